@@ -8,37 +8,37 @@
 namespace ladle::cli {
 
 /// A set of groups. Each tool takes the options of some groups, and an option may be in several.
-using Groups = uint32_t;
+using Groups = uint64_t;
 
 namespace group {
-inline constexpr Groups kBasic = 1U << 0;
-inline constexpr Groups kConnection = 1U << 1;
-inline constexpr Groups kImport = 1U << 2;
-inline constexpr Groups kOneTable = 1U << 3;
-inline constexpr Groups kIncremental = 1U << 4;
-inline constexpr Groups kValidate = 1U << 5;
-inline constexpr Groups kTextOut = 1U << 6;
-inline constexpr Groups kTextIn = 1U << 7;
-inline constexpr Groups kCodegen = 1U << 8;
-inline constexpr Groups kHive = 1U << 9;
-inline constexpr Groups kHCatalog = 1U << 10;
-inline constexpr Groups kHBase = 1U << 11;
-inline constexpr Groups kAccumulo = 1U << 12;
-inline constexpr Groups kLadle = 1U << 13;
-inline constexpr Groups kAllTables = 1U << 14;
-inline constexpr Groups kCat = 1U << 15;
-inline constexpr Groups kTable = 1U << 16;
-inline constexpr Groups kQuery = 1U << 17;
-inline constexpr Groups kExport = 1U << 18;
-inline constexpr Groups kJob = 1U << 19;
-inline constexpr Groups kMerge = 1U << 20;
-inline constexpr Groups kMetastore = 1U << 21;
-inline constexpr Groups kMainframe = 1U << 22;
-inline constexpr Groups kLoad = 1U << 23;
-inline constexpr Groups kCopy = 1U << 24;
-inline constexpr Groups kVerify = 1U << 25;
+inline constexpr Groups kBasic = 1ULL << 0;
+inline constexpr Groups kConnection = 1ULL << 1;
+inline constexpr Groups kImport = 1ULL << 2;
+inline constexpr Groups kOneTable = 1ULL << 3;
+inline constexpr Groups kIncremental = 1ULL << 4;
+inline constexpr Groups kValidate = 1ULL << 5;
+inline constexpr Groups kTextOut = 1ULL << 6;
+inline constexpr Groups kTextIn = 1ULL << 7;
+inline constexpr Groups kCodegen = 1ULL << 8;
+inline constexpr Groups kHive = 1ULL << 9;
+inline constexpr Groups kHCatalog = 1ULL << 10;
+inline constexpr Groups kHBase = 1ULL << 11;
+inline constexpr Groups kAccumulo = 1ULL << 12;
+inline constexpr Groups kLadle = 1ULL << 13;
+inline constexpr Groups kAllTables = 1ULL << 14;
+inline constexpr Groups kCat = 1ULL << 15;
+inline constexpr Groups kTable = 1ULL << 16;
+inline constexpr Groups kQuery = 1ULL << 17;
+inline constexpr Groups kExport = 1ULL << 18;
+inline constexpr Groups kJob = 1ULL << 19;
+inline constexpr Groups kMerge = 1ULL << 20;
+inline constexpr Groups kMetastore = 1ULL << 21;
+inline constexpr Groups kMainframe = 1ULL << 22;
+inline constexpr Groups kLoad = 1ULL << 23;
+inline constexpr Groups kCopy = 1ULL << 24;
+inline constexpr Groups kVerify = 1ULL << 25;
 /// No tool's group. Like those of kLadle, such an option can be set by a property.
-inline constexpr Groups kOurs = 1U << 26;
+inline constexpr Groups kOurs = 1ULL << 26;
 }  // namespace group
 
 struct GroupTitle {
