@@ -11,8 +11,8 @@ enum class FileFormat : uint8_t { kText, kParquet, kAvro, kOrc, kSequence };
 enum class Codec : uint8_t { kNone, kGzip, kDeflate, kBzip2, kSnappy, kLz4, kZstd };
 
 /// The value of --types, or kHive for a Hive table's files: logical types in the layouts that every Hive reads, and
-/// text whose values are already escaped.
-enum class TypeSystem : uint8_t { kLogical, kSqoop, kHive };
+/// text whose values are already escaped. kSqoop2 is for text and SequenceFiles whose rows are lines of Sqoop 2's CSV.
+enum class TypeSystem : uint8_t { kLogical, kSqoop, kHive, kSqoop2 };
 
 /// Each delimiter is one character in UTF-8; `enclose` and `escape` are empty when there is none.
 struct TextOptions {

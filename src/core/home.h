@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+namespace ladle {
+
+/// $HOME, or else the account's. Throws a usage Error if there is none.
+std::string user_home();
+
+/// Where Ladle keeps its state: $LADLE_HOME, or else ~/.ladle. It need not exist.
+std::string ladle_home();
+
+}  // namespace ladle
