@@ -1,32 +1,18 @@
 #include "cli/job_store.h"
 
-#include <pwd.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <cstdlib>
 
 #include "cli/saved_command.h"
 #include "connector/drivers.h"
 #include "core/error.h"
+#include "core/home.h"
 #include "core/log.h"
+#include "store/formats.h"
 
 namespace ladle::cli {
 namespace {
 
 constexpr std::string_view kHsqldbFile = "jdbc:hsqldb:file:";
-
-std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
-
-std::string home() {
-  if (std::string path = variable("HOME"); !path.empty()) return path;
-  const passwd* user = getpwuid(getuid());
-  if (user == nullptr) fail(ErrorKind::kUsage, "There is no home directory to keep jobs in. Set LADLE_HOME.");
-  return user->pw_dir;
-}
 
 std::optional<std::string> setting(const Arguments& arguments, std::string_view option, std::string_view property) {
   return arguments.value(option).or_else(
@@ -35,7 +21,7 @@ std::optional<std::string> setting(const Arguments& arguments, std::string_view 
 
 std::string hsqldb_path(std::string_view url) {
   const std::string path(url.substr(kHsqldbFile.size(), url.find(';') - kHsqldbFile.size()));
-  return path.starts_with("~/") ? home() + path.substr(1) : path;
+  return path.starts_with("~/") ? user_home() + path.substr(1) : path;
 }
 
 void add_login(const Arguments& arguments, db::Url& url) {
@@ -70,10 +56,7 @@ db::Url store_url(const Arguments& arguments) {
   if (!arguments.has("meta-connect") && !arguments.properties().flag("sqoop.metastore.client.enable.autoconnect", true))
     fail(ErrorKind::kUsage, "--meta-connect is required, since sqoop.metastore.client.enable.autoconnect is false.");
   const auto given = meta_connect(arguments);
-  if (!given) {
-    const std::string folder = variable("LADLE_HOME");
-    return {.engine = db::Engine::kSqlite, .database = (folder.empty() ? home() + "/.ladle" : folder) + "/store.db"};
-  }
+  if (!given) return store::default_url();
   if (given->starts_with(kHsqldbFile)) {
     fail(ErrorKind::kUsage,
          "Ladle keeps no jobs in HSQLDB's files. Name a SQLite, PostgreSQL or MySQL store in their place, or none, and "
@@ -103,7 +86,7 @@ store::SqoopJobs read_migration_source(const Arguments& arguments) {
 
 std::optional<SqoopStore> find_sqoop_store(const Arguments& arguments) {
   const auto given = meta_connect(arguments);
-  const std::string source = given ? masked("", *given) : home() + "/.sqoop/metastore.db.script";
+  const std::string source = given ? masked("", *given) : user_home() + "/.sqoop/metastore.db.script";
   try {
     SqoopStore found{
         .jobs = given ? store::read_sqoop_tables(*connect(store_url(arguments))) : store::read_sqoop_files(source),

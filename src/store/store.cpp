@@ -6,22 +6,12 @@
 #include <nlohmann/json.hpp>
 
 #include "core/error.h"
+#include "store/formats.h"
 
 namespace ladle::store {
 namespace {
 
 constexpr size_t kLongestName = 255;
-
-// Never edit one that has been released: add another.
-std::vector<Migration> migrations() {
-  return {
-      {"CREATE TABLE IF NOT EXISTS ladle_jobs (name {name} PRIMARY KEY, command {text} NOT NULL,"
-       " progress {text} NOT NULL, promise_token {text}, promise_target {text}, promise_progress {text})",
-       "CREATE TABLE IF NOT EXISTS ladle_runs (job {name} NOT NULL, run BIGINT NOT NULL, started BIGINT NOT NULL,"
-       " ended BIGINT, outcome {name} NOT NULL, row_count BIGINT, reached {text}, message {text},"
-       " PRIMARY KEY (job, run))"},
-  };
-}
 
 // A message may quote any bytes, and PostgreSQL takes only UTF-8.
 std::string as_utf8(const std::string& text) {

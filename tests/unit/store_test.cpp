@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "core/error.h"
+#include "store/formats.h"
 
 namespace ladle::store {
 namespace {
@@ -35,6 +36,25 @@ TEST_F(StoreTest, MigrationThatFailsLeavesTheFormatBeforeIt) {
   EXPECT_EQ(database.format(), 1);
   database.upgrade(std::vector<Migration>{first_, second_});
   EXPECT_EQ(database.format(), 2);
+}
+
+TEST_F(StoreTest, StoreOfTheFirstFormatKeepsItsJobsPositionsAndRuns) {
+  {
+    Database first(url_);
+    first.upgrade(std::span<const Migration>(migrations()).first(1));
+    first.query(R"(INSERT INTO ladle_jobs VALUES ('j', '{"tool":"import","options":{"table":"t"},"properties":{},)"
+                R"("extra":[],"paths":[],"as_sqoop":true}', '{"last_value":"7"}', 'a1', 'file:///t', '{}'))");
+    first.query("INSERT INTO ladle_runs VALUES ('j', 1, 10, 20, 'succeeded', 7, '7', '')");
+  }
+  const std::unique_ptr<Store> store = Store::open(url_, false);
+  const Job job = store->find("j").value_or(Job{});
+  EXPECT_EQ(job.command, (Command{.tool = "import", .options = {{"table", "t"}}, .as_sqoop = true}));
+  EXPECT_EQ(job.position.last_value, "7");
+  EXPECT_EQ(job.promise.value_or(Promise{}).token, "a1");
+  EXPECT_EQ(store->runs("j", 5).at(0).rows, 7);
+  Database upgraded(url_);
+  EXPECT_EQ(upgraded.format(), std::ssize(migrations()));
+  EXPECT_TRUE(upgraded.query("SELECT id FROM ladle_server_links").empty());
 }
 
 TEST_F(StoreTest, KeepsEveryPartOfAJobAndOnlyItsLatestRuns) {
