@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cli/console.h"
+#include "cli/destinations.h"
 #include "cli/jdbc_settings.h"
 #include "cli/job_store.h"
 #include "cli/job_tool.h"
@@ -55,9 +56,12 @@ Lines import_differences(const Invocation& invocation) {
         "Open transactions are waited for, and the last value stays below any row that could still commit. With no "
         "--last-value, rows whose check column is NULL arrive too.");
   }
-  if (arguments.has("delete-target-dir")) lines.emplace_back("The old directory stays until the new one is complete.");
-  if (!asks_for_lzo(arguments) && !arguments.has("hcatalog-table") && !arguments.has("hbase-table") &&
-      !arguments.has("hive-import")) {
+  const DestinationKind* kind = destination_kind(arguments);
+  if (kind != nullptr && kind->differences != nullptr) lines.append_range(kind->differences(invocation));
+  if (kind == nullptr && arguments.has("delete-target-dir"))
+    lines.emplace_back("The old directory stays until the new one is complete.");
+  if (kind == nullptr && !asks_for_lzo(arguments) && !arguments.has("hcatalog-table") &&
+      !arguments.has("hbase-table") && !arguments.has("hive-import")) {
     const FormatOptions format = format_options(invocation, "");
     if (format.format == FileFormat::kText) {
       add_text_differences(format.text, lines);

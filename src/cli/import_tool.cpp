@@ -4,6 +4,7 @@
 
 #include "cli/by_products.h"
 #include "cli/console.h"
+#include "cli/destinations.h"
 #include "cli/directory_properties.h"
 #include "cli/hive_options.h"
 #include "cli/hive_tools.h"
@@ -68,13 +69,21 @@ JobSpec job_spec(const Invocation& invocation, bool survey) {
   warn_of_idle_hive_options(arguments);
   spec.database = connect_options(invocation);
   const FileFormat format = spec.sink.format.format;
-  const bool keeps_instants =
+  const bool typed =
       format != FileFormat::kText && format != FileFormat::kSequence && spec.sink.format.types == TypeSystem::kLogical;
+  const DestinationKind* kind = destination_kind(arguments);
+  const bool keeps_instants = kind != nullptr ? kind->keeps_instants : typed;
   spec.database.session_timestamps = invocation.as_sqoop && !arguments.has("time-zone") && !keeps_instants;
   return spec;
 }
 
-void choose_target(const Arguments& arguments, JobSpec& job) {
+void choose_target(const Invocation& invocation, JobSpec& job) {
+  const Arguments& arguments = invocation.arguments;
+  if (const DestinationKind* kind = destination_kind(arguments)) {
+    job.destination = kind->make(invocation, job.source.table);
+    if (kind->always_merges && arguments.has("merge-key")) job.merge_key = parse_list(arguments.text("merge-key"));
+    return;
+  }
   if (uses_hive(arguments)) {
     job.hive = hive_spec(arguments, job.source.table);
     job.hive->types_may_miss = job.transfer.mappings_may_miss;
@@ -87,6 +96,7 @@ void print_hive_script(const JobSpec& job) { print(hive_script(job, imported_col
 
 // As in Sqoop, only lastmodified merges, and only where it is not told to append or replace.
 void choose_merge(const Arguments& arguments, JobSpec& spec) {
+  if (!spec.merge_key.empty()) return;
   const bool may_merge = arguments.text("incremental") == "lastmodified" && spec.sink.mode == TargetMode::kCreate;
   if (may_merge) spec.merge_key = parse_list(arguments.text("merge-key"));
   if (!may_merge && arguments.has("merge-key"))
@@ -121,13 +131,13 @@ AllTablesSpec all_tables_spec(const Invocation& invocation, bool survey) {
     }
     return tables;
   };
-  spec.job_for = [&arguments, common = spec.common](const std::string& table) {
+  spec.job_for = [&invocation, common = spec.common](const std::string& table) {
     JobSpec job = common;
     job.source.table = table;
     job.sink.format.record.table = table;
-    job.sink.format.record.class_name = record_class_name(arguments, table);
+    job.sink.format.record.class_name = record_class_name(invocation.arguments, table);
     job.transfer.mappings_may_miss = true;
-    choose_target(arguments, job);
+    choose_target(invocation, job);
     return job;
   };
   return spec;
@@ -153,7 +163,7 @@ bool print_survey(const std::string& table, const TransferResult& result) {
 
 JobSpec import_spec(const Invocation& invocation) {
   JobSpec spec = job_spec(invocation, false);
-  choose_target(invocation.arguments, spec);
+  choose_target(invocation, spec);
   return spec;
 }
 
@@ -175,8 +185,7 @@ int run_import_tool(const Invocation& invocation) {
     return 0;
   }
   leave_by_products(invocation, spec, result.schema);
-  const std::string target = spec.hive ? "the Hive table " + spec.hive->name.shown() : spec.sink.target.shown();
-  log::note(import_summary(result, target, seconds));
+  log::note(import_summary(result, spec.shown_target(), seconds));
   log_sqoop_counters(result.written, seconds);
   if (spec.sink.validate) log_validated();
   if (increment) log_next_position(invocation, increment->next);
@@ -228,7 +237,7 @@ int run_import_all_tool(const Invocation& invocation) {
 
 int scan_import(const Invocation& invocation) {
   JobSpec spec = job_spec(invocation, true);
-  choose_target(invocation.arguments, spec);
+  choose_target(invocation, spec);
   std::optional<IncrementalResult> increment;
   return print_survey(spec.source.table, import_rows(invocation, spec, increment)) ? 1 : 0;
 }

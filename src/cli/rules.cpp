@@ -4,6 +4,7 @@
 #include <array>
 
 #include "cli/codegen_tool.h"
+#include "cli/destinations.h"
 #include "cli/hive_options.h"
 #include "cli/incremental_import.h"
 #include "cli/settings.h"
@@ -103,7 +104,7 @@ void check_query(const Invocation& invocation) {
   const bool has_destination =
       std::ranges::any_of(std::array{"target-dir", "hbase-table", "hcatalog-table", "accumulo-table"},
                           [&](const char* option) { return arguments.has(option); });
-  if (!has_destination)
+  if (!has_destination && destination_kind(arguments) == nullptr)
     fail(ErrorKind::kUsage, "Must specify destination with --target-dir, since a --query has no name.");
   if (arguments.has("hive-import")) require(arguments, "importing a query to Hive", {"hive-table"});
   if (mappers(arguments) > 1 && !arguments.has("split-by")) {
@@ -144,6 +145,7 @@ void check_combinations(const Invocation& invocation, Groups groups) {
     fail(ErrorKind::kUsage, "--hive-partition-key and --hive-partition-value need each other.");
   }
   check_hive_options(arguments, groups);
+  if (const DestinationKind* kind = destination_kind(arguments)) kind->check(invocation);
   parse_mapping(arguments.text("map-column-hive"), "map-column-hive");
   if ((groups & group::kLadle) == 0) return;
   transfer_options(invocation);

@@ -11,7 +11,18 @@
 
 namespace ladle {
 
-std::unique_ptr<Sink> open_sink(const JobSpec& spec, const std::stop_token& stop) {
+std::unique_ptr<Sink> open_sink(const JobSpec& spec, const Selection& rows, const std::stop_token& stop,
+                                decltype(Delivery::receipt) receipt) {
+  if (spec.destination) {
+    Delivery delivery{.files = spec.sink,
+                      .merge_key = spec.merge_key,
+                      .tasks = spec.mappers,
+                      .rehearsal = spec.transfer.survey,
+                      .receipt = std::move(receipt)};
+    delivery.files.witness = {};
+    for (const size_t part : rows.key) delivery.primary_key.push_back(rows.columns[part].column.name);
+    return spec.destination->open(std::move(delivery), stop);
+  }
   if (spec.hive) {
     return spec.transfer.survey ? make_hive_rehearsal(*spec.hive, spec.sink, stop)
                                 : make_hive_sink(*spec.hive, spec.sink, spec.merge_key, stop);
@@ -37,7 +48,7 @@ Schema imported_columns(const JobSpec& spec, const std::stop_token& stop) {
 TransferResult run_import(const JobSpec& spec, const std::stop_token& stop, Progress* progress) {
   const std::unique_ptr<db::Connection> first = connect_database(spec.database, stop);
   Selection selection = select_rows(*first, spec.source, spec.mappers > 1);
-  const std::unique_ptr<Sink> sink = open_sink(spec, stop);
+  const std::unique_ptr<Sink> sink = open_sink(spec, selection, stop);
   if (spec.mappers > 1 && !selection.obstacle.empty()) note_fewer_readers(1, selection.obstacle);
   const Snapshot snapshot(*first, selection.scope, selection.useful_readers(spec.mappers), spec.database, stop);
   TransferResult result =

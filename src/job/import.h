@@ -14,7 +14,8 @@ TransferResult run_import(const JobSpec& spec, const std::stop_token& stop, Prog
 /// The columns that the job would offer its sink. This reads no rows.
 Schema imported_columns(const JobSpec& spec, const std::stop_token& stop);
 
-/// The sink for a job's target or, in a survey, one that writes nothing.
-std::unique_ptr<Sink> open_sink(const JobSpec& spec, const std::stop_token& stop);
+/// The sink for a job's target or, in a survey, one that writes nothing. `receipt` is as in Delivery.
+std::unique_ptr<Sink> open_sink(const JobSpec& spec, const Selection& rows, const std::stop_token& stop,
+                                decltype(Delivery::receipt) receipt = {});
 
 }  // namespace ladle

@@ -106,7 +106,7 @@ class AllTables {
     guarded(work.table, [&](const JobSpec& job) {
       if (job.mappers > 1 && work.is_large() && !work.selection.obstacle.empty())
         note_fewer_readers(1, work.selection.obstacle);
-      const std::unique_ptr<Sink> sink = open_sink(job, stop_);
+      const std::unique_ptr<Sink> sink = open_sink(job, work.selection, stop_);
       std::optional result =
           transfer(*make_table_source(work.selection, readers), *sink, job.transfer, stop_, progress_);
       sink->commit();

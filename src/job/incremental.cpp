@@ -68,8 +68,12 @@ IncrementalResult run_incremental(JobSpec spec, const IncrementalSpec& increment
 
   Increment increment;
   if (ledger != nullptr)
-    spec.sink.witness = [&](const Location& target) { return ledger->promise(increment.next, target); };
-  const std::unique_ptr<Sink> sink = open_sink(spec, stop);
+    spec.sink.witness = [&](const Location& target) { return ledger->promise(increment.next, target.uri()); };
+  const std::unique_ptr<Sink> sink = open_sink(spec, selection, stop, [&](const std::string& address) {
+    return Receipt{.token = ledger != nullptr && !address.empty() ? ledger->promise(increment.next, address) : "",
+                   .check_column = rows.column().name,
+                   .last_value = increment.next.last_value.value_or("")};
+  });
 
   std::optional<Snapshot> snapshot;
   const auto begin_snapshot = [&](const std::string& likely) {

@@ -26,8 +26,8 @@ class Ledger {
  public:
   virtual ~Ledger() = default;
   virtual Position position() = 0;
-  /// Records that `next` holds once `target` has a receipt for the token that this returns.
-  virtual std::string promise(const Position& next, const Location& target) = 0;
+  /// Records that `next` holds once `address` has a receipt for the token that this returns. See receipts.h.
+  virtual std::string promise(const Position& next, const std::string& address) = 0;
   /// All rows up to `next` have been published.
   virtual void confirm(const Position& next) = 0;
 };

@@ -6,8 +6,7 @@
 #include "core/error.h"
 #include "core/log.h"
 #include "db/fence.h"
-#include "engine/staged_directory.h"
-#include "storage/locator/locate.h"
+#include "job/receipts.h"
 
 namespace ladle::store {
 namespace {
@@ -47,13 +46,12 @@ void HeldJob::settle(const Properties& properties, const std::stop_token& stop) 
 void HeldJob::settle_promise(const Properties& properties, const std::stop_token& stop) {
   if (!job_.promise) return;
   const Promise promise = *job_.promise;
-  const Location target = locate(promise.target, properties);
-  if (promise.next && StagedDirectory::was_published(target, promise.token, stop)) {
+  if (promise.next && was_published(promise.target, promise.token, properties, stop)) {
     confirm(*promise.next);
     log::note(fmt::format("Run {} of job {} had published its rows before it ended, so the job goes on after them.",
                           run_.number, job_.name));
   }
-  StagedDirectory::discard_receipt(target, promise.token);
+  discard_receipt(promise.target, promise.token, properties);
   job_.promise.reset();
 }
 
@@ -64,10 +62,10 @@ void HeldJob::begin_run(const std::optional<std::string>& last_value) {
   store_.save(job_, &run_);
 }
 
-std::string HeldJob::promise(const Position& next, const Location& target) {
+std::string HeldJob::promise(const Position& next, const std::string& address) {
   std::random_device random;
   std::string token = fmt::format("{:08x}{:08x}{:08x}{:08x}", random(), random(), random(), random());
-  job_.promise = Promise{.token = token, .target = target.uri(), .next = next};
+  job_.promise = Promise{.token = token, .target = address, .next = next};
   store_.save(job_, nullptr);
   return token;
 }

@@ -33,7 +33,7 @@ class HeldJob final : public Ledger {
   void end_run(const std::string& failure, const Properties& properties) noexcept;
 
   Position position() override { return start_; }
-  std::string promise(const Position& next, const Location& target) override;
+  std::string promise(const Position& next, const std::string& address) override;
   void confirm(const Position& next) override;
 
  private:
