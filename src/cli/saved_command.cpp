@@ -14,9 +14,6 @@
 namespace ladle::cli {
 namespace {
 
-constexpr std::string_view kRecordPassword = "sqoop.metastore.client.record.password";
-constexpr std::string_view kMask = "********";
-
 // An override that gives one of a family replaces whichever of them was saved.
 constexpr std::array kFamilies = {
     " P password password-file password-alias ",
@@ -25,65 +22,6 @@ constexpr std::array kFamilies = {
     " enclosed-by optionally-enclosed-by ",
     " input-enclosed-by input-optionally-enclosed-by ",
 };
-
-bool is_secret(std::string_view name) {
-  constexpr std::array kEndings = {"password", "passphrase", "pwd", "secret", "secret.key", "secretaccesskey", "token"};
-  return name != kRecordPassword && name != "db.require.password" &&
-         std::ranges::any_of(kEndings, [name = lower(name)](const char* ending) { return name.ends_with(ending); });
-}
-
-/// The place of the character before a URL's first parameter, and what separates them.
-std::pair<size_t, char> find_parameters(const std::string& url) {
-  const size_t path = url.find('/', url.find("//") + 2);
-  if (url.starts_with("jdbc:teradata:")) return {path, ','};
-  if (url.starts_with("jdbc:db2:")) return {url.find(':', path), ';'};
-  const bool has_query = url.contains('?') && !url.contains(":sqlserver:");
-  return has_query ? std::pair(url.find('?'), '&') : std::pair(url.find(';'), ';');
-}
-
-// In braces, as SQL Server takes it, a value may hold the separator.
-size_t end_of_parameter(const std::string& url, size_t start, char separator) {
-  size_t end = url.find(separator, start);
-  if (url.find("={", start) < end) end = url.find(std::string{'}', separator}, start);
-  if (end == std::string::npos) return url.size();
-  return url[end] == '}' ? end + 1 : end;
-}
-
-/// Puts `mask` in place of each secret in a URL or, if that is empty, takes them out. Returns their names.
-std::vector<std::string> hide_in_url(std::string& url, std::string_view mask) {
-  std::vector<std::string> names;
-  if (const size_t slash = url.find('/');
-      url.starts_with("jdbc:oracle:") && url.contains('@') && slash != std::string::npos && slash + 1 < url.find('@')) {
-    url.replace(slash + 1, url.rfind('@') - slash - 1, mask);
-    names.emplace_back("password");
-  }
-  for (auto [at, separator] = find_parameters(url); at < url.size();) {
-    const size_t end = end_of_parameter(url, at + 1, separator);
-    const size_t equals = url.find('=', at);
-    const std::string name = replace_all(url.substr(at + 1, equals - at - 1), "amp;", "");
-    if (equals >= end || !is_secret(name)) {
-      at = end;
-      continue;
-    }
-    names.push_back(lower(name));
-    if (mask.empty()) {
-      url.erase(end == url.size() ? at : at + 1, end - at);
-    } else {
-      url.replace(equals + 1, end - equals - 1, mask);
-      at = equals + 1 + mask.size();
-    }
-  }
-  const size_t login = url.find("://");
-  const size_t host = url.rfind('@', url.find('?'));
-  const size_t colon = login == std::string::npos ? login : url.find_first_of(":/;", login + 3);
-  if (host != std::string::npos && colon < host && url[colon] == ':' && url.find(';', colon) > host) {
-    url.replace(colon, host - colon, mask.empty() ? "" : fmt::format(":{}", mask));
-    names.emplace_back("password");
-  }
-  return names;
-}
-
-bool is_url(std::string_view value) { return value.starts_with("jdbc:") || value.find("://") < value.find(' '); }
 
 void add_properties(const Arguments& arguments, store::Command& command) {
   Properties from_files;
@@ -154,7 +92,7 @@ void settle_secrets(store::Command& command, const Invocation& invocation) {
   std::vector<std::string> left_out;
   for (const auto& [values, prefix] : {std::pair{&command.options, "--"}, {&command.properties, "-D "}}) {
     for (auto& [name, value] : *values) {
-      if (is_secret(name)) left_out.push_back(prefix + name);
+      if (is_secret_name(name)) left_out.push_back(prefix + name);
       for (const std::string& part : is_url(value) ? hide_in_url(value, "") : std::vector<std::string>()) {
         if (name == "connect" && part == "password") {
           asks = true;
@@ -163,7 +101,7 @@ void settle_secrets(store::Command& command, const Invocation& invocation) {
         }
       }
     }
-    std::erase_if(*values, [](const auto& entry) { return is_secret(entry.first); });
+    std::erase_if(*values, [](const auto& entry) { return is_secret_name(entry.first); });
   }
   if (asks && !command.options.contains("password-file") && !command.options.contains("password-alias")) {
     command.options["P"] = "";
@@ -175,13 +113,6 @@ void settle_secrets(store::Command& command, const Invocation& invocation) {
     log::warning(fmt::format("Without -D {}=true these are not saved, and must be given with --exec: {}.",
                              kRecordPassword, join(left_out, ", ")));
   }
-}
-
-std::string masked(std::string_view name, const std::string& value) {
-  if (is_secret(name)) return std::string(kMask);
-  std::string safe = value;
-  if (is_url(safe)) hide_in_url(safe, kMask);
-  return redact(safe);
 }
 
 }  // namespace ladle::cli

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "cli/tools.h"
+#include "core/secret_names.h"
 #include "store/command.h"
 
 /// Between command lines and the commands that jobs keep. In each, `job` is the job tool's own invocation.
@@ -20,8 +21,5 @@ Invocation invocation_of(const store::Command& command);
 /// Unless sqoop.metastore.client.record.password is true, takes every secret out, and warns of those that each run will
 /// need again. If it is, asks now for the password of -P.
 void settle_secrets(store::Command& command, const Invocation& invocation);
-
-/// The value of an option or property as it may be shown.
-std::string masked(std::string_view name, const std::string& value);
 
 }  // namespace ladle::cli
