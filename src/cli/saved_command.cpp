@@ -88,23 +88,8 @@ void settle_secrets(store::Command& command, const Invocation& invocation) {
     command.options["password"] = typed->reveal();
     return;
   }
-  bool asks = command.options.erase("password") > 0;
-  std::vector<std::string> left_out;
-  for (const auto& [values, prefix] : {std::pair{&command.options, "--"}, {&command.properties, "-D "}}) {
-    for (auto& [name, value] : *values) {
-      if (is_secret_name(name)) left_out.push_back(prefix + name);
-      for (const std::string& part : is_url(value) ? hide_in_url(value, "") : std::vector<std::string>()) {
-        if (name == "connect" && part == "password") {
-          asks = true;
-        } else {
-          left_out.push_back(fmt::format("the {} in {}{}", part, prefix, name));
-        }
-      }
-    }
-    std::erase_if(*values, [](const auto& entry) { return is_secret_name(entry.first); });
-  }
-  if (asks && !command.options.contains("password-file") && !command.options.contains("password-alias")) {
-    command.options["P"] = "";
+  const auto [asks, left_out] = store::take_secrets_out(command);
+  if (asks) {
     log::warning(fmt::format(
         "The password is not saved, so each run asks for it. To run unattended, use --password-file, or -D {}=true.",
         kRecordPassword));

@@ -28,4 +28,12 @@ std::string to_text(const Command& command);
 /// Throws a data Error if the text is damaged.
 Command command_from_text(const std::string& text);
 
+struct SecretsTaken {
+  /// The command now has -P in place of its password.
+  bool asks_for_password = false;
+  /// Each as a phrase, such as "--to-password".
+  std::vector<std::string> others;
+};
+SecretsTaken take_secrets_out(Command& command);
+
 }  // namespace ladle::store

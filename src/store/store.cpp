@@ -21,25 +21,33 @@ std::string as_utf8(const std::string& text) {
 
 std::string nullable_number(std::optional<int64_t> number) { return number ? std::to_string(*number) : "NULL"; }
 
-}  // namespace
+class DatabaseStore final : public Store {
+ public:
+  explicit DatabaseStore(const db::Url& url) : database_(url) {}
 
-std::unique_ptr<Store> Store::open(const db::Url& url, bool create) {
-  if (!create && url.engine == db::Engine::kSqlite && !std::filesystem::exists(url.database)) return nullptr;
-  auto store = std::make_unique<Store>(url);
-  if (!create && store->database_.format() == 0) return nullptr;
-  store->database_.upgrade(migrations());
-  return store;
-}
+  Database& database() { return database_; }
 
-std::string Store::nullable(const std::optional<std::string>& text) { return text ? database_.literal(*text) : "NULL"; }
+  std::vector<std::string> job_names() override;
+  std::optional<Job> find(const std::string& name) override;
+  bool add(const Job& job) override;
+  std::unique_ptr<FileLock> try_lock(const std::string& name) override;
+  void remove(const std::string& name) override;
+  void save(const Job& job, const Run* run) override;
+  std::vector<Run> runs(const std::string& name, int limit) override;
 
-std::vector<std::string> Store::job_names() {
+ private:
+  std::string nullable(const std::optional<std::string>& text) { return text ? database_.literal(*text) : "NULL"; }
+
+  Database database_;
+};
+
+std::vector<std::string> DatabaseStore::job_names() {
   std::vector<std::string> names = db::first_column(database_.query("SELECT name FROM ladle_jobs"));
   std::ranges::sort(names);
   return names;
 }
 
-std::optional<Job> Store::find(const std::string& name) {
+std::optional<Job> DatabaseStore::find(const std::string& name) {
   const std::vector<db::Row> rows = database_.query(
       "SELECT command, progress, promise_token, promise_target, promise_progress FROM ladle_jobs WHERE name = " +
       database_.literal(name));
@@ -55,7 +63,7 @@ std::optional<Job> Store::find(const std::string& name) {
   return job;
 }
 
-bool Store::add(const Job& job) {
+bool DatabaseStore::add(const Job& job) {
   const bool plain = std::ranges::none_of(job.name, [](unsigned char c) { return c < ' '; });
   if (trim(job.name).empty() || job.name.size() > kLongestName || !plain || as_utf8(job.name) != job.name)
     fail(ErrorKind::kUsage, "A job's name must be one line of UTF-8 text, of 1 to {} bytes.", kLongestName);
@@ -72,16 +80,16 @@ bool Store::add(const Job& job) {
   return true;
 }
 
-std::unique_ptr<FileLock> Store::try_lock(const std::string& name) { return database_.try_lock("job " + name); }
+std::unique_ptr<FileLock> DatabaseStore::try_lock(const std::string& name) { return database_.try_lock("job " + name); }
 
-void Store::remove(const std::string& name) {
+void DatabaseStore::remove(const std::string& name) {
   database_.transaction([&] {
     database_.query("DELETE FROM ladle_runs WHERE job = " + database_.literal(name));
     database_.query("DELETE FROM ladle_jobs WHERE name = " + database_.literal(name));
   });
 }
 
-void Store::save(const Job& job, const Run* run) {
+void DatabaseStore::save(const Job& job, const Run* run) {
   const std::string name = database_.literal(job.name);
   const auto position = [this](const Position& value) { return database_.literal(to_text(value)); };
   const std::optional<Promise>& promise = job.promise;
@@ -103,7 +111,7 @@ void Store::save(const Job& job, const Run* run) {
   });
 }
 
-std::vector<Run> Store::runs(const std::string& name, int limit) {
+std::vector<Run> DatabaseStore::runs(const std::string& name, int limit) {
   std::vector<Run> runs;
   for (const db::Row& row :
        database_.query(fmt::format("SELECT run, started, ended, outcome, row_count, reached, message FROM ladle_runs"
@@ -120,6 +128,16 @@ std::vector<Run> Store::runs(const std::string& name, int limit) {
   }
   std::ranges::reverse(runs);
   return runs;
+}
+
+}  // namespace
+
+std::unique_ptr<Store> Store::open(const db::Url& url, bool create) {
+  if (!create && url.engine == db::Engine::kSqlite && !std::filesystem::exists(url.database)) return nullptr;
+  auto store = std::make_unique<DatabaseStore>(url);
+  if (!create && store->database().format() == 0) return nullptr;
+  store->database().upgrade(migrations());
+  return store;
 }
 
 }  // namespace ladle::store

@@ -42,33 +42,32 @@ struct Run {
   std::string message;
 };
 
-/// Saved jobs and their runs. Each change is one transaction. docs/jobs.md gives the tables.
+/// Saved jobs and their runs. Each change is one transaction. For one thread. docs/jobs.md gives the tables.
 class Store {
  public:
-  /// Brings the store to this release's format. Without `create`, returns null if there is no store there.
+  /// The store in a database. Brings it to this release's format. Without `create`, returns null if there is no store
+  /// there.
   static std::unique_ptr<Store> open(const db::Url& url, bool create);
-  explicit Store(const db::Url& url) : database_(url) {}
+  Store() = default;
+  Store(const Store&) = delete;
+  Store& operator=(const Store&) = delete;
+  virtual ~Store() = default;
 
   /// Sorted.
-  std::vector<std::string> job_names();
-  std::optional<Job> find(const std::string& name);
+  virtual std::vector<std::string> job_names() = 0;
+  virtual std::optional<Job> find(const std::string& name) = 0;
   /// Returns false if the name is taken. Throws a usage Error for a name that cannot be listed on a line.
-  bool add(const Job& job);
+  virtual bool add(const Job& job) = 0;
 
   /// Whoever changes a job or its runs holds this. Null if another process does.
-  std::unique_ptr<FileLock> try_lock(const std::string& name);
-  void remove(const std::string& name);
+  virtual std::unique_ptr<FileLock> try_lock(const std::string& name) = 0;
+  virtual void remove(const std::string& name) = 0;
   /// Saves the job's position and promise, and with them `run`, unless that is null. Only the latest runs are kept.
-  void save(const Job& job, const Run* run);
+  virtual void save(const Job& job, const Run* run) = 0;
 
   /// The last `limit`, oldest first.
-  std::vector<Run> runs(const std::string& name, int limit);
+  virtual std::vector<Run> runs(const std::string& name, int limit) = 0;
   static constexpr int kRunsKept = 1000;
-
- private:
-  std::string nullable(const std::optional<std::string>& text);
-
-  Database database_;
 };
 
 }  // namespace ladle::store
