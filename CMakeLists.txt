@@ -86,6 +86,7 @@ foreach(link sqoop sqoop-codegen sqoop-eval sqoop-export sqoop-help sqoop-import
     COMMAND ${CMAKE_COMMAND} -E create_symlink ladle $<TARGET_FILE_DIR:ladle>/${link})
 endforeach()
 
+include(packaging/bundle.cmake)
 add_subdirectory(java)
 add_subdirectory(java/bridge)
 

@@ -10,6 +10,7 @@
 #include "cli/rules.h"
 #include "cli/site.h"
 #include "cli/tools.h"
+#include "core/bundle.h"
 #include "core/error.h"
 #include "core/log.h"
 #include "core/version.h"
@@ -35,6 +36,7 @@ class Program {
 
   int run() {
     try {
+      open_bundle();
       const int status = dispatch();
       flush_output();
       return status;

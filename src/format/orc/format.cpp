@@ -1,11 +1,8 @@
 #include "format/orc/format.h"
 
-#include <dlfcn.h>
-#include <unistd.h>
-
 #include <cstdlib>
-#include <orc/MemoryPool.hh>
 
+#include "core/bundle.h"
 #include "core/error.h"
 #include "format/orc/reader.h"
 #include "format/orc/writer.h"
@@ -14,14 +11,9 @@
 namespace ladle::orc_format {
 namespace {
 
-// liborc loads a zone's file even for UTC, and a machine may have no /usr/share/zoneinfo, so it is sent to the copy
-// that is installed with it. Only before main, with no other thread, is it safe to set a variable.
-[[gnu::constructor]] void find_time_zones() {
-  Dl_info library{};
-  if (dladdr(orc::getDefaultPool(), &library) == 0) return;
-  const std::string zones = child_of(parent_of(library.dli_fname), "../share/zoneinfo");
-  if (access(zones.c_str(), F_OK) == 0) setenv("TZDIR", zones.c_str(), 0);
-}
+// liborc loads a zone's file even for UTC, and a machine may have no /usr/share/zoneinfo, so it is sent to the
+// bundle's. Only before main, with no other thread, is it safe to set a variable.
+[[gnu::constructor]] void find_time_zones() { setenv("TZDIR", (bundle_root() / "share/zoneinfo").c_str(), 0); }
 
 class OrcFormat final : public Format {
  public:

@@ -1,0 +1,59 @@
+#include "core/bundle.h"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+
+#include "core/error.h"
+#include "core/scoped.h"
+
+namespace ladle {
+
+std::filesystem::path bundle_root() {
+  // A library's place rather than the program's, which is unknown when the loader is run by hand.
+  static const std::filesystem::path root = [] {
+    Dl_info library{};
+    if (dladdr(reinterpret_cast<void*>(&fmt::report_error), &library) == 0)
+      fail(ErrorKind::kInternal, "Cannot tell where the program's libraries are.");
+    return std::filesystem::canonical(library.dli_fname).parent_path().parent_path();
+  }();
+  return root;
+}
+
+std::vector<std::filesystem::path> bundle_files() {
+  const std::filesystem::path root = bundle_root();
+  std::vector<std::filesystem::path> files{"bin/ladle"};
+  for (const char* folder : {"lib", "share", "ssl"}) {
+    for (const auto& entry : std::filesystem::recursive_directory_iterator(root / folder)) {
+      if (entry.is_regular_file()) files.push_back(entry.path().lexically_relative(root));
+    }
+  }
+  std::ranges::sort(files);
+  return files;
+}
+
+// The libraries have absolute paths compiled in, which packaging/bundle.sh points below this descriptor in
+// /proc/self/fd. Some have no setting for them, and the others' variables would mislead the programs that we start.
+void open_bundle() {
+  constexpr int kDescriptor = LADLE_BUNDLE_DESCRIPTOR;
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  const rlimit widest{.rlim_cur = limit.rlim_max, .rlim_max = limit.rlim_max};
+  setrlimit(RLIMIT_NOFILE, &widest);
+  const ScopeExit restore([&] { setrlimit(RLIMIT_NOFILE, &limit); });
+
+  const int folder = open(bundle_root().c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC);
+  if (folder == kDescriptor) return;
+  if (folder < 0 || dup3(folder, kDescriptor, O_CLOEXEC) < 0) {
+    fail(ErrorKind::kUsage, "Cannot open '{}' as descriptor {}: {}. 'ulimit -Hn' must be above that number.",
+         bundle_root().string(), kDescriptor, std::strerror(errno));
+  }
+  close(folder);
+}
+
+}  // namespace ladle
