@@ -5,6 +5,7 @@
 
 #include "cli/tools.h"
 #include "core/error.h"
+#include "core/version.h"
 
 namespace ladle::cli {
 namespace {
@@ -60,6 +61,30 @@ std::map<std::string_view, std::string_view> command_summaries() {
   return summaries;
 }
 
+// Those of every tool that runs.
+std::vector<Section> all_sections() {
+  Groups all = 0;
+  for (const Tool& tool : all_tools()) all |= tool.run != nullptr ? tool.groups : 0;
+  return sections_of(all);
+}
+
+std::string tools_taking(const Option& option) {
+  std::vector<std::string> tools;
+  for (const Tool& tool : all_tools()) {
+    if (tool.run != nullptr && (tool.groups & option.groups) != 0) tools.emplace_back(tool.name);
+  }
+  return join(tools, ", ");
+}
+
+// A line that roff shows as it is, and that can be pasted into a shell.
+std::string roff_line(std::string_view text) {
+  return "\\&" + replace_all(replace_all(replace_all(text, "\\", "\\e"), "-", "\\-"), "'", "\\(aq") + "\n";
+}
+
+std::string roff_entry(std::string_view term, std::string_view meaning) {
+  return fmt::format(".TP\n.B {}{}", roff_line(term), roff_line(meaning));
+}
+
 }  // namespace
 
 std::string program_help(std::string_view program) {
@@ -95,20 +120,50 @@ std::string reference_page() {
       "[migrating.md](migrating.md) the options of Sqoop's that are refused.\n\n| Command | Does |\n|---|---|\n",
       kGenericOptions);
   for (const auto& [name, summary] : command_summaries()) page += fmt::format("| `{}` | {} |\n", name, summary);
-  Groups all = 0;
-  for (const Tool& tool : all_tools()) all |= tool.run != nullptr ? tool.groups : 0;
-  for (const Section& section : sections_of(all)) {
+  for (const Section& section : all_sections()) {
     page += fmt::format("\n## {}\n\n| Option | Meaning | Commands |\n|---|---|---|\n", section.title);
     for (const Option* option : section.options) {
-      std::vector<std::string> tools;
-      for (const Tool& tool : all_tools()) {
-        if (tool.run != nullptr && (tool.groups & option->groups) != 0) tools.emplace_back(tool.name);
-      }
       const std::string meaning = replace_all(replace_all(meaning_of(*option), "\\", "\\\\"), "$", "\\$");
-      page += fmt::format("| `{}` | {} | {} |\n", form_of(*option), meaning, join(tools, ", "));
+      page += fmt::format("| `{}` | {} | {} |\n", form_of(*option), meaning, tools_taking(*option));
     }
   }
   return page;
+}
+
+std::string manual_page() {
+  std::string page =
+      fmt::format(R"(.TH LADLE 1 "" "Ladle {}"
+.nh
+.ad l
+.SH NAME
+ladle \- move tables between databases and Hadoop, Hive or object stores
+.SH SYNOPSIS
+.B ladle
+COMMAND [GENERIC\-ARGS] [TOOL\-ARGS] [\-\- EXTRA]
+.SH DESCRIPTION
+Ladle takes the command line of Apache Sqoop 1. Started as
+.B sqoop
+or
+.BR sqoop\-COMMAND ,
+it also has Sqoop's types, time zone and log lines.
+.PP
+{}.SH COMMANDS
+)",
+                  version(), roff_line(fmt::format("Generic arguments come first: {}.", kGenericOptions)));
+  for (const auto& [name, summary] : command_summaries()) page += roff_entry(name, summary);
+  page += ".SH OPTIONS\n" + roff_entry("--options-file FILE", "Stands for the file's lines, anywhere in a command");
+  for (const Section& section : all_sections()) {
+    page += ".SS " + roff_line(section.title);
+    for (const Option* option : section.options) {
+      page += roff_entry(form_of(*option), meaning_of(*option));
+      page += ".br\n" + roff_line(fmt::format("For {}", tools_taking(*option)));
+    }
+  }
+  return page + ".SH ENVIRONMENT\n" + roff_entry("LADLE_HOME", "The folder of the saved jobs; ~/.ladle by default") +
+         roff_entry("HADOOP_CONF_DIR, SQOOP_CONF_DIR", "The folders of core-site.xml, sqoop-site.xml and the like") +
+         ".SH EXIT STATUS\n" + roff_entry("0", "Every row arrived once and unchanged") +
+         roff_entry("1", "The command failed, or verify found a difference") +
+         roff_entry("2", "verify could not compare, or check found something that Ladle refuses");
 }
 
 std::string completion_script(std::string_view shell) {
@@ -141,7 +196,9 @@ std::string completion_script(std::string_view shell) {
   return fmt::format(
       "#compdef ladle sqoop\n_ladle() {{\n  local current=${{words[CURRENT]}}\n  local -a "
       "before=(\"${{(@)words[2,CURRENT-1]}}\")\n{}"
-      "  if [[ -n $choices ]]; then compadd -- ${{=choices}}; else _files; fi\n}}\ncompdef _ladle ladle sqoop\n",
+      "  if [[ -n $choices ]]; then compadd -- ${{=choices}}; else _files; fi\n}}\n"
+      // From $fpath, zsh runs the whole file as the function.
+      "if [[ ${{funcstack[1]}} == _ladle ]]; then _ladle \"$@\"; else compdef _ladle ladle sqoop; fi\n",
       choose);
 }
 

@@ -12,6 +12,8 @@ std::string command_help(std::string_view command, std::string_view program);
 
 /// docs/cli.md.
 std::string reference_page();
+/// ladle(1), in roff.
+std::string manual_page();
 
 /// Throws a usage Error unless `shell` is bash or zsh.
 std::string completion_script(std::string_view shell);

@@ -4,6 +4,7 @@
 
 #include "cli/check_command.h"
 #include "cli/console.h"
+#include "cli/demo.h"
 #include "cli/failure.h"
 #include "cli/help.h"
 #include "cli/options_file.h"
@@ -60,6 +61,8 @@ class Program {
     const std::string subject = words_.size() > 1 ? words_[1] : "";
     if (command == "help" && subject == "--markdown") {
       print(reference_page());
+    } else if (command == "help" && subject == "--man") {
+      print(manual_page());
     } else if (command == "help" || (!as_sqoop_ && (command == "--help" || command == "-h"))) {
       print(subject.empty() ? program_help(name()) : command_help(subject, name()));
     } else if (command == "version" && as_sqoop_) {
@@ -69,6 +72,8 @@ class Program {
       print(fmt::format("Ladle {}\n", version()));
     } else if (command == "completion") {
       print(completion_script(subject));
+    } else if (command == "demo") {
+      return run_demo(std::span(words_).subspan(1));
     } else {
       load_sqoop_environment();
       return command == "check" ? run_check_command(std::span(words_).subspan(1), as_sqoop_)

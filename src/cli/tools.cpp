@@ -124,6 +124,7 @@ constexpr std::array kTools = {
 constexpr std::array kCommands = {
     Command{.name = "check", .summary = "Say how a Sqoop command would run here: check [--scan] TOOL ARGS"},
     Command{.name = "completion", .summary = "Print the completion script for bash or zsh"},
+    Command{.name = "demo", .summary = "Import a small sample database, in a new folder: demo [DIR]"},
     Command{.name = "help", .summary = "List the commands, or one command's options"},
     Command{.name = "version", .summary = "Print the version"},
 };
