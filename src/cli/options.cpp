@@ -72,6 +72,8 @@ constexpr auto kOptions = std::to_array<Option>({
     {"warehouse-dir", "DIR", kImport, "Write to DIR/TABLE"},
     {"num-mappers", "N", kImport | kExport | kCopy, "The most connections or readers, and the most files; 4 by default", kWorks, 'm'},
     {"snapshot", "MODE", kImport | kCopy | kOurs, "shared, or none to read in parallel without a common point in time"},
+    {"max-rows-per-second", "N", kImport | kExport | kCopy | kOurs, "Spare the database: the most rows for all connections together"},
+    {"max-bytes-per-second", "BYTES", kImport | kExport | kCopy | kOurs, "The same for the size of their values, before any compression"},
     {"autoreset-to-one-mapper", "", kImport, "Use one connection for a table with no primary key"},
     {"exclude-tables", "LIST", kAllTables, "The tables to leave out"},
     {"as-textfile", "", kImport, "Write delimited text, which is the default"},

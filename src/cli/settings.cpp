@@ -10,6 +10,7 @@
 #include "core/error.h"
 #include "core/log.h"
 #include "db/jdbc/vendor.h"
+#include "engine/throttle.h"
 #include "storage/local.h"
 #include "types/zone.h"
 
@@ -125,6 +126,12 @@ Codec codec(const Arguments& arguments, FileFormat format) {
        *given);
 }
 
+double rate_limit(const Arguments& arguments, std::string_view option) {
+  const int64_t rate = arguments.integer(option).value_or(0);
+  if (rate < 0) fail(ErrorKind::kUsage, "--{} takes a positive number, or 0 for no limit, not {}.", option, rate);
+  return static_cast<double>(rate);
+}
+
 }  // namespace
 
 void check_connection_options(const Invocation& invocation) {
@@ -201,6 +208,9 @@ TransferOptions transfer_options(const Invocation& invocation) {
        parse_mapping(invocation.arguments.text("map-column-java"), "map-column-java")) {
     options.mappings.push_back({.column = column, .kind = kind_of_java_class(java_class)});
   }
+  const RateLimits limits{.rows = rate_limit(invocation.arguments, "max-rows-per-second"),
+                          .bytes = rate_limit(invocation.arguments, "max-bytes-per-second")};
+  if (limits.any()) options.throttle = std::make_shared<Throttle>(limits);
   return options;
 }
 

@@ -8,6 +8,7 @@
 #include "connector/names.h"
 #include "core/error.h"
 #include "core/log.h"
+#include "core/stopwatch.h"
 #include "db/fitting.h"
 #include "db/key_ranges.h"
 #include "db/row_encoder.h"
@@ -20,6 +21,8 @@ namespace {
 constexpr size_t kChunkBytes = size_t{4} << 20;
 // The server should not wait long for its first rows.
 constexpr size_t kFirstChunkBytes = size_t{256} << 10;
+// Rows that come slowly, as under a limit on their rate, must not reach the server in bursts.
+constexpr double kLongestGatherSeconds = 1;
 
 class ChunkWriter final : public TaskWriter {
  public:
@@ -32,12 +35,15 @@ class ChunkWriter final : public TaskWriter {
     for (size_t i = 0; i < plan_.steps.size(); ++i) {
       if (plan_.steps[i].target) loaded.columns.push_back(batch.columns[i]);
     }
-    if (chunk_.rows() == 0) chunk_.bytes.reserve(limit_ + (limit_ / 4));
+    if (chunk_.rows() == 0) {
+      chunk_.bytes.reserve(limit_ + (limit_ / 4));
+      gathering_ = {};
+    }
     chunk_.origins.emplace_back(chunk_.rows(), batch.origin);
     encoder_.append(loaded, chunk_.bytes, chunk_.starts);
     result_.rows += batch.rows;
     origin_bytes_ += batch.origin->memory();
-    if (weight() >= limit_) send();
+    if (weight() >= limit_ || gathering_.seconds() >= kLongestGatherSeconds) send();
   }
 
   TaskResult close() override {
@@ -62,6 +68,7 @@ class ChunkWriter final : public TaskWriter {
   BoundedQueue<LoadChunk>& queue_;
   size_t limit_ = kFirstChunkBytes;
   LoadChunk chunk_;
+  Stopwatch gathering_;
   size_t origin_bytes_ = 0;
   TaskResult result_;
 };

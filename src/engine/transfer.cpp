@@ -8,6 +8,7 @@
 #include "engine/handoff.h"
 #include "engine/rejects.h"
 #include "engine/route.h"
+#include "engine/throttle.h"
 
 namespace ladle {
 namespace {
@@ -32,7 +33,9 @@ class Transfer {
     next_split_ = tasks;
     if (progress_ != nullptr && progress_->expected_rows == 0)
       progress_->expected_rows = source_.expected_rows().value_or(0);
+    if (options_.throttle) options_.throttle->start();
     {
+      const std::stop_callback on_stop(stop_, [this] { halt_.request_stop(); });
       std::vector<std::jthread> threads;
       for (int task = 1; task < tasks; ++task) threads.emplace_back([this, task] { run_guarded(task); });
       run_guarded(0);
@@ -57,6 +60,7 @@ class Transfer {
     } catch (...) {
       if (failed_.exchange(true)) return;
       failure_ = std::current_exception();
+      halt_.request_stop();
       source_.interrupt();
     }
   }
@@ -69,17 +73,26 @@ class Transfer {
     const BatchConverter convert = route_.make_converter();
     const BatchHandler write = [&](const Batch& batch) {
       Batch converted = convert(batch, write_losses);
-      if (options_.rejects != nullptr) converted = without_refused(write_losses, batch, std::move(converted));
-      stop_if_refused(write_losses, batch);
-      writer->write(converted, write_losses);
+      if (options_.rejects != nullptr) {
+        // Refusals name rows by their place in the whole batch, so only now can it be cut into parts.
+        pace(route_.stored(), without_refused(write_losses, batch, std::move(converted)),
+             [&](const Batch& part) { writer->write(part, write_losses); });
+      } else {
+        stop_if_refused(write_losses, batch);
+        writer->write(converted, write_losses);
+      }
       stop_if_refused(write_losses, batch);
       if (progress_ != nullptr) progress_->rows += batch.rows;
     };
     const auto read_into = [&](const BatchHandler& handler) {
       const BatchHandler checked = [&](Batch batch) {
         stop_if_failed();
-        if (options_.rejects == nullptr) stop_if_refused(read_losses, batch);
-        handler(std::move(batch));
+        if (options_.rejects != nullptr) {
+          handler(std::move(batch));
+        } else {
+          stop_if_refused(read_losses, batch);
+          pace(route_.plan().delivered, std::move(batch), handler);
+        }
       };
       for (size_t split = task; split < route_.plan().splits.size(); split = next_split_++) {
         stop_if_failed();
@@ -97,6 +110,14 @@ class Transfer {
     written_ += result;
     for (const LossLog* log : {&read_losses, &own_losses}) {
       for (const auto& [where, values] : log->counts()) losses_[where] += values;
+    }
+  }
+
+  void pace(const Schema& schema, Batch batch, const BatchHandler& handler) const {
+    if (options_.throttle) {
+      options_.throttle->pass(schema, std::move(batch), halt_.get_token(), handler);
+    } else {
+      handler(std::move(batch));
     }
   }
 
@@ -138,6 +159,7 @@ class Transfer {
   std::atomic<size_t> next_split_ = 0;
   std::atomic<bool> failed_ = false;
   std::exception_ptr failure_;  // Set by whoever set failed_.
+  std::stop_source halt_;       // Wakes the tasks that wait for the throttle.
   std::mutex mutex_;
   TaskResult written_;
   LossCounts losses_;

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <memory>
 #include <stop_token>
 #include <string>
 #include <vector>
@@ -12,6 +13,7 @@
 namespace ladle {
 
 class Rejects;
+class Throttle;
 
 struct TransferOptions {
   std::vector<JavaMapping> mappings;
@@ -24,6 +26,8 @@ struct TransferOptions {
   bool survey = false;
   /// If set, the rows with such values go here instead.
   Rejects* rejects = nullptr;
+  /// May be null. Copies of the options share it, so its rate is for all the tables of a job together.
+  std::shared_ptr<Throttle> throttle;
 };
 
 /// Counters that another thread may watch.

@@ -232,7 +232,8 @@ Vendor postgres() {
   Vendor vendor = standard();
   vendor.schemes = {{"postgresql:", "org.postgresql.Driver"}};
   vendor.properties = {{"escapeSyntaxCallMode", "callIfNoReturn"}};
-  vendor.reading_setup = {"SET row_security = off", "SET statement_timeout = 0", "SET IntervalStyle = postgres"};
+  vendor.reading_setup = {"SET row_security = off", "SET statement_timeout = 0",
+                          "SET idle_in_transaction_session_timeout = 0", "SET IntervalStyle = postgres"};
   vendor.dialect.postgres_syntax = true;
   vendor.dialect.random = "random()";
   vendor.dialect.list_databases = "SELECT datname FROM pg_database";
@@ -267,7 +268,9 @@ Vendor postgres() {
 Vendor mysql() {
   Vendor vendor = standard();
   vendor.schemes = {{"mysql:", "com.mysql.jdbc.Driver"}};
-  vendor.properties = {{"rewriteBatchedStatements", "true"}};
+  // The driver would give a slow reader ten minutes, and the server one.
+  vendor.properties = {{"rewriteBatchedStatements", "true"}, {"netTimeoutForStreamingResults", "0"}};
+  vendor.reading_setup = {"SET net_write_timeout = 2147483"};
   vendor.takes_hidden_columns = true;
   vendor.dialect.backslash_escapes = true;
   vendor.dialect.mysql_syntax = true;

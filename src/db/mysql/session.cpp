@@ -66,8 +66,8 @@ void Session::pin_settings() {
                               mysql_get_server_version(client_.get()) >= (is_mariadb() ? 100'101 : 50'708);
   const std::string_view time_limit = is_mariadb() ? ", max_statement_time = 0" : ", max_execution_time = 0";
   query(fmt::format(
-      "SET NAMES utf8mb4, sql_select_limit = 18446744073709551615, sql_big_selects = 1, net_write_timeout = 86400,"
-      " net_read_timeout = 86400, wait_timeout = 86400, sql_mode = REPLACE(@@sql_mode, 'PAD_CHAR_TO_FULL_LENGTH', "
+      "SET NAMES utf8mb4, sql_select_limit = 18446744073709551615, sql_big_selects = 1, net_write_timeout = 2147483,"
+      " net_read_timeout = 2147483, wait_timeout = 2147483, sql_mode = REPLACE(@@sql_mode, 'PAD_CHAR_TO_FULL_LENGTH', "
       "''){}",
       has_time_limit ? time_limit : ""));
   if (options_.purpose != Purpose::kLoad) return;

@@ -211,7 +211,8 @@ void Session::pin_settings() {
     // Compiling a plan pays for no scan that only sends rows, and would be repeated for every range.
     sql +=
         "SET statement_timeout = 0; SET idle_in_transaction_session_timeout = 0; SET synchronize_seqscans = off;"
-        "SELECT set_config(name, '0', false) FROM (VALUES ('transaction_timeout'), ('jit')) AS newer (name)"
+        "SELECT set_config(name, '0', false) FROM (VALUES ('transaction_timeout'), ('idle_session_timeout'),"
+        " ('tcp_user_timeout'), ('jit')) AS newer (name)"
         " WHERE current_setting(name, true) IS NOT NULL;";
     // Left on, row security would hide rows without a word.
     if (options_.purpose == Purpose::kRead &&
