@@ -3,6 +3,7 @@
 #include "format/avro_schema.h"
 #include "types/calendar.h"
 #include "types/java.h"
+#include "types/print.h"
 
 namespace ladle {
 namespace {
@@ -56,6 +57,12 @@ std::vector<std::string> stored_names(const Schema& stored, const FormatOptions&
 
 std::string sqoop_avro_schema(const Schema& stored, const SqoopRecordOptions& record) {
   return avro_schema(stored, {.format = FileFormat::kParquet, .types = TypeSystem::kSqoop, .record = record});
+}
+
+int decimal_bytes(int precision) {
+  int bytes = 1;
+  while (bytes < 16 && kPowersOfTen.at(precision) > Int128{1} << ((8 * bytes) - 1)) ++bytes;
+  return bytes;
 }
 
 Array within_calendar(const Column& column, const Array& values, ColumnLosses losses) {

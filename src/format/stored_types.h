@@ -22,6 +22,9 @@ std::vector<std::string> stored_names(const Schema& stored, const FormatOptions&
 /// The Avro schema in the footer of Sqoop's Parquet files, for a `typed_schema` in Sqoop's types.
 std::string sqoop_avro_schema(const Schema& stored, const SqoopRecordOptions& record);
 
+/// The fewest bytes that hold every unscaled decimal of that many digits.
+int decimal_bytes(int precision);
+
 /// Reports, and replaces by NULL, the infinite dates and the times outside one day, which such formats cannot hold.
 Array within_calendar(const Column& column, const Array& values, ColumnLosses losses);
 

@@ -1,19 +1,15 @@
 #include "format/avro/writer.h"
 
-#include "format/avro/binary.h"
+#include "format/avro/container.h"
 #include "format/avro/long_decimal.h"
 #include "format/avro_schema.h"
-#include "format/compressor.h"
-#include "format/gathered_output.h"
 #include "format/row_encoder.h"
 #include "format/stored_types.h"
-#include "format/sync_marker.h"
 #include "types/parse.h"
 
 namespace ladle::avro_format {
 namespace {
 
-constexpr size_t kBlockBytes = 64'000;
 // The branches of the union ["null", T], as longs.
 constexpr char kNull = 0;
 constexpr char kPresent = 2;
@@ -111,68 +107,31 @@ ColumnEncoder make_encoder(const Column& column) {
   std::unreachable();
 }
 
+Header header_for(const FormatOptions& options) {
+  if (options.types != TypeSystem::kHive) return {};
+  return {
+      {std::string(kWriterZoneKey), "UTC"}, {"writer.proleptic", "true"}, {"writer.zone.conversion.legacy", "false"}};
+}
+
 class Writer final : public FileWriter {
  public:
   Writer(const Schema& stored, const FormatOptions& options, OutputFile& file)
-      : output_(file), rows_(stored, make_encoder) {
-    if (options.codec != Codec::kNone) compressor_.emplace(options.codec, Wrapping::kAvro, options.deflate_level);
-    output_.write(kMagic);
-    const bool for_hive = options.types == TypeSystem::kHive;
-    write_long(for_hive ? 5 : 2);
-    if (for_hive) {
-      for (const std::string_view text : std::initializer_list<std::string_view>{
-               kWriterZoneKey, "UTC", "writer.proleptic", "true", "writer.zone.conversion.legacy", "false"})
-        write_bytes(text);
-    }
-    write_bytes(kSchemaKey);
-    write_bytes(avro_schema(stored, options));
-    write_bytes(kCodecKey);
-    write_bytes(std::ranges::find(kCodecs, options.codec, &NamedCodec::codec)->name);
-    write_long(0);
-    output_.write(sync_);
-  }
+      : rows_(stored, make_encoder), container_(file, avro_schema(stored, options), options, header_for(options)) {}
 
   void write(const Batch& batch, LossLog& losses) override {
     rows_.encode(batch, losses);
     for (int64_t row = 0; row < batch.rows; ++row) {
-      rows_.append_row(row, block_);
-      ++block_rows_;
-      if (block_.size() >= kBlockBytes) end_block();
+      rows_.append_row(row, container_.block());
+      container_.end_record();
     }
     rows_.release();
   }
 
-  void finish() override {
-    if (block_rows_ > 0) end_block();
-    output_.flush();
-  }
+  void finish() override { container_.finish(); }
 
  private:
-  void write_long(int64_t value) {
-    std::array<char, kLongestLong> bytes{};
-    output_.write({bytes.data(), put_long(bytes.data(), value)});
-  }
-  void write_bytes(std::string_view bytes) {
-    write_long(std::ssize(bytes));
-    output_.write(bytes);
-  }
-
-  void end_block() {
-    if (compressor_) compressor_->append(block_.view(), compressed_);
-    write_long(std::exchange(block_rows_, 0));
-    write_bytes(compressor_ ? compressed_.view() : block_.view());
-    output_.write(sync_);
-    block_.clear();
-    compressed_.clear();
-  }
-
-  GatheredOutput output_;
   RowEncoder rows_;
-  std::optional<Compressor> compressor_;
-  std::string sync_ = new_sync_marker();
-  ByteBuffer block_;
-  ByteBuffer compressed_;
-  int64_t block_rows_ = 0;
+  ContainerWriter container_;
 };
 
 }  // namespace

@@ -103,10 +103,12 @@ class Bounds<std::string_view> {
 };
 
 /// Reads `Held` values from arrays and stores them as `T`, where Int128 stands for a fixed-length decimal.
+/// Bytes have a length before them unless they have `fixed_bytes`.
 template <class Held, class T = Held>
 class Encoder final : public ChunkEncoder {
  public:
-  Encoder(Compressor& compressor, int fixed_bytes) : compressor_(compressor), fixed_bytes_(fixed_bytes) {
+  Encoder(Compressor& compressor, int fixed_bytes, bool required = false)
+      : compressor_(compressor), fixed_bytes_(fixed_bytes), required_(required) {
     start_page();
   }
 
@@ -147,8 +149,8 @@ class Encoder final : public ChunkEncoder {
       }
     }
     if (const auto bounds = bounds_.get(); bounds && fixed_bytes_ != kInt96) {
-      chunk.min = kIsBytes ? plain(bounds->first).substr(4) : plain(bounds->first);
-      chunk.max = kIsBytes ? plain(bounds->second).substr(4) : plain(bounds->second);
+      chunk.min = plain(bounds->first).substr(length_bytes());
+      chunk.max = plain(bounds->second).substr(length_bytes());
     }
     bounds_ = {};
     return chunk;
@@ -158,9 +160,12 @@ class Encoder final : public ChunkEncoder {
   static constexpr bool kIsBytes = std::is_same_v<T, std::string_view>;
   static constexpr bool kIsBoolean = std::is_same_v<T, bool>;
 
+  size_t length_bytes() const { return kIsBytes && fixed_bytes_ == 0 ? 4 : 0; }
+
   char* put_plain(char* to, T value) const {
     if constexpr (kIsBytes) {
-      return put_padded(store_little(to, static_cast<uint32_t>(value.size())), value);
+      store_little(to, static_cast<uint32_t>(value.size()));
+      return put_padded(to + length_bytes(), value);
     } else if constexpr (std::is_same_v<T, Int128>) {
       if (fixed_bytes_ == kInt96) return put_int96(to, static_cast<int64_t>(value));
       store_big(to, static_cast<UInt128>(value) << (8 * (16 - fixed_bytes_)));
@@ -174,8 +179,9 @@ class Encoder final : public ChunkEncoder {
   std::string_view plain(T value) {
     scratch_.clear();
     if constexpr (kIsBytes) {
-      scratch_.commit(
-          put(store_little(scratch_.reserve(4 + value.size()), static_cast<uint32_t>(value.size())), value));
+      char* const to = scratch_.reserve(4 + value.size());
+      store_little(to, static_cast<uint32_t>(value.size()));
+      scratch_.commit(put(to + length_bytes(), value));
     } else {
       scratch_.commit(put_plain(scratch_.reserve(sizeof value), value));
     }
@@ -256,7 +262,7 @@ class Encoder final : public ChunkEncoder {
       const size_t groups = (rows_ + 7) / 8;
       end = std::copy_n(present_.begin(), groups, put_varint(end, (groups << 1) | 1));
     }
-    const size_t levels_size = end - levels.data();
+    const size_t levels_size = required_ ? 0 : end - levels.data();
     store_little(levels.data(), static_cast<uint32_t>(levels_size - 4));
     put(page_.data() + kHeadroom - levels_size, {levels.data(), levels_size});
 
@@ -281,6 +287,7 @@ class Encoder final : public ChunkEncoder {
 
   Compressor& compressor_;
   int fixed_bytes_;
+  bool required_;
   bool use_dictionary_ = !kIsBoolean;
   Dictionary<std::conditional_t<kIsBoolean, int32_t, T>> dictionary_;
   Bounds<T> bounds_;
@@ -305,9 +312,11 @@ std::unique_ptr<ChunkEncoder> make_int96_encoder(Compressor& compressor) {
   return std::make_unique<Encoder<int64_t, Int128>>(compressor, kInt96);
 }
 
-std::unique_ptr<ChunkEncoder> make_chunk_encoder(const Column& column, DecimalLayout layout, Compressor& compressor) {
+std::unique_ptr<ChunkEncoder> make_chunk_encoder(const Column& column, DecimalLayout layout,
+                                                 const Declaration& declared, Compressor& compressor) {
   const auto make = [&]<class Held, class T = Held>() -> std::unique_ptr<ChunkEncoder> {
-    return std::make_unique<Encoder<Held, T>>(compressor, layout.fixed_bytes);
+    return std::make_unique<Encoder<Held, T>>(compressor, column.holds_bytes() ? declared.length : layout.fixed_bytes,
+                                              declared.required);
   };
   if (column.holds_bytes()) return make.operator()<std::string_view>();
   switch (column.kind) {

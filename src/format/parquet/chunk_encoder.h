@@ -7,9 +7,10 @@
 #include <vector>
 
 #include "format/compressor.h"
+#include "format/parquet/writer.h"
 #include "types/array.h"
 
-/// The pages of flat, optional columns. Page headers and the footer are left to libparquet.
+/// The pages of flat columns. Page headers and the footer are left to libparquet.
 namespace ladle::parquet_format {
 
 /// How a decimal is stored: as INT32 or INT64 if `fixed_bytes` is 0, else as that many big-endian bytes.
@@ -49,7 +50,8 @@ class ChunkEncoder {
 };
 
 /// `compressor` must outlive the encoder.
-std::unique_ptr<ChunkEncoder> make_chunk_encoder(const Column& column, DecimalLayout layout, Compressor& compressor);
+std::unique_ptr<ChunkEncoder> make_chunk_encoder(const Column& column, DecimalLayout layout,
+                                                 const Declaration& declared, Compressor& compressor);
 /// For timestamps as INT96, which has no order and so no bounds.
 std::unique_ptr<ChunkEncoder> make_int96_encoder(Compressor& compressor);
 

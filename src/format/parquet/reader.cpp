@@ -46,7 +46,7 @@ void apply_avro_schema(const std::string& json, const std::string& path, Schema&
   }
 }
 
-class ParquetReader final : public FileReader, public RowCount {
+class ParquetReader final : public FileReader, public RowCount, public FieldIds {
  public:
   explicit ParquetReader(InputFile& file) : file_(file), offset_(std::max<int64_t>(file.size() - kTrailerBytes, 0)) {
     parquet::ReaderProperties properties;
@@ -61,6 +61,13 @@ class ParquetReader final : public FileReader, public RowCount {
 
   const Schema& schema() const override { return schema_; }
   int64_t declared_rows() const override { return reader_->metadata()->num_rows(); }
+
+  std::vector<int> field_ids() const override {
+    const parquet::schema::GroupNode& root = *reader_->metadata()->schema()->group_node();
+    std::vector<int> ids(root.field_count());
+    for (int i = 0; i < root.field_count(); ++i) ids[i] = root.field(i)->field_id();
+    return ids;
+  }
 
   void read(LossLog& losses, const BatchHandler& handler) override {
     for (int group = 0; group < reader_->metadata()->num_row_groups(); ++group) {

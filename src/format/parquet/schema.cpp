@@ -1,7 +1,6 @@
 #include "format/parquet/schema.h"
 
 #include "format/stored_types.h"
-#include "types/print.h"
 
 namespace ladle::parquet_format {
 namespace {
@@ -76,18 +75,21 @@ DecimalLayout decimal_layout(const Column& column, TypeSystem types) {
   // Hive before version 4, which Sqoop's users are likely to have, reads only decimals that are bytes.
   if (column.is_narrow_decimal() && types == TypeSystem::kLogical)
     return {.as_int32 = column.precision <= kInt32Digits};
-  int bytes = 1;
-  while (bytes < 16 && kPowersOfTen.at(column.precision) > Int128{1} << ((8 * bytes) - 1)) ++bytes;
-  return {.fixed_bytes = bytes};
+  return {.fixed_bytes = decimal_bytes(column.precision)};
 }
 
-parquet::schema::NodePtr to_parquet(const Schema& stored, const FormatOptions& options) {
+parquet::schema::NodePtr to_parquet(const Schema& stored, const FormatOptions& options,
+                                    std::span<const Declaration> declarations) {
   const std::vector<std::string> names = stored_names(stored, options);
   parquet::schema::NodeVector fields;
   for (size_t i = 0; i < stored.size(); ++i) {
-    const ParquetType type = type_of(stored[i], options.types);
-    fields.push_back(parquet::schema::PrimitiveNode::Make(names[i], parquet::Repetition::OPTIONAL, type.logical,
-                                                          type.physical, type.length));
+    const Declaration& declared = declarations[i];
+    ParquetType type = type_of(stored[i], options.types);
+    if (declared.length > 0) type = {.physical = Type::FIXED_LEN_BYTE_ARRAY, .length = declared.length};
+    if (declared.is_uuid) type.logical = LogicalType::UUID();
+    const auto repetition = declared.required ? parquet::Repetition::REQUIRED : parquet::Repetition::OPTIONAL;
+    fields.push_back(parquet::schema::PrimitiveNode::Make(names[i], repetition, type.logical, type.physical,
+                                                          type.length, declared.id));
   }
   return parquet::schema::GroupNode::Make(options.record.table.empty() ? "schema" : options.record.table,
                                           parquet::Repetition::REQUIRED, fields);

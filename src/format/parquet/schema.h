@@ -14,7 +14,9 @@ inline constexpr int64_t kJulianDayOf1970 = 2'440'588;
 
 DecimalLayout decimal_layout(const Column& column, TypeSystem types);
 
-parquet::schema::NodePtr to_parquet(const Schema& stored, const FormatOptions& options);
+/// There is a declaration for each column.
+parquet::schema::NodePtr to_parquet(const Schema& stored, const FormatOptions& options,
+                                    std::span<const Declaration> declarations);
 
 /// Nothing for a type that we have no kind for.
 std::optional<Column> from_parquet(const parquet::ColumnDescriptor& column);

@@ -23,14 +23,17 @@ constexpr int64_t kRowGroupRows = int64_t{1} << 20;
 
 std::shared_ptr<arrow::Buffer> buffer_of(std::string_view bytes) { return std::make_shared<arrow::Buffer>(bytes); }
 
-class ParquetWriter final : public FileWriter {
+class ParquetWriter final : public SummarizingWriter {
  public:
-  ParquetWriter(const Schema& stored, const FormatOptions& options, OutputFile& file)
+  ParquetWriter(const Schema& stored, const FormatOptions& options, OutputFile& file,
+                std::vector<Declaration> declarations)
       : stored_(stored),
+        summarizes_(!declarations.empty()),
         compression_(arrow_compression(options.codec)),
         compressor_(options.codec),
         out_(arrow_output(file)) {
-    descriptor_.Init(to_parquet(stored, options));
+    declarations.resize(stored.size());
+    descriptor_.Init(to_parquet(stored, options, declarations));
     // Readers trust statistics only from a writer whose name has this form.
     footer_ = parquet::FileMetaDataBuilder::Make(
         &descriptor_, parquet::WriterProperties::Builder()
@@ -50,7 +53,8 @@ class ParquetWriter final : public FileWriter {
       const bool is_int96 =
           descriptor_.Column(static_cast<int>(encoders_.size()))->physical_type() == parquet::Type::INT96;
       encoders_.push_back(is_int96 ? make_int96_encoder(compressor_)
-                                   : make_chunk_encoder(column, decimal_layout(column, options.types), compressor_));
+                                   : make_chunk_encoder(column, decimal_layout(column, options.types),
+                                                        declarations[encoders_.size()], compressor_));
     }
     check(out_->Write("PAR1"));
   }
@@ -71,13 +75,22 @@ class ParquetWriter final : public FileWriter {
     check(out_->Close());
   }
 
+  const std::vector<GroupSummary>& groups() const override { return groups_; }
+
  private:
   void write_row_group() {
     parquet::RowGroupMetaDataBuilder* group = footer_->AppendRowGroup();
-    group->set_num_rows(std::exchange(rows_, 0));
+    GroupSummary summary{.offset = unwrap(out_->Tell()), .rows = std::exchange(rows_, 0)};
+    group->set_num_rows(summary.rows);
     int64_t size = 0;
-    for (const auto& encoder : encoders_) size += write_chunk(encoder->finish(), *group->NextColumnChunk());
+    for (const auto& encoder : encoders_) {
+      const int64_t start = unwrap(out_->Tell());
+      const Chunk chunk = encoder->finish();
+      size += write_chunk(chunk, *group->NextColumnChunk());
+      summary.chunks.push_back({unwrap(out_->Tell()) - start, chunk.null_count, chunk.min, chunk.max});
+    }
     group->Finish(size);
+    if (summarizes_) groups_.push_back(std::move(summary));
   }
 
   // Returns the size before compression.
@@ -107,6 +120,7 @@ class ParquetWriter final : public FileWriter {
   }
 
   Schema stored_;
+  bool summarizes_;
   arrow::Compression::type compression_;
   Compressor compressor_;
   std::shared_ptr<arrow::io::OutputStream> out_;
@@ -115,12 +129,14 @@ class ParquetWriter final : public FileWriter {
   std::shared_ptr<const arrow::KeyValueMetadata> properties_;
   std::vector<std::unique_ptr<ChunkEncoder>> encoders_;
   int64_t rows_ = 0;
+  std::vector<GroupSummary> groups_;
 };
 
 }  // namespace
 
-std::unique_ptr<FileWriter> make_writer(const Schema& stored, const FormatOptions& options, OutputFile& file) {
-  return std::make_unique<ParquetWriter>(stored, options, file);
+std::unique_ptr<SummarizingWriter> make_writer(const Schema& stored, const FormatOptions& options, OutputFile& file,
+                                               std::vector<Declaration> declarations) {
+  return std::make_unique<ParquetWriter>(stored, options, file, std::move(declarations));
 }
 
 }  // namespace ladle::parquet_format

@@ -61,12 +61,9 @@ StoreSettings store_settings(const Uri& uri, const Properties& properties) {
             std::erase_if(providers, [&](const std::string& provider) {
               return provider.contains("://" + uri.scheme.substr(0, 2));
             });
-            if (const CredentialFinder find = credential_finder; find != nullptr && !providers.empty()) {
-              Properties others = properties;
-              others.set(kProviders, join(providers, ","));
-              if (auto found = find(name, others)) return found;
-            }
-            return hadoop_value(properties, name).transform([](const std::string& text) { return Secret(text); });
+            Properties others = properties;
+            others.set(kProviders, join(providers, ","));
+            return find_secret(name, others);
           }};
 }
 
@@ -135,6 +132,14 @@ Remote shared_remote(const Scheme& scheme, const Uri& uri, const Properties& pro
 }  // namespace
 
 void find_credentials_with(CredentialFinder finder) { credential_finder = finder; }
+
+std::optional<Secret> find_secret(const std::string& name, const Properties& properties) {
+  if (const CredentialFinder find = credential_finder;
+      find != nullptr && !hadoop_list(properties, kProviders).empty()) {
+    if (auto found = find(name, properties)) return found;
+  }
+  return hadoop_value(properties, name).transform([](const std::string& text) { return Secret(text); });
+}
 
 std::optional<std::string> unreachable_file_system(const std::string& path, const Properties& properties) {
   const std::string scheme = qualified(path, properties).scheme;

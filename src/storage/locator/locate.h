@@ -24,4 +24,7 @@ using CredentialFinder = std::optional<Secret> (*)(const std::string& alias, con
 /// Lets the keys of object stores come from credential stores, which are themselves reached through `locate`.
 void find_credentials_with(CredentialFinder finder);
 
+/// From those credential stores, or else from the property of that name.
+std::optional<Secret> find_secret(const std::string& name, const Properties& properties);
+
 }  // namespace ladle
