@@ -4,7 +4,6 @@
 #include <span>
 #include <vector>
 
-#include "connector/row_bytes.h"
 #include "types/convert.h"
 
 namespace ladle {
@@ -41,7 +40,6 @@ class RowHasher {
   Schema common_;
   std::vector<size_t> key_;
   std::vector<Converter> converters_;
-  std::vector<RowBytes> bytes_;
   std::vector<std::vector<uint64_t>> values_;
   std::vector<uint64_t> keys_;
   std::vector<uint64_t> rows_;
