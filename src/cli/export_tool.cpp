@@ -92,10 +92,12 @@ int run_export_tool(const Invocation& invocation) {
 
   const std::string name = spec.target.table + spec.target.procedure;
   const Stopwatch stopwatch;
+  invocation.report->set_ends(hive ? "the Hive table " + hive->name.shown() : files.dataset.shown(), name);
   log::sqoop_line("mapreduce.ExportJobBase", "Beginning export of " + name);
   const LoadResult result = hive ? run_hive_export(*hive, spec, stop_on_signals(), ProgressBar(invocation).progress())
                                  : run_export(files, spec, stop_on_signals(), ProgressBar(invocation).progress());
   if (invocation.job != nullptr) invocation.job->count_rows(result.rows());
+  invocation.report->set_load(result);
   log::note(load_summary(result, "Exported", name, stopwatch.seconds()));
   log_sqoop_counters({.rows = result.rows(), .bytes = result.transfer.written.bytes}, stopwatch.seconds(), true);
   if (spec.target.validate) log_validated();
@@ -112,8 +114,10 @@ int run_copy_tool(const Invocation& invocation) {
   spec.target.table = arguments.value("to-table").value_or(source.table);
 
   const Stopwatch stopwatch;
+  invocation.report->set_ends(source.table.empty() ? "a query" : source.table, spec.target.table);
   const LoadResult result = run_copy(database, source, spec, stop_on_signals(), ProgressBar(invocation).progress());
   if (invocation.job != nullptr) invocation.job->count_rows(result.rows());
+  invocation.report->set_load(result);
   log::note(load_summary(result, "Copied", spec.target.table, stopwatch.seconds()));
   return 0;
 }

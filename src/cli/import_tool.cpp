@@ -112,7 +112,9 @@ TransferResult import_rows(const Invocation& invocation, const JobSpec& spec,
                            std::optional<IncrementalResult>& increment) {
   ProgressBar bar(invocation);
   if (!invocation.arguments.has("incremental")) return run_import(spec, stop_on_signals(), bar.progress());
-  increment = run_incremental(spec, incremental_spec(invocation), invocation.job, stop_on_signals(), bar.progress());
+  const IncrementalSpec incremental = incremental_spec(invocation);
+  increment = run_incremental(spec, incremental, invocation.job, stop_on_signals(), bar.progress());
+  invocation.report->set_position(incremental.check_column, incremental.from, increment->next);
   return increment->transfer.value_or(TransferResult{});
 }
 
@@ -176,10 +178,12 @@ int run_import_tool(const Invocation& invocation) {
   choose_merge(invocation.arguments, spec);
   const Stopwatch stopwatch;
   log_beginning(spec.source.table);
+  invocation.report->set_ends(spec.source.table.empty() ? "a query" : spec.source.table, spec.shown_target());
   std::optional<IncrementalResult> increment;
   const TransferResult result = import_rows(invocation, spec, increment);
   const double seconds = stopwatch.seconds();
   if (invocation.job != nullptr) invocation.job->count_rows(result.written.rows);
+  invocation.report->set_import(result);
   if (increment && !increment->transfer) {
     log_no_new_rows();
     return 0;
@@ -203,6 +207,7 @@ int run_import_all_tool(const Invocation& invocation) {
   std::vector<TableOutcome> outcomes;
   spec.on_done = [&](const JobSpec& job, const TableOutcome& outcome) {
     log_beginning(outcome.table);
+    invocation.report->add_table(outcome, outcome.result ? job.shown_target() : "");
     auto& result = outcomes.emplace_back(outcome).result;
     if (!result) return;
     leave_by_products(invocation, job, std::exchange(result->schema, {}));

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <memory>
+
 #include "cli/arguments.h"
+#include "cli/report.h"
 
 namespace ladle::store {
 class HeldJob;
@@ -15,6 +18,8 @@ struct Invocation {
   bool as_sqoop = false;
   /// The saved job that this is a run of, if any.
   store::HeldJob* job = nullptr;
+  /// Never null.
+  std::shared_ptr<Report> report = std::make_shared<Report>();
 };
 
 }  // namespace ladle::cli

@@ -8,6 +8,7 @@
 #include "cli/interruption.h"
 #include "cli/job_store.h"
 #include "cli/rules.h"
+#include "cli/run_options.h"
 #include "cli/saved_command.h"
 #include "cli/sqoop_keys.h"
 #include "core/error.h"
@@ -107,13 +108,19 @@ int delete_job(const Invocation& invocation, const std::string& name) {
 }
 
 int exec_job(const Invocation& invocation, const std::string& name) {
+  Report& report = *invocation.report;
+  report.set_job(name);
   Found found(invocation.arguments, name);
   const std::unique_ptr<HeldJob> held = hold(found.store(), name);
   const store::Command command = with_overrides(held->job().command, invocation);
   const Tool& tool = tool_of(command);
   Invocation run = invocation_of(command);
-  check_runnable(tool, run);
   const Properties& properties = run.arguments.properties();
+  run.report = invocation.report;
+  report.set_tool(tool.name);
+  apply_log_format(run.arguments.value("log-format"));
+  report.open(run.arguments.value("report"), properties);
+  check_runnable(tool, run);
   // Signals are left alone until the tool asks for them, so that Ctrl-C ends its prompt for a password.
   held->settle(properties, {});
   held->begin_run(run.arguments.value("last-value"));
@@ -127,8 +134,9 @@ int exec_job(const Invocation& invocation, const std::string& name) {
   } catch (const std::exception&) {
     const std::string message = describe_failure();
     report_failure(tool.logger, tool.failure_prefix, message);
+    report.set_failure();
     held->end_run(message.empty() ? "Its output was closed." : message, properties);
-    return 1;
+    return tool.failure_status;
   }
 }
 

@@ -30,7 +30,9 @@ int run_merge_tool(const Invocation& invocation) {
   if (spec.result.format.codec != Codec::kNone) spec.codec = spec.result.format.codec;
 
   const Stopwatch stopwatch;
+  invocation.report->set_ends(spec.newer.shown(), spec.result.target.shown());
   const MergeResult result = run_merge(spec, stop_on_signals());
+  invocation.report->set_merge(result);
   log::note(
       fmt::format("Merged into {} in {:.2f} s. {}", spec.result.target.shown(), stopwatch.seconds(), describe(result)));
   return 0;

@@ -37,6 +37,7 @@ constexpr auto kTitles = std::to_array<GroupTitle>({
 constexpr auto kOptions = std::to_array<Option>({
     {"help", "", kBasic, "Print this help"},
     {"verbose", "", kBasic, "Log each SQL statement"},
+    {"log-format", "NAME", kBasic | kOurs, "text, or json for one object on each line"},
 
     {"connect", "URL", kConnection, "jdbc:mysql://HOST/DATABASE, jdbc:postgresql://HOST/DATABASE, jdbc:sqlite:FILE or any JDBC driver's"},
     {"username", "NAME", kConnection, "The login"},
@@ -183,6 +184,9 @@ constexpr auto kOptions = std::to_array<Option>({
     {"create-table", "", kLoad, "Create the table if it does not exist"},
     {"rejects", "FILE", kLoad, "Set bad records aside in this file, and commit the rest"},
     {"max-rejects", "N", kLoad | kOurs, "Fail if there are more of them; 100 by default"},
+    {"retries", "N", kImport | kLoad | kOurs, "How often to start over after a lost connection or a deadlock; 3 by default"},
+    {"retry-wait", "SECONDS", kImport | kLoad | kOurs, "The first pause before that, 1 by default; each is four times the last"},
+    {"report", "FILE", kImport | kLoad | kMerge | kJob, "Write the run's outcome, counts, timings and files here as JSON"},
     {"input-encoding", "NAME", kExport | kOurs, "The character set of text files; UTF-8 by default"},
     {"input-decimal-mark", "CHAR", kExport | kOurs, "A comma or a point; the other may then separate thousands"},
     {"input-date-format", "PATTERN", kExport | kOurs, "The layout of dates in text, such as dd/MM/yyyy"},

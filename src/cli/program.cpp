@@ -1,6 +1,8 @@
 #include "cli/program.h"
 
+#include <algorithm>
 #include <csignal>
+#include <utility>
 
 #include "cli/check_command.h"
 #include "cli/console.h"
@@ -9,6 +11,7 @@
 #include "cli/help.h"
 #include "cli/options_file.h"
 #include "cli/rules.h"
+#include "cli/run_options.h"
 #include "cli/site.h"
 #include "cli/tools.h"
 #include "core/bundle.h"
@@ -36,15 +39,19 @@ class Program {
   }
 
   int run() {
+    int status = 0;
     try {
       open_bundle();
-      const int status = dispatch();
+      status = dispatch();
       flush_output();
-      return status;
     } catch (const std::exception&) {
+      greet();
       report_failure(logger_, failure_prefix_, describe_failure());
+      report_->set_failure();
+      status = failure_status_;
     }
-    return failure_status_;
+    report_->finish(status);
+    return status;
   }
 
  private:
@@ -53,11 +60,18 @@ class Program {
     log::configure(as_sqoop_ ? log::Style::kSqoop : log::Style::kPlain, verbose);
   }
 
+  // A tool's first line waits until the site has had its say about the log's format.
+  void greet() {
+    if (!std::exchange(greeted_, true))
+      log::sqoop_line("sqoop.Sqoop", fmt::format("Running Sqoop version: {}", kSqoopVersion));
+  }
+
   int dispatch() {
     words_ = expand_options_files(words_);
     if (words_.empty()) fail(ErrorKind::kUsage, "Try '{} help' for usage.", name());
-    log::sqoop_line("sqoop.Sqoop", fmt::format("Running Sqoop version: {}", kSqoopVersion));
+    apply_log_format(glimpse_option(words_, "log-format"));
     const std::string& command = words_.front();
+    if (!std::ranges::contains(all_tools(), command, &Tool::name)) greet();
     const std::string subject = words_.size() > 1 ? words_[1] : "";
     if (command == "help" && subject == "--markdown") {
       print(reference_page());
@@ -82,18 +96,37 @@ class Program {
     return 0;
   }
 
+  Invocation parse(const Tool& tool) const {
+    try {
+      Invocation invocation{.arguments = Arguments(std::span(words_).subspan(1), tool.groups, tool.takes_paths),
+                            .as_sqoop = as_sqoop_,
+                            .report = report_};
+      if (invocation.arguments.has("help")) return invocation;
+      configure_log(invocation.arguments.has("verbose"));
+      add_site_properties(invocation.arguments, false);
+      apply_log_format(invocation.arguments.value("log-format"));
+      return invocation;
+    } catch (const Error&) {
+      // Yesterday's report must not outlast a mistake in today's command.
+      const Groups reporting = std::ranges::find(all_options(), "report", &Option::name)->groups;
+      const auto path = (tool.groups & reporting) != 0 ? glimpse_option(words_, "report") : std::nullopt;
+      if (path && !path->contains("://")) report_->open(path, {});
+      throw;
+    }
+  }
+
   int run_tool(const Tool& tool) {
     failure_status_ = tool.failure_status;
     logger_ = "tool.BaseSqoopTool";
     failure_prefix_ = fmt::format("Error parsing arguments for {}: ", tool.name);
-    Invocation invocation{.arguments = Arguments(std::span(words_).subspan(1), tool.groups, tool.takes_paths),
-                          .as_sqoop = as_sqoop_};
+    report_->set_tool(tool.name);
+    const Invocation invocation = parse(tool);
+    greet();
     if (invocation.arguments.has("help")) {
       print(command_help(tool.name, name()));
       return as_sqoop_ ? 1 : 0;
     }
-    configure_log(invocation.arguments.has("verbose"));
-    add_site_properties(invocation.arguments, false);
+    report_->open(invocation.arguments.value("report"), invocation.arguments.properties());
     check_invocation(tool, invocation);
 
     logger_ = tool.logger;
@@ -107,6 +140,8 @@ class Program {
   std::string_view logger_ = "sqoop.Sqoop";
   std::string failure_prefix_;
   int failure_status_ = 1;
+  bool greeted_ = false;
+  std::shared_ptr<Report> report_ = std::make_shared<Report>();
 };
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include <cstdio>
 #include <mutex>
 
+#include "core/log_layout.h"
 #include "core/strings.h"
 
 namespace ladle::cli {
@@ -60,7 +61,7 @@ void paint(const std::stop_token& stop, const Progress& progress) {
 }  // namespace
 
 ProgressBar::ProgressBar(const Invocation& invocation) {
-  if (!invocation.as_sqoop && !invocation.arguments.has("verbose") && isatty(STDERR_FILENO) != 0)
+  if (!invocation.as_sqoop && !invocation.arguments.has("verbose") && !log::is_json() && isatty(STDERR_FILENO) != 0)
     painter_ = std::jthread([this](const std::stop_token& stop) { paint(stop, progress_); });
 }
 

@@ -5,6 +5,7 @@
 
 #include "cli/jdbc_settings.h"
 #include "cli/password.h"
+#include "cli/run_options.h"
 #include "cli/values.h"
 #include "codegen/record_class.h"
 #include "core/error.h"
@@ -204,6 +205,7 @@ std::string schema_option(const Invocation& invocation) {
 TransferOptions transfer_options(const Invocation& invocation) {
   TransferOptions options{.allowed_losses = parse_allowed_losses(invocation.arguments.text("allow-loss")),
                           .zone = shown_zone(invocation)};
+  options.retry = retry_policy(invocation);
   for (const auto& [column, java_class] :
        parse_mapping(invocation.arguments.text("map-column-java"), "map-column-java")) {
     options.mappings.push_back({.column = column, .kind = kind_of_java_class(java_class)});

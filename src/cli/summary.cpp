@@ -75,7 +75,7 @@ std::vector<std::string> outcome_table(std::span<const TableOutcome> outcomes) {
     return fmt::format("{:<{}} {:>13} {:>12} {:>8}  {}", table, width, rows, size, seconds, result);
   };
   std::vector<std::string> lines{line("Table", "Rows", "Size", "Seconds", "Result")};
-  for (const auto& [table, result, error, seconds] : outcomes) {
+  for (const auto& [table, result, error, seconds, snapshot] : outcomes) {
     lines.push_back(result ? line(table, with_commas(result->written.rows),
                                   size_of(static_cast<double>(result->written.bytes), 1),
                                   fmt::format("{:.2f}", seconds), "Imported." + remarks(*result))

@@ -114,7 +114,7 @@ constexpr std::array kTools = {
     Tool{.name = "metastore", .summary = "Serve saved jobs", .groups = kBasic | kMetastore, .takes_extra = true},
     Tool{.name = "verify",
          .summary = "Compare files with their table, or with other files",
-         .groups = kDatabase | kVerify | kOneTable | kImport | kRecords,
+         .groups = kDatabase | kVerify | kOneTable | kImport | kRecords | kHive | kHCatalog | kIncremental | kValidate,
          .check = check_verify_tool,
          .run = run_verify_tool,
          .takes_extra = true,

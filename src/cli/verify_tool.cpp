@@ -1,6 +1,7 @@
 #include "cli/verify_tool.h"
 
 #include "cli/console.h"
+#include "cli/destinations.h"
 #include "cli/export_tool.h"
 #include "cli/import_tool.h"
 #include "cli/interruption.h"
@@ -9,6 +10,7 @@
 #include "cli/settings.h"
 #include "cli/values.h"
 #include "core/error.h"
+#include "core/log.h"
 #include "job/verify.h"
 #include "storage/locator/locate.h"
 
@@ -46,13 +48,15 @@ void check_verify_tool(const Invocation& invocation) {
   if (names_import == names_paths || arguments.has("left") != arguments.has("right"))
     fail(ErrorKind::kUsage, "verify takes either --left and --right, or the options of an import.");
   if (names_import) check_import(invocation);
+  if (const DestinationKind* kind = destination_kind(arguments))
+    fail(ErrorKind::kUsage, "verify compares files and Hive tables, and cannot read what --{} names.", kind->option);
 }
 
 int run_verify_tool(const Invocation& invocation) {
   const Arguments& arguments = invocation.arguments;
-  const VerifySpec spec{.transfer = transfer_options(invocation),
-                        .mappers = mappers(arguments),
-                        .key = parse_list(arguments.text("key"))};
+  VerifySpec spec{.transfer = transfer_options(invocation),
+                  .mappers = mappers(arguments),
+                  .key = parse_list(arguments.text("key"))};
   const auto files = [&](const Location& dataset) {
     FileSourceSpec source = file_source_spec(invocation, dataset);
     source.share_files = true;
@@ -66,10 +70,17 @@ int run_verify_tool(const Invocation& invocation) {
                      spec, stop_on_signals(), ProgressBar(invocation).progress());
   } else {
     const JobSpec job = import_spec(invocation);
-    names = {"the database", job.sink.target.shown()};
-    result = verify_import(job.database, job.source, files(job.sink.target), spec, stop_on_signals(),
-                           ProgressBar(invocation).progress());
+    names = {"the database", job.shown_target()};
+    if (job.sink.format.format == FileFormat::kText || (job.hive && job.hive->hcatalog))
+      spec.hive_replacement = job.sink.format.text.hive_replacement;
+    if (arguments.has("incremental")) log::note("--incremental has no effect here: every row is compared.");
+    ProgressBar bar(invocation);
+    result = job.hive ? verify_hive(job.database, job.source, *job.hive, spec, stop_on_signals(), bar.progress())
+                      : verify_import(job.database, job.source, files(job.sink.target), spec, stop_on_signals(),
+                                      bar.progress());
   }
+  invocation.report->set_ends(names[0], names[1]);
+  invocation.report->set_comparison(result);
   print_comparison(result, names);
   return result.equal ? 0 : 1;
 }

@@ -8,6 +8,8 @@
 #include "connector/checksum.h"
 #include "core/error.h"
 #include "core/strings.h"
+#include "engine/parallel.h"
+#include "format/text/framing.h"
 
 namespace ladle {
 namespace {
@@ -23,8 +25,8 @@ class HashingSink final : public Sink {
  public:
   using Inspect = std::function<void(const Schema&, const Batch&, const RowHasher&)>;
 
-  HashingSink(const Schema& common, const std::vector<size_t>& key, const std::string& zone, Inspect inspect)
-      : common_(common), key_(key), zone_(zone), inspect_(std::move(inspect)) {}
+  HashingSink(const Schema& common, const std::vector<size_t>& key, const ComparedSide& side, Inspect inspect)
+      : common_(common), key_(key), side_(side), zone_(side.options.zone), inspect_(std::move(inspect)) {}
 
   Schema prepare(const Schema& offered) override {
     if (names_of(offered) != names_of(common_)) {
@@ -33,9 +35,17 @@ class HashingSink final : public Sink {
     }
     given_ = offered;
     for (Column& column : given_) {
-      if (column.kind == Kind::kDecimal) column.kind = Kind::kNumberText;
+      // A database's decimal may be NaN.
+      if (column.kind == Kind::kDecimal && !side_.is_stored) column.kind = Kind::kNumberText;
     }
     return given_;
+  }
+
+  Converter converter(size_t column, const Column& from, const Column& stored, const Zone& zone) const override {
+    if (!side_.hive_replacement || from.kind != Kind::kString) return Sink::converter(column, from, stored, zone);
+    return [from, with = *side_.hive_replacement](const Array& values, ColumnLosses losses) {
+      return text::replace_hive_delimiters(from, values, with, losses);
+    };
   }
 
   std::unique_ptr<TaskWriter> open_writer(int /*task*/) override { return std::make_unique<Writer>(*this); }
@@ -66,6 +76,7 @@ class HashingSink final : public Sink {
 
   const Schema& common_;
   const std::vector<size_t>& key_;
+  const ComparedSide& side_;
   Zone zone_;
   Inspect inspect_;
   Schema given_;
@@ -99,16 +110,18 @@ class Comparer {
 
   Comparison run(Progress* progress) {
     std::array<Checksums, 2> sums;
-    for (const size_t side : {0, 1}) {
-      if (side == 1 && progress != nullptr) progress->rows = 0;
-      sums.at(side) = read(side, progress, [&](const Schema&, const Batch& batch, const RowHasher& hashes) {
-        for (int64_t row = 0; row < batch.rows; ++row) {
-          Bucket& bucket = buckets_[hashes.key(row) % kBuckets];
-          bucket.balance += side == 0 ? hashes.row(row) : -hashes.row(row);
-          ++bucket.rows;
-        }
-      });
-    }
+    // The files are read while the database is at work.
+    in_parallel(2, 2, stop_, [&](size_t side, const std::stop_token& stop) {
+      sums.at(side) = read(side, stop, side == 0 ? progress : nullptr,
+                           [&](const Schema&, const Batch& batch, const RowHasher& hashes) {
+                             const std::scoped_lock lock(buckets_mutex_);
+                             for (int64_t row = 0; row < batch.rows; ++row) {
+                               Bucket& bucket = buckets_[hashes.key(row) % kBuckets];
+                               bucket.balance += side == 0 ? hashes.row(row) : -hashes.row(row);
+                               ++bucket.rows;
+                             }
+                           });
+    });
     Comparison result{.rows = {sums[0].rows, sums[1].rows}, .columns = differing(sums[0].columns, sums[1].columns)};
     result.equal = sums[0].rows == sums[1].rows && result.columns.empty() &&
                    std::ranges::all_of(buckets_, [](const Bucket& bucket) { return bucket.balance == 0; });
@@ -117,10 +130,10 @@ class Comparer {
   }
 
  private:
-  Checksums read(size_t side, Progress* progress, HashingSink::Inspect inspect) const {
+  Checksums read(size_t side, const std::stop_token& stop, Progress* progress, HashingSink::Inspect inspect) const {
     const ComparedSide& what = sides_.at(side);
-    HashingSink sink(common_, key_, what.options.zone, std::move(inspect));
-    transfer(*what.open(), sink, what.options, stop_, progress);
+    HashingSink sink(common_, key_, what, std::move(inspect));
+    transfer(*what.open(), sink, what.options, stop, progress);
     return sink.checksums();
   }
 
@@ -162,7 +175,7 @@ class Comparer {
     const std::vector<bool> chosen = choose_buckets();
     std::unordered_map<uint64_t, KeptRow> kept;
     for (const size_t side : {0, 1}) {
-      read(side, nullptr, [&](const Schema& given, const Batch& batch, const RowHasher& hashes) {
+      read(side, stop_, nullptr, [&](const Schema& given, const Batch& batch, const RowHasher& hashes) {
         for (int64_t row = 0; row < batch.rows; ++row) {
           if (!chosen[hashes.key(row) % kBuckets]) continue;
           const auto [entry, is_new] = kept.try_emplace(hashes.row(row));
@@ -190,6 +203,7 @@ class Comparer {
   Schema common_;
   const std::vector<size_t>& key_;
   const std::stop_token& stop_;
+  std::mutex buckets_mutex_;
   std::vector<Bucket> buckets_ = std::vector<Bucket>(kBuckets);
 };
 

@@ -3,6 +3,7 @@
 #include <array>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <stop_token>
 #include <string>
 #include <vector>
@@ -15,6 +16,10 @@ struct ComparedSide {
   /// Gives the same rows each time that it is called.
   std::function<std::unique_ptr<Source>()> open;
   TransferOptions options;
+  /// It holds files, whose decimals are all numbers.
+  bool is_stored = false;
+  /// What takes the place of Hive's delimiters in this side's strings, as it did in the other's. Unset to keep them.
+  std::optional<std::string> hive_replacement;
 };
 
 struct RowDifference {
@@ -37,7 +42,7 @@ struct Comparison {
 
 /// Compares two sets of rows in any order and in bounded memory. Both sides have the `columns`, in that order, but
 /// may hold them in other kinds. They are read a second time only if they differ. Without a `key`, whole rows are
-/// shown.
+/// shown. `progress` follows the first side.
 Comparison compare(const std::array<ComparedSide, 2>& sides, const Schema& columns, const std::vector<size_t>& key,
                    const std::stop_token& stop, Progress* progress);
 

@@ -2,6 +2,8 @@
 
 #include <fnmatch.h>
 
+#include <algorithm>
+#include <filesystem>
 #include <set>
 
 #include "connector/formats.h"
@@ -95,6 +97,13 @@ std::vector<Location> data_files(const Location& dataset) {
   std::vector<Location> locations;
   for (const std::string& path : found) locations.push_back({.files = dataset.files, .path = path});
   return locations;
+}
+
+bool can_be_read_again(const Location& dataset) {
+  return !dataset.files->is_local() || std::ranges::none_of(data_files(dataset), [](const Location& file) {
+    std::error_code ignored;
+    return std::filesystem::is_other(file.path, ignored);
+  });
 }
 
 FileFormat format_of(InputFile& file) {

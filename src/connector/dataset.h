@@ -34,4 +34,7 @@ class DataFile {
   std::unique_ptr<FileReader> reader_;
 };
 
+/// False if a pipe is among its files.
+bool can_be_read_again(const Location& dataset);
+
 }  // namespace ladle

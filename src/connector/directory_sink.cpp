@@ -44,7 +44,7 @@ class DirectorySink final : public Sink {
   void commit() override {
     if (spec_.validate) {
       const Location scratch = staged_.scratch();
-      for (const FileInfo& file : scratch.files->list(scratch.path)) staged_.bring(scratch.child(file.name), file.name);
+      for (const FileInfo& file : scratch.files->list(scratch.path)) staged_.take(scratch.child(file.name), file.name);
     }
     if (spec_.mark_success && spec_.mode != TargetMode::kAppend) staged_.create("_SUCCESS")->close();
     // Most readers take a directory's columns from one of its files, so each must have them all.
@@ -56,6 +56,9 @@ class DirectorySink final : public Sink {
                     fmt::format("Destination directory {} {}", spec_.target.shown(),
                                 staged_.target_exists() ? "deleted." : "is not present, hence not deleting."));
   }
+
+  std::vector<std::string> published() const override { return staged_.new_files(); }
+  bool can_start_over() const override { return !staged_.has_begun_to_publish(); }
 
  private:
   DirectorySpec spec_;
@@ -91,6 +94,7 @@ class DiscardingSink final : public Sink {
   }
 
   void commit() override {}
+  bool can_start_over() const override { return true; }
 
  private:
   std::unique_ptr<Format> format_;

@@ -9,6 +9,7 @@
 #include "core/log.h"
 #include "core/scoped.h"
 #include "storage/hadoop_config.h"
+#include "storage/side_by_side.h"
 
 namespace ladle {
 namespace {
@@ -62,6 +63,20 @@ std::vector<std::string> partitions_in(const HiveDelivery& delivery) {
     names.insert(hive::partition_name(delivery.table.partition_keys, hive::values_of(layout.partition())));
   }
   return {names.begin(), names.end()};
+}
+
+void stage_in_partitions(const HiveDelivery& delivery, const Location& target, const std::string& basename,
+                         StagedDirectory& staged) {
+  std::map<std::string, std::vector<Location>> files;
+  for (const HiveFile& file : delivery.files.finished()) files[file.partition].push_back(file.location);
+  side_by_side(std::vector(std::from_range, std::views::keys(files)), [&](const std::string& partition) {
+    const Location folder = partition.empty() ? target : target.child(partition);
+    int64_t number = !delivery.overwrite && folder.files->stat(folder.path) ? next_part_number(folder, basename) : 0;
+    for (const Location& file : files.at(partition)) {
+      const std::string name = delivery.files.name_like(file, number++);
+      staged.take(file, partition.empty() ? name : child_of(partition, name));
+    }
+  });
 }
 
 }  // namespace
@@ -156,8 +171,9 @@ void insert_into_hive(hive::SqlCatalog& catalog, const HiveDelivery& delivery, s
   attempt("The import is complete.", [&] { delivery.folder.files->remove_all(delivery.folder.path); });
 }
 
-void publish_to_hive(hive::Metastore& metastore, const HiveDelivery& delivery, const Location& target,
-                     const std::string& basename, const Witness& witness, const std::stop_token& stop) {
+std::vector<std::string> publish_to_hive(hive::Metastore& metastore, const HiveDelivery& delivery,
+                                         const Location& target, const std::string& basename, const Witness& witness,
+                                         const std::stop_token& stop) {
   const hive::Table& table = delivery.table;
   std::vector<std::string> added = partitions_in(delivery);
   std::vector<std::string> existing;
@@ -174,16 +190,9 @@ void publish_to_hive(hive::Metastore& metastore, const HiveDelivery& delivery, c
     metastore.forget_statistics(table.name, partitions_in(delivery));
     StagedDirectory staged(target, TargetMode::kAppend, stop);
     if (delivery.overwrite) staged.replace_target();
-    std::map<std::string, int64_t> numbers;
-    for (const HiveFile& file : delivery.files.finished()) {
-      const Location folder = file.partition.empty() ? target : target.child(file.partition);
-      const auto [number, is_first] = numbers.try_emplace(file.partition);
-      if (is_first && !delivery.overwrite && folder.files->stat(folder.path))
-        number->second = next_part_number(folder, basename);
-      const std::string name = delivery.files.name_like(file.location, number->second++);
-      staged.bring(file.location, file.partition.empty() ? name : file.partition + "/" + name);
-    }
+    stage_in_partitions(delivery, target, basename, staged);
     staged.publish(witness);
+    return staged.new_files();
   } catch (...) {
     // With a witness the files may yet be published, by the next run.
     attempt("Empty partitions are left in the table.", [&] {

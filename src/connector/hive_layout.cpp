@@ -193,7 +193,7 @@ Converter HiveLayout::partition_converter(const Place& place) const {
   });
 }
 
-Converter HiveLayout::converter(size_t column, const Column& from, const Zone& zone) const {
+Converter HiveLayout::fitter(size_t column, const Column& from, const Zone& zone) const {
   const Place& place = places_[column];
   Converter convert = make_hive_fitter(from, place.type, zone);
   if (replacement_ && from.kind == Kind::kString) {
@@ -202,13 +202,16 @@ Converter HiveLayout::converter(size_t column, const Column& from, const Zone& z
     };
     convert = one_after_another(clean, convert);
   }
-  if (!place.field) return one_after_another(convert, partition_converter(place));
-  if (place.key) {
-    convert = one_after_another(convert, checking(partition_converter(place)));
-  } else if (const auto format = by_query_ ? final_format() : std::nullopt) {
-    convert = one_after_another(convert, checking(make_hive_encoder(place.type, *format)));
-  }
-  return one_after_another(convert, make_hive_encoder(place.type, format_));
+  return convert;
+}
+
+Converter HiveLayout::encoder(size_t column) const {
+  const Place& place = places_[column];
+  if (!place.field) return partition_converter(place);
+  Converter encode = make_hive_encoder(place.type, format_);
+  if (place.key) return one_after_another(checking(partition_converter(place)), encode);
+  const auto format = by_query_ ? final_format() : std::nullopt;
+  return format ? one_after_another(checking(make_hive_encoder(place.type, *format)), encode) : encode;
 }
 
 Batch HiveLayout::arranged(const Batch& batch) const {

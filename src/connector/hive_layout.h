@@ -24,9 +24,12 @@ class HiveLayout {
   /// The rows decide which partition's folder they go to.
   bool is_dynamic() const;
 
-  /// As in Sink.
+  /// What Sink::prepare returns.
   const Schema& stored() const { return stored_; }
-  Converter converter(size_t column, const Column& from, const Zone& zone) const;
+  /// The two halves of Sink::converter: to values of the column's type in Hive, and from those to what is stored.
+  Converter fitter(size_t column, const Column& from, const Zone& zone) const;
+  Converter encoder(size_t column) const;
+  const hive::Type& type_of(size_t column) const { return places_[column].type; }
 
   /// Where an offered column is among those of `files`, unless it only names a partition.
   std::optional<size_t> file_column_of(size_t column) const { return places_[column].field; }

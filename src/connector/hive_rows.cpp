@@ -79,11 +79,4 @@ void read_hive_file(const Location& file, const hive::Table& table, std::span<co
   }
 }
 
-int64_t count_hive_rows(const Location& file, const hive::Table& table, size_t field) {
-  int64_t rows = 0;
-  LossLog ignored;
-  read_hive_file(file, table, {&field, 1}, "UTC", ignored, [&](const Batch& batch) { rows += batch.rows; });
-  return rows;
-}
-
 }  // namespace ladle

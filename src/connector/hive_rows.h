@@ -19,7 +19,4 @@ std::vector<Location> hive_data_files(const Location& folder);
 void read_hive_file(const Location& file, const hive::Table& table, std::span<const size_t> fields,
                     const std::string& zone, LossLog& losses, const BatchHandler& handler);
 
-/// The rows that Hive would find in such a file, by its column with the number `field`.
-int64_t count_hive_rows(const Location& file, const hive::Table& table, size_t field);
-
 }  // namespace ladle

@@ -4,7 +4,8 @@
 
 #include "connector/hive_commit.h"
 #include "connector/hive_merge.h"
-#include "connector/hive_rows.h"
+#include "connector/hive_validation.h"
+#include "connector/hive_values.h"
 #include "connector/merge.h"
 #include "core/error.h"
 #include "core/log.h"
@@ -113,12 +114,14 @@ class HiveSink final : public Sink {
     by_query_ = !opaque.empty() || (is_dynamic && link_.sql() != nullptr);
     layout_ = std::make_unique<HiveLayout>(spec_, table_, offered, directory_.format, by_query_);
     find_merge_key(offered, is_dynamic);
+    if (directory_.validate) validation_ = std::make_unique<HiveValidation>(*layout_);
     if (!rehearses_) stage();
     return layout_->stored();
   }
 
   Converter converter(size_t column, const Column& from, const Column& /*stored*/, const Zone& zone) const override {
-    return layout_->converter(column, from, zone);
+    return one_after_another(layout_->fitter(column, from, zone),
+                             validation_ ? validation_->encoder(column) : layout_->encoder(column));
   }
 
   std::unique_ptr<TaskWriter> open_writer(int /*task*/) override {
@@ -127,7 +130,7 @@ class HiveSink final : public Sink {
 
   void commit() override {
     if (rehearses_) return;
-    if (directory_.validate) validate();
+    if (validation_) validation_->check(files_->finished(), stop_);
     bool overwrite =
         merge_key_.empty() && (spec_.overwrite || spec_.creation == HiveCreation::kReplace || deletes_table());
     if (!merge_fields_.empty() && !by_query_)
@@ -135,6 +138,7 @@ class HiveSink final : public Sink {
     if (link_.renew() && !is_new()) check_unchanged(link_.catalog().describe(spec_.name));
     throw_if_stopped(stop_);
 
+    delivering_ = true;
     log::sqoop_line("hive.HiveImport", "Loading uploaded data into Hive");
     std::optional<NewHiveTable> created;
     if (is_new()) create(created);
@@ -145,6 +149,9 @@ class HiveSink final : public Sink {
     staging_.reset();
     log::sqoop_line("hive.HiveImport", "Hive import complete.");
   }
+
+  std::vector<std::string> published() const override { return published_; }
+  bool can_start_over() const override { return !delivering_; }
 
  private:
   bool is_new() const { return !existing_ || spec_.creation == HiveCreation::kReplace; }
@@ -227,19 +234,6 @@ class HiveSink final : public Sink {
     files_ = std::make_unique<HiveFiles>(*layout_, table_.partition_keys, folder_, directory_.basename, stop_);
   }
 
-  void validate() const {
-    size_t column = 0;
-    while (column + 1 < layout_->stored().size() && !layout_->file_column_of(column)) ++column;
-    for (const HiveFile& file : files_->finished()) {
-      const int64_t rows =
-          count_hive_rows(file.location, layout_->files(), layout_->file_column_of(column).value_or(0));
-      if (rows != file.rows) {
-        fail(ErrorKind::kData, "Validation failed: Hive would find {} rows in a file that {} were written to.",
-             with_commas(rows), with_commas(file.rows));
-      }
-    }
-  }
-
   void check_unchanged(const std::optional<hive::Table>& now) const {
     if (!now || !same_columns(*now, table_) || (!by_query_ && !hive::same_files(*now, table_)) ||
         (existing_ && now->storage.location != table_.storage.location)) {
@@ -272,7 +266,7 @@ class HiveSink final : public Sink {
 
   void deliver(const HiveDelivery& delivery) {
     if (hive::Metastore* metastore = link_.metastore()) {
-      publish_to_hive(*metastore, delivery, destination(), directory_.basename, directory_.witness, stop_);
+      published_ = publish_to_hive(*metastore, delivery, destination(), directory_.basename, directory_.witness, stop_);
       return;
     }
     if (directory_.witness) staging_->hand_over(directory_.witness);
@@ -301,10 +295,13 @@ class HiveSink final : public Sink {
   std::string partition_folder_;  // If the one partition exists.
   bool by_query_ = false;
   std::unique_ptr<HiveLayout> layout_;
+  std::unique_ptr<HiveValidation> validation_;
   std::vector<size_t> merge_fields_;
   std::unique_ptr<StagedDirectory> staging_;
   Location folder_;
   std::unique_ptr<HiveFiles> files_;
+  bool delivering_ = false;
+  std::vector<std::string> published_;  // Unknown where Hive moves the files.
 };
 
 }  // namespace

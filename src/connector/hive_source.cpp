@@ -14,7 +14,8 @@ namespace {
 /// The columns to read, each of which is a number in the table's columns followed by its partition keys.
 class HiveSource : public Source {
  public:
-  HiveSource(hive::Table table, const std::optional<Schema>& expected) : table_(std::move(table)) {
+  HiveSource(hive::Table table, const HiveSpec& spec, const std::optional<Schema>& expected)
+      : table_(std::move(table)) {
     std::vector<hive::Field> fields = table_.columns;
     fields.append_range(table_.partition_keys);
     std::vector<std::string> there;
@@ -23,9 +24,12 @@ class HiveSource : public Source {
     const std::vector<std::string> wanted = expected ? names_of(*expected) : there;
     const std::vector<std::optional<size_t>> found = match_names(wanted, there);
     for (size_t i = 0; i < wanted.size(); ++i) {
-      const std::optional<size_t> number = found[i];
+      // As in an import with --hive-import, a column may go by its position.
+      const bool is_renamed =
+          !spec.hcatalog && wanted.size() == table_.columns.size() && !std::ranges::contains(found, i);
+      const std::optional<size_t> number = !found[i] && is_renamed ? i : found[i];
       if (!number) {
-        fail(ErrorKind::kUsage, "The Hive table {} has no column '{}'. Use --columns to name those to export.{}",
+        fail(ErrorKind::kUsage, "The Hive table {} has no column '{}'. Use --columns to name those to take.{}",
              table_.name.shown(), wanted[i], did_you_mean(wanted[i], there));
       }
       numbers_.push_back(*number);
@@ -51,7 +55,10 @@ class TableFilesSource final : public HiveSource {
  public:
   TableFilesSource(const hive::Table& table, std::vector<hive::Partition> partitions, const HiveSpec& spec,
                    const std::optional<Schema>& expected, int readers, std::string zone)
-      : HiveSource(table, expected), partitions_(std::move(partitions)), readers_(readers), zone_(std::move(zone)) {
+      : HiveSource(table, spec, expected),
+        partitions_(std::move(partitions)),
+        readers_(readers),
+        zone_(std::move(zone)) {
     for (size_t i = 0; i < partitions_.size(); ++i) {
       for (Location& file : hive_data_files(locate(partitions_[i].storage.location, spec.properties)))
         files_.emplace_back(std::move(file), i);
@@ -105,8 +112,8 @@ class TableFilesSource final : public HiveSource {
 class QuerySource final : public HiveSource {
  public:
   QuerySource(const hive::Table& table, std::unique_ptr<hive::SqlCatalog> catalog, hive::PartitionSpec partition,
-              const std::optional<Schema>& expected)
-      : HiveSource(table, expected), catalog_(std::move(catalog)), partition_(std::move(partition)) {}
+              const HiveSpec& spec, const std::optional<Schema>& expected)
+      : HiveSource(table, spec, expected), catalog_(std::move(catalog)), partition_(std::move(partition)) {}
 
   Plan plan(std::span<const Wish> /*wishes*/) override { return {.delivered = schema_, .splits = {{query()}}}; }
 
@@ -200,7 +207,7 @@ std::unique_ptr<Source> make_hive_source(const HiveSpec& spec, const std::option
          "The Hive table {} {}, so its rows must come from HiveServer2. Give --hs2-url with its address.",
          spec.name.shown(), opaque.empty() ? "is partitioned and no metastore is known" : opaque);
   }
-  return std::make_unique<QuerySource>(table, std::move(sql), std::move(partition), expected);
+  return std::make_unique<QuerySource>(table, std::move(sql), std::move(partition), spec, expected);
 }
 
 }  // namespace ladle

@@ -254,7 +254,9 @@ class Merge {
 
   void write(const Output& output, StagedDirectory& staged, const std::stop_token& stop) const {
     if (output.is_carried) {
-      staged.bring(inputs_[output.inputs.front()].file, output.name);
+      const size_t input = output.inputs.front();
+      const Location& file = inputs_[input].file;
+      in_place_&& input >= first_new_ ? staged.take(file, output.name) : staged.bring(file, output.name);
       return;
     }
     std::vector<MergePiece> pieces;

@@ -21,13 +21,15 @@ struct MergeResult {
   /// The old files that were written anew or dropped, and those that were not.
   int64_t files_changed = 0;
   int64_t files_kept = 0;
+  /// Set by whoever publishes them.
+  std::vector<std::string> files;
 };
 
 /// The columns that `names` stand for. Throws a usage Error for one that is unknown, repeated or of large objects.
 std::vector<size_t> find_key(const Schema& schema, std::span<const std::string> names);
 
 /// Merges `newer`, files as the layout would write them, onto `spec.target`, which `staged` was opened to append to.
-/// With no key and no files, it only gives the old files the columns that they lack.
+/// They may be moved. With no key and no files, it only gives the old files the columns that they lack.
 MergeResult merge_in_place(const DirectorySpec& spec, const MergeLayout& layout, const std::vector<Location>& newer,
                            StagedDirectory& staged, const std::stop_token& stop);
 

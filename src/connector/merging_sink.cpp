@@ -57,6 +57,9 @@ class MergingSink final : public Sink {
     if (staged_.target_exists()) log::note("Merged. " + describe(result));
   }
 
+  std::vector<std::string> published() const override { return staged_.new_files(); }
+  bool can_start_over() const override { return !staged_.has_begun_to_publish(); }
+
  private:
   DirectorySpec spec_;
   std::vector<std::string> key_;

@@ -1,6 +1,7 @@
 #include "connector/table_sink.h"
 
 #include <algorithm>
+#include <atomic>
 #include <thread>
 
 #include "connector/drivers.h"
@@ -8,6 +9,7 @@
 #include "connector/names.h"
 #include "core/error.h"
 #include "core/log.h"
+#include "core/setback.h"
 #include "core/stopwatch.h"
 #include "db/fitting.h"
 #include "db/key_ranges.h"
@@ -170,6 +172,8 @@ class DatabaseSink final : public TableSink {
   }
 
   std::unique_ptr<TaskWriter> open_writer(int /*task*/) override {
+    // A procedure may commit, or do what no transaction takes back.
+    if (!target().can_roll_back || !spec_.procedure.empty()) rows_may_be_in_ = true;
     return std::make_unique<ChunkWriter>(plan_, channels_.front().lane->loader().make_encoder(), queue_);
   }
 
@@ -195,17 +199,23 @@ class DatabaseSink final : public TableSink {
     throw_if_stopped(stop_);
     // From here the rows may be in, so nothing must be undone.
     const std::vector<std::string> undo = std::exchange(undo_, {});
+    const bool were_in = rows_may_be_in_.exchange(true);
     if (lanes_commit() && !staged()) return;
     try {
       connection().transact(db::Step::kCommit);
     } catch (const Error& error) {
-      if (error.kind() != ErrorKind::kData)
+      const auto* setback = dynamic_cast<const Setback*>(&error);
+      if (error.kind() != ErrorKind::kData && (setback == nullptr || setback->cause() != Setback::kConflict))
         fail(error.kind(), "{} This was during the commit: see whether the rows are in before running it again.",
              error.what());
+      // The server refused.
+      rows_may_be_in_ = were_in;
       undo_ = undo;
       throw;
     }
   }
+
+  bool can_start_over() const override { return !rows_may_be_in_; }
 
  private:
   db::Connection& connection() const { return *channels_.front().connection; }
@@ -257,10 +267,18 @@ class DatabaseSink final : public TableSink {
 
   void drain(Channel& channel) {
     try {
-      while (const auto chunk = queue_.pop()) channel.lane->load(*chunk);
+      bool is_idle = true;
+      for (; const auto chunk = queue_.pop(); is_idle = false) channel.lane->load(*chunk);
       queue_.throw_if_failed();
       channel.lane->finish();
-      if (lanes_commit()) channel.connection->transact(db::Step::kCommit);
+      if (!lanes_commit()) return;
+      // Losing a connection that had no rows should not put the job's outcome in doubt.
+      if (is_idle && !staged()) {
+        roll_back(*channel.connection);
+        return;
+      }
+      if (!staged()) rows_may_be_in_ = true;
+      channel.connection->transact(db::Step::kCommit);
     } catch (...) {
       queue_.end(std::current_exception());
       // Its locks must not hold up the other connections.
@@ -309,6 +327,8 @@ class DatabaseSink final : public TableSink {
   std::optional<int64_t> rows_before_;
   /// What has been committed on the way, and must go if the job fails.
   std::vector<std::string> undo_;
+  /// In the target, and for good.
+  std::atomic<bool> rows_may_be_in_ = false;
   BoundedQueue<LoadChunk> queue_{2 * kChunkBytes};
   std::vector<std::jthread> threads_;
 };

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/error.h"
+#include "core/setback.h"
 
 namespace ladle::db {
 
@@ -42,9 +43,7 @@ std::string view_obstacle(std::string_view name) {
   return fmt::format("'{}' is a view, whose rows may differ from one reading to the next", name);
 }
 
-void fail_columns_changed() {
-  fail(ErrorKind::kTransient, "The source's columns were altered as the import began. Run it again.");
-}
+void fail_columns_changed() { fail(Setback::kConflict, "The source's columns were altered as the import began."); }
 
 std::vector<std::string> first_column(const std::vector<Row>& rows) {
   std::vector<std::string> values;

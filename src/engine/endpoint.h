@@ -90,6 +90,11 @@ class Sink {
   virtual std::unique_ptr<TaskWriter> open_writer(int task) = 0;
   /// Publishes everything or nothing.
   virtual void commit() = 0;
+
+  /// After a commit: the files that it added, as Location::shown gives them.
+  virtual std::vector<std::string> published() const { return {}; }
+  /// After a failure: whether running the job again is sure to repeat no row, once this sink is destroyed.
+  virtual bool can_start_over() const { return false; }
 };
 
 }  // namespace ladle

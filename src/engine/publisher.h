@@ -14,8 +14,6 @@ enum class TargetMode : uint8_t { kCreate, kReplace, kAppend };
 
 /// The hidden folder beside a target that holds its lock, its receipts and the work of runs.
 std::string workspace_of(const std::string& target);
-/// The name of StagedDirectory::scratch, within a workspace.
-inline constexpr std::string_view kScratch = "scratch";
 /// An empty file that says that the commit with that token happened.
 std::string receipt_of(const std::string& target, std::string_view token);
 
@@ -35,6 +33,7 @@ class Publisher {
   /// As in StagedDirectory, and thread-safe.
   virtual std::unique_ptr<OutputFile> create(const std::string& name) = 0;
   virtual void bring(const Location& from, const std::string& name) = 0;
+  virtual void take(const Location& from, const std::string& name) { bring(from, name); }
 
   /// kAppend is only for a target that exists. `token`, if given, is called just before the commit.
   virtual void publish(TargetMode mode, const std::function<std::string()>& token) = 0;

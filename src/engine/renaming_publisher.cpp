@@ -1,10 +1,14 @@
+#include <algorithm>
 #include <mutex>
 #include <ranges>
+#include <set>
+#include <utility>
 
 #include "core/error.h"
 #include "core/log.h"
 #include "core/strings.h"
 #include "engine/publisher.h"
+#include "storage/side_by_side.h"
 
 namespace ladle {
 namespace {
@@ -22,25 +26,26 @@ constexpr std::string_view kSwapping = "swapping-";
 // Travels with the staged files, so a swap has happened once it has left staging.
 constexpr std::string_view kTracer = ".ladle-commit";
 
-std::vector<std::string> files_below(FileSystem& files, const std::string& directory) {
-  std::vector<std::string> names;
-  for (const FileInfo& entry : files.list(directory)) {
-    if (!entry.is_directory) {
-      names.push_back(entry.name);
-      continue;
+/// All that is below a directory, by relative names.
+struct Tree {
+  /// Each level is listed side by side, since a Hive table's can have thousands of folders.
+  Tree(FileSystem& system, const std::string& directory) {
+    std::mutex mutex;
+    for (std::vector<std::string> level{""}; !level.empty();) {
+      side_by_side(std::exchange(level, {}), [&](const std::string& folder) {
+        const std::vector<FileInfo> entries = system.list(folder.empty() ? directory : child_of(directory, folder));
+        const std::scoped_lock lock(mutex);
+        for (const FileInfo& entry : entries)
+          (entry.is_directory ? level : files).push_back(folder.empty() ? entry.name : child_of(folder, entry.name));
+      });
+      folders.append_range(level);
     }
-    for (const std::string& inner : files_below(files, child_of(directory, entry.name)))
-      names.push_back(child_of(entry.name, inner));
+    std::ranges::sort(files);
   }
-  return names;
-}
 
-void sync_tree(FileSystem& files, const std::string& directory) {
-  for (const FileInfo& entry : files.list(directory)) {
-    if (entry.is_directory) sync_tree(files, child_of(directory, entry.name));
-  }
-  files.sync_directory(directory);
-}
+  std::vector<std::string> files;
+  std::vector<std::string> folders;
+};
 
 // The folders on the way to a relative name, outermost first.
 std::vector<std::string> folders_of(const std::string& name) {
@@ -49,8 +54,6 @@ std::vector<std::string> folders_of(const std::string& name) {
     folders.push_back(name.substr(0, slash));
   return folders;
 }
-
-bool is_in_scratch(const std::string& path) { return name_of(parent_of(path)) == kScratch && path.contains(".ladle/"); }
 
 void link_or_copy(const Location& from, FileSystem& files, const std::string& to) {
   if (from.files.get() == &files && files.link(from.path, to)) return;
@@ -95,17 +98,24 @@ class RenamingPublisher final : public Publisher {
       in_staging(name);
       const std::scoped_lock lock(mutex_);
       carried_.push_back(name);
-    } else if (!files_->is_local() && from.files == files_ && is_in_scratch(from.path)) {
-      files_->rename(from.path, in_staging(name));
     } else {
       link_or_copy(from, *files_, in_staging(name));
+    }
+  }
+
+  void take(const Location& from, const std::string& name) override {
+    // A local file may be on another device, which linking copes with.
+    if (files_->is_local() || from.files != files_) {
+      link_or_copy(from, *files_, in_staging(name));
+    } else {
+      files_->rename(from.path, in_staging(name));
     }
   }
 
   void publish(TargetMode mode, const std::function<std::string()>& token) override {
     const bool appends = mode == TargetMode::kAppend;
     if (token && !appends) create(std::string(kTracer))->close();
-    sync_tree(*files_, staging_);
+    if (files_->is_local()) sync_with(staging_, Tree(*files_, staging_).folders);
     if (token) promise(appends ? kAppending : kSwapping, token());
     if (appends) {
       token ? settle_promises() : append();
@@ -126,6 +136,12 @@ class RenamingPublisher final : public Publisher {
     std::string path = child_of(staging_, name);
     for (const std::string& folder : folders_of(name)) files_->make_directory(child_of(staging_, folder));
     return path;
+  }
+
+  // A journalling file system serves syncs that wait together with one write.
+  void sync_with(const std::string& directory, std::span<const std::string> folders) {
+    side_by_side(folders, [&](const std::string& folder) { files_->sync_directory(child_of(directory, folder)); });
+    files_->sync_directory(directory);
   }
 
   void move(const std::string& from, const std::string& to) {
@@ -177,7 +193,7 @@ class RenamingPublisher final : public Publisher {
   }
 
   void append() {
-    const std::vector<std::string> names = files_below(*files_, staging_);
+    const std::vector<std::string> names = Tree(*files_, staging_).files;
     write_whole(kJournal, fmt::format("{}\n{}", kJournalFormat, join(names, "\n")));
     move_in(names);
     // Removing it would also succeed if a successor had just taken it away to undo it.
@@ -203,14 +219,21 @@ class RenamingPublisher final : public Publisher {
   }
 
   void move_in(const std::vector<std::string>& names) {
+    std::vector<std::string> outermost;
+    std::vector<std::string> nested;
+    std::set<std::string> folders;
     for (const std::string& name : names) {
-      const std::string path = child_of(target_, name);
-      const std::vector<std::string> folders = folders_of(name);
-      for (const std::string& folder : folders) files_->make_directory(child_of(target_, folder));
-      move(child_of(staging_, name), path);
-      for (const std::string& folder : folders) files_->sync_directory(child_of(target_, folder));
+      (name.contains('/') ? nested : outermost).push_back(name);
+      folders.insert_range(folders_of(name));
     }
-    files_->sync_directory(target_);
+    const auto move_one = [&](const std::string& name) {
+      for (const std::string& folder : folders_of(name)) files_->make_directory(child_of(target_, folder));
+      move(child_of(staging_, name), child_of(target_, name));
+    };
+    // Large objects are in a folder, and must be there before the rows that refer to them.
+    side_by_side(nested, move_one);
+    std::ranges::for_each(outermost, move_one);
+    sync_with(target_, std::vector(std::from_range, folders));
   }
 
   void promise(std::string_view kind, const std::string& token) {
@@ -225,7 +248,7 @@ class RenamingPublisher final : public Publisher {
       const std::string path = in_folder(entry.name);
       if (entry.name.starts_with(kAppending)) {
         files_->make_directory(target_);
-        move_in(files_below(*files_, staging_));
+        move_in(Tree(*files_, staging_).files);
         files_->rename(path, receipt_of(target_, entry.name.substr(kAppending.size())));
       } else if (!entry.name.starts_with(kSwapping)) {
         continue;

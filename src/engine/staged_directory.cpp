@@ -11,6 +11,7 @@ namespace ladle {
 namespace {
 
 constexpr std::string_view kLock = "lock";
+constexpr std::string_view kScratch = "scratch";
 // An empty file, whose name ends in the token of a `hand_over`.
 constexpr std::string_view kHanding = "handing-";
 // Under a lease, each run works in a folder of its own: this, and the holder's name.
@@ -106,6 +107,32 @@ void StagedDirectory::check_target() {
   }
 }
 
+std::unique_ptr<OutputFile> StagedDirectory::create(const std::string& name) {
+  note_new(name);
+  return publisher_->create(name);
+}
+
+void StagedDirectory::bring(const Location& from, const std::string& name) {
+  if (from.files != target_.files || from.path != child_of(target_.path, name)) note_new(name);
+  publisher_->bring(from, name);
+}
+
+void StagedDirectory::take(const Location& from, const std::string& name) {
+  note_new(name);
+  publisher_->take(from, name);
+}
+
+void StagedDirectory::note_new(const std::string& name) {
+  const std::scoped_lock lock(names_mutex_);
+  if (name != "_SUCCESS") new_names_.insert(name);
+}
+
+std::vector<std::string> StagedDirectory::new_files() const {
+  const std::scoped_lock lock(names_mutex_);
+  return {std::from_range,
+          new_names_ | std::views::transform([&](const std::string& name) { return target_.child(name).shown(); })};
+}
+
 Location StagedDirectory::scratch() {
   Location scratch{.files = target_.files, .path = child_of(folder_, kScratch)};
   files_.make_directory(scratch.path);
@@ -115,12 +142,14 @@ Location StagedDirectory::scratch() {
 void StagedDirectory::publish(const Witness& witness) {
   lock_->confirm();
   for (const std::string& parent : made_) files_.sync_directory(parent_of(parent));
+  publishing_ = true;
   publisher_->publish(mode_ == TargetMode::kAppend && !target_exists_ ? TargetMode::kCreate : mode_,
                       witness ? [&] { return witness(target_); } : std::function<std::string()>());
 }
 
 void StagedDirectory::hand_over(const Witness& witness) {
   lock_->confirm();
+  publishing_ = true;
   files_.create(child_of(folder_, std::string(kHanding) + witness(target_)))->close();
   files_.sync_directory(folder_);
 }

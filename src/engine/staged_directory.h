@@ -2,6 +2,8 @@
 
 #include <functional>
 #include <memory>
+#include <mutex>
+#include <set>
 #include <stop_token>
 #include <string>
 #include <vector>
@@ -31,13 +33,15 @@ class StagedDirectory {
   bool target_exists() const { return target_exists_; }
 
   /// `name` is relative to the target, and may lie in folders. Thread-safe.
-  std::unique_ptr<OutputFile> create(const std::string& name) { return publisher_->create(name); }
+  std::unique_ptr<OutputFile> create(const std::string& name);
 
   /// For kReplace: keeps the target's entry `name`, a file or a whole tree, under `new_name`. It is copied only where
   /// it can be neither linked, moved nor left in place. Both names are as for `create`. Thread-safe.
   void carry(const std::string& name, const std::string& new_name) { bring(target_.child(name), new_name); }
-  /// The same in any mode, for a file or tree anywhere else. One in a scratch folder may be moved.
-  void bring(const Location& from, const std::string& name) { publisher_->bring(from, name); }
+  /// The same in any mode, for a file or tree anywhere else, which stays where it is.
+  void bring(const Location& from, const std::string& name);
+  /// As `bring`, for a file that the caller has no more use for. It may be moved.
+  void take(const Location& from, const std::string& name);
 
   /// Turns an append that finds it must change old files into kReplace.
   void replace_target() { mode_ = TargetMode::kReplace; }
@@ -53,6 +57,11 @@ class StagedDirectory {
   /// happened once none is left there.
   void hand_over(const Witness& witness);
 
+  /// Until then, destroying this is sure to leave the target as it was.
+  bool has_begun_to_publish() const { return publishing_; }
+  /// The data files that were given to it and that the target did not have, sorted, as Location::shown gives them.
+  std::vector<std::string> new_files() const;
+
   /// Whether the commit with that token happened, whatever has become of its files. It waits for the target's lock.
   static bool was_published(const Location& target, const std::string& token, const std::stop_token& stop);
   static void discard_receipt(const Location& target, const std::string& token);
@@ -64,6 +73,7 @@ class StagedDirectory {
   void settle(const std::string& folder);
   void settle_earlier_runs();
   void check_target();
+  void note_new(const std::string& name);
   void release() noexcept;
 
   Location target_;
@@ -75,6 +85,9 @@ class StagedDirectory {
   std::unique_ptr<FileLock> lock_;
   std::unique_ptr<Publisher> publisher_;
   bool target_exists_ = false;
+  bool publishing_ = false;
+  mutable std::mutex names_mutex_;
+  std::set<std::string> new_names_;
 };
 
 }  // namespace ladle

@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "core/error.h"
+#include "core/stopwatch.h"
 #include "engine/handoff.h"
 #include "engine/rejects.h"
 #include "engine/route.h"
@@ -170,7 +171,17 @@ class Transfer {
 
 TransferResult transfer(Source& source, Sink& sink, const TransferOptions& options, const std::stop_token& stop,
                         Progress* progress) {
-  return Transfer(source, sink, options, stop, progress).run();
+  const Stopwatch stopwatch;
+  TransferResult result = Transfer(source, sink, options, stop, progress).run();
+  result.seconds = stopwatch.seconds();
+  return result;
+}
+
+void commit(Sink& sink, TransferResult& result) {
+  const Stopwatch stopwatch;
+  sink.commit();
+  result.commit_seconds = stopwatch.seconds();
+  result.files = sink.published();
 }
 
 }  // namespace ladle

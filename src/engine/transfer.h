@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "engine/endpoint.h"
+#include "engine/retry.h"
 #include "types/java.h"
 
 namespace ladle {
@@ -28,6 +29,8 @@ struct TransferOptions {
   Rejects* rejects = nullptr;
   /// May be null. Copies of the options share it, so its rate is for all the tables of a job together.
   std::shared_ptr<Throttle> throttle;
+  /// For the job that runs the transfer.
+  RetryPolicy retry;
 };
 
 /// Counters that another thread may watch.
@@ -58,10 +61,17 @@ struct TransferResult {
   std::vector<Obstacle> obstacles;
   /// The source's columns, after the user's mappings.
   Schema schema;
+  double seconds = 0;
+  /// These two are set by `commit`.
+  std::vector<std::string> files;
+  double commit_seconds = 0;
 };
 
 /// Stages every row of `source` in `sink`, for the caller to commit. `progress` may be null.
 TransferResult transfer(Source& source, Sink& sink, const TransferOptions& options, const std::stop_token& stop,
                         Progress* progress);
+
+/// Commits what `transfer` staged, and adds what that did to its result.
+void commit(Sink& sink, TransferResult& result);
 
 }  // namespace ladle

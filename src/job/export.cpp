@@ -2,12 +2,15 @@
 
 #include <algorithm>
 
+#include "connector/dataset.h"
 #include "connector/drivers.h"
 #include "connector/hive_source.h"
 #include "connector/names.h"
 #include "connector/snapshot.h"
 #include "connector/table_sink.h"
 #include "connector/table_source.h"
+#include "core/setback.h"
+#include "core/stopwatch.h"
 #include "storage/local.h"
 
 namespace ladle {
@@ -31,10 +34,21 @@ class LoadJob {
     return transfer(source, *sink_, options, stop_, progress);
   }
 
-  LoadResult commit(TransferResult staged) const {
-    sink_->flush();
+  /// Commits what `stage_all` has staged.
+  LoadResult run(Attempt& attempt, const std::function<TransferResult()>& stage_all) const {
+    const auto watch = attempt.watch(*sink_);
+    const Stopwatch stopwatch;
+    TransferResult staged;
+    try {
+      staged = stage_all();
+      sink_->flush();
+    } catch (const Setback& error) {
+      if (sink_->can_start_over()) throw;
+      fail(error.kind(), "{} Some of the rows may be in: look before running it again.", error.what());
+    }
+    staged.seconds = stopwatch.seconds();
     if (rejects_) rejects_->keep();
-    sink_->commit();
+    commit(*sink_, staged);
     return {.transfer = std::move(staged),
             .counts = sink_->counts(),
             .rejected = rejects_ ? rejects_->count() : 0,
@@ -74,15 +88,23 @@ bool is_same_file(const db::Url& a, const db::Url& b) {
 
 LoadResult run_export(const FileSourceSpec& files, const LoadSpec& spec, const std::stop_token& stop,
                       Progress* progress) {
-  const LoadJob job(spec, stop);
-  return job.commit(job.stage(*make_file_source(files, job.sink().expected(), job.readers()), progress));
+  return with_retries(spec.transfer.retry, stop, progress, [&](Attempt& attempt) {
+    const LoadJob job(spec, stop);
+    if (!can_be_read_again(files.dataset)) attempt.forbid_repeat();
+    return job.run(attempt,
+                   [&] { return job.stage(*make_file_source(files, job.sink().expected(), job.readers()), progress); });
+  });
 }
 
 LoadResult run_hive_export(const HiveSpec& hive, const LoadSpec& spec, const std::stop_token& stop,
                            Progress* progress) {
-  const LoadJob job(spec, stop);
-  return job.commit(
-      job.stage(*make_hive_source(hive, job.sink().expected(), job.readers(), spec.transfer.zone, stop), progress));
+  return with_retries(spec.transfer.retry, stop, progress, [&](Attempt& attempt) {
+    const LoadJob job(spec, stop);
+    return job.run(attempt, [&] {
+      return job.stage(*make_hive_source(hive, job.sink().expected(), job.readers(), spec.transfer.zone, stop),
+                       progress);
+    });
+  });
 }
 
 LoadResult run_copy(const db::ConnectOptions& database, const TableSpec& source, const LoadSpec& spec,
@@ -90,20 +112,21 @@ LoadResult run_copy(const db::ConnectOptions& database, const TableSpec& source,
   LoadSpec to = spec;
   // Our own reader keeps the file from being written until it is done.
   if (is_same_file(database.url, spec.database.url)) to.database.url.parameters.set("cache_spill", "false");
-  std::unique_ptr<db::Connection> first = connect_database(database, stop);
-  const LoadJob job(to, stop);
-  TransferResult staged;
-  {
-    Selection selection = select_rows(*first, source, job.readers() > 1);
-    const bool same_engine =
-        database.url.engine == spec.database.url.engine && database.url.engine != db::Engine::kJdbc;
-    if (!job.sink().expected()) job.sink().set_model(model_of(*first, source, selection, same_engine));
-    if (job.readers() > 1 && !selection.obstacle.empty()) note_fewer_readers(1, selection.obstacle);
-    const Snapshot snapshot(*first, selection.scope, selection.useful_readers(job.readers()), database, stop);
-    staged = job.stage(*make_table_source(std::move(selection), snapshot.readers()), progress);
-  }
-  first.reset();
-  return job.commit(std::move(staged));
+  return with_retries(spec.transfer.retry, stop, progress, [&](Attempt& attempt) {
+    std::unique_ptr<db::Connection> reading = connect_database(database, stop);
+    const LoadJob job(to, stop);
+    return job.run(attempt, [&] {
+      // It is closed before the commit.
+      const std::unique_ptr<db::Connection> first = std::move(reading);
+      Selection selection = select_rows(*first, source, job.readers() > 1);
+      const bool same_engine =
+          database.url.engine == spec.database.url.engine && database.url.engine != db::Engine::kJdbc;
+      if (!job.sink().expected()) job.sink().set_model(model_of(*first, source, selection, same_engine));
+      if (job.readers() > 1 && !selection.obstacle.empty()) note_fewer_readers(1, selection.obstacle);
+      const Snapshot snapshot(*first, selection.scope, selection.useful_readers(job.readers()), database, stop);
+      return job.stage(*make_table_source(std::move(selection), snapshot.readers()), progress);
+    });
+  });
 }
 
 }  // namespace ladle

@@ -46,15 +46,18 @@ Schema imported_columns(const JobSpec& spec, const std::stop_token& stop) {
 }
 
 TransferResult run_import(const JobSpec& spec, const std::stop_token& stop, Progress* progress) {
-  const std::unique_ptr<db::Connection> first = connect_database(spec.database, stop);
-  Selection selection = select_rows(*first, spec.source, spec.mappers > 1);
-  const std::unique_ptr<Sink> sink = open_sink(spec, selection, stop);
-  if (spec.mappers > 1 && !selection.obstacle.empty()) note_fewer_readers(1, selection.obstacle);
-  const Snapshot snapshot(*first, selection.scope, selection.useful_readers(spec.mappers), spec.database, stop);
-  TransferResult result =
-      transfer(*make_table_source(std::move(selection), snapshot.readers()), *sink, spec.transfer, stop, progress);
-  sink->commit();
-  return result;
+  return with_retries(spec.transfer.retry, stop, progress, [&](Attempt& attempt) {
+    const std::unique_ptr<db::Connection> first = connect_database(spec.database, stop);
+    Selection selection = select_rows(*first, spec.source, spec.mappers > 1);
+    const std::unique_ptr<Sink> sink = open_sink(spec, selection, stop);
+    const auto watch = attempt.watch(*sink);
+    if (spec.mappers > 1 && !selection.obstacle.empty()) note_fewer_readers(1, selection.obstacle);
+    const Snapshot snapshot(*first, selection.scope, selection.useful_readers(spec.mappers), spec.database, stop);
+    TransferResult result =
+        transfer(*make_table_source(std::move(selection), snapshot.readers()), *sink, spec.transfer, stop, progress);
+    commit(*sink, result);
+    return result;
+  });
 }
 
 }  // namespace ladle

@@ -6,11 +6,13 @@
 #include <future>
 #include <list>
 #include <mutex>
+#include <set>
 
 #include "connector/drivers.h"
 #include "connector/snapshot.h"
 #include "connector/table_source.h"
 #include "core/error.h"
+#include "core/log.h"
 #include "core/stopwatch.h"
 #include "job/import.h"
 
@@ -64,32 +66,54 @@ class Pool {
 class AllTables {
  public:
   AllTables(const AllTablesSpec& spec, const std::stop_token& stop, Progress* progress)
-      : spec_(spec), stop_(stop), progress_(progress), first_(connect_database(spec.common.database, stop)) {}
+      : spec_(spec), stop_(stop), progress_(progress) {}
 
   void run() {
+    try {
+      repeat_after_setbacks(spec_.common.transfer.retry, stop_, progress_, [this](Attempt&) { import_those_left(); });
+    } catch (const Error& error) {
+      if (!chosen_ || stop_.stop_requested()) throw;
+      for (const std::string& table : left_)
+        spec_.on_done({}, {.table = table, .error = error.what(), .snapshot = round_});
+    }
+  }
+
+ private:
+  void import_those_left() {
+    ++round_;
+    setback_ = nullptr;
+    const std::unique_ptr<db::Connection> first = connect_database(spec_.common.database, stop_);
+    if (!chosen_) left_ = spec_.choose(first->list_tables(spec_.common.source.schema, false));
+    chosen_ = true;
+    if (any_published_)
+      log::warning(fmt::format("The tables that are left are read as of a later moment than the others: {:.500}.",
+                               join(left_, ", ")));
     db::Scope scope;
     std::vector<Work> tables;
-    for (const std::string& table : spec_.choose(first_->list_tables(spec_.common.source.schema, false))) {
-      guarded(table, [&](const JobSpec& job) -> std::optional<TransferResult> {
-        Work work{.table = table, .selection = select_rows(*first_, job.source, job.mappers > 1)};
-        work.rows = estimate_rows(*first_, work.selection).value_or(db::Estimate{}).rows;
+    for (const std::string& table : std::vector(left_)) {
+      guarded(table, [&](const JobSpec& job, Attempt&) -> std::optional<TransferResult> {
+        Work work{.table = table, .selection = select_rows(*first, job.source, job.mappers > 1)};
+        work.rows = estimate_rows(*first, work.selection).value_or(db::Estimate{}).rows;
         scope.tables.push_back(work.selection.rows.from);
         tables.push_back(std::move(work));
         return std::nullopt;
       });
+      if (setback_) std::rethrow_exception(setback_);
     }
     if (tables.empty()) return;
     std::ranges::stable_sort(tables, std::greater(), &Work::values);
+    // A table that brings its connection down every time must not keep the others from their turn.
+    std::ranges::stable_partition(tables, [&](const Work& work) { return !set_back_.contains(work.table); });
     for (const Work& work : tables) {
       if (progress_ != nullptr) progress_->expected_rows += static_cast<int64_t>(work.rows);
     }
 
-    const Snapshot snapshot(*first_, scope, spec_.common.mappers, spec_.common.database, stop_);
+    const Snapshot snapshot(*first, scope, spec_.common.mappers, spec_.common.database, stop_);
     Pool pool(snapshot.readers());
     std::list<std::future<void>> running;
     for (const Work& work : tables) {
       const std::vector<db::Connection*> readers = pool.take(work);
-      if (stop_.stop_requested()) break;
+      if (stop_.stop_requested() || has_setback()) break;
       running.remove_if(
           [](auto& import) { return import.wait_for(std::chrono::seconds(0)) == std::future_status::ready; });
       running.push_back(std::async(std::launch::async, [&, readers] {
@@ -99,44 +123,66 @@ class AllTables {
     }
     running.clear();
     throw_if_stopped(stop_);
+    if (setback_) std::rethrow_exception(setback_);
   }
 
- private:
+  bool has_setback() {
+    const std::scoped_lock lock(reporting_);
+    return setback_ != nullptr;
+  }
+
   void import(const Work& work, const std::vector<db::Connection*>& readers) {
-    guarded(work.table, [&](const JobSpec& job) {
+    guarded(work.table, [&](const JobSpec& job, Attempt& attempt) {
       if (job.mappers > 1 && work.is_large() && !work.selection.obstacle.empty())
         note_fewer_readers(1, work.selection.obstacle);
       const std::unique_ptr<Sink> sink = open_sink(job, work.selection, stop_);
+      const auto watch = attempt.watch(*sink);
       std::optional result =
           transfer(*make_table_source(work.selection, readers), *sink, job.transfer, stop_, progress_);
-      sink->commit();
+      commit(*sink, *result);
       return result;
     });
   }
 
-  // Reports the table as done if `step` gives a result or throws.
-  void guarded(const std::string& table, const std::function<std::optional<TransferResult>(const JobSpec&)>& step) {
+  // Reports the table as done if `step` gives a result, or fails for good.
+  void guarded(const std::string& table,
+               const std::function<std::optional<TransferResult>(const JobSpec&, Attempt&)>& step) {
     const Stopwatch stopwatch;
-    TableOutcome outcome{.table = table};
+    TableOutcome outcome{.table = table, .snapshot = round_};
+    Attempt attempt;
     JobSpec job;
     try {
       job = spec_.job_for(table);
-      outcome.result = step(job);
+      outcome.result = step(job, attempt);
       if (!outcome.result) return;
     } catch (const std::exception& error) {
       if (stop_.stop_requested()) return;
+      if (attempt.can_get_over(error, round_ > 1)) {
+        const std::scoped_lock lock(reporting_);
+        if (!setback_) setback_ = std::current_exception();
+        set_back_.insert(table);
+        return;
+      }
       outcome.error = error.what();
     }
     outcome.seconds = stopwatch.seconds();
     const std::scoped_lock lock(reporting_);
+    std::erase(left_, table);
+    any_published_ = any_published_ || outcome.result;
     spec_.on_done(job, outcome);
   }
 
   const AllTablesSpec& spec_;
   const std::stop_token& stop_;
   Progress* progress_;
-  std::unique_ptr<db::Connection> first_;
+  int round_ = 0;
+  bool chosen_ = false;
+
   std::mutex reporting_;
+  std::vector<std::string> left_;
+  bool any_published_ = false;
+  std::exception_ptr setback_;  // This round's first.
+  std::set<std::string> set_back_;
 };
 
 }  // namespace

@@ -16,6 +16,8 @@ struct TableOutcome {
   std::optional<TransferResult> result;
   std::string error;
   double seconds = 0;
+  /// Counts from 1. Tables with the same number were read as of the same moment.
+  int snapshot = 1;
 };
 
 struct AllTablesSpec {
@@ -29,7 +31,8 @@ struct AllTablesSpec {
 };
 
 /// Imports many tables as of one snapshot, the largest first, on one pool of connections. Each table commits by itself,
-/// and one that fails does not stop the others. Throws only for what concerns them all.
+/// and one that fails does not stop the others. After a Setback, those that are left start over in a new snapshot.
+/// Throws only for what concerns them all.
 void run_import_all(const AllTablesSpec& spec, const std::stop_token& stop, Progress* progress);
 
 }  // namespace ladle

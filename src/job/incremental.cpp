@@ -55,10 +55,8 @@ void log_bounds(const CheckedRows& rows, bool are_times, const Position& from, c
   log_bound("Upper", next);
 }
 
-}  // namespace
-
-IncrementalResult run_incremental(JobSpec spec, const IncrementalSpec& incremental, Ledger* ledger,
-                                  const std::stop_token& stop, Progress* progress) {
+IncrementalResult import_increment(JobSpec spec, const IncrementalSpec& incremental, Ledger* ledger, Attempt& attempt,
+                                   const std::stop_token& stop, Progress* progress) {
   const db::Engine engine = spec.database.url.engine;
   std::unique_ptr<db::Connection> first = connect_database(spec.database, stop);
   const CheckedRows rows(*first, spec.source, incremental.check_column, spec.mappers > 1);
@@ -74,6 +72,7 @@ IncrementalResult run_incremental(JobSpec spec, const IncrementalSpec& increment
                    .check_column = rows.column().name,
                    .last_value = increment.next.last_value.value_or("")};
   });
+  const auto watch = attempt.watch(*sink);
 
   std::optional<Snapshot> snapshot;
   const auto begin_snapshot = [&](const std::string& likely) {
@@ -104,10 +103,19 @@ IncrementalResult run_incremental(JobSpec spec, const IncrementalSpec& increment
   if (result->written.rows == 0 && !is_first && incremental.mode == IncrementalMode::kAppend) {
     result.reset();
   } else {
-    sink->commit();
+    commit(*sink, *result);
   }
   if (ledger != nullptr) ledger->confirm(increment.next);
   return {.transfer = std::move(result), .next = std::move(increment.next)};
+}
+
+}  // namespace
+
+IncrementalResult run_incremental(const JobSpec& spec, const IncrementalSpec& incremental, Ledger* ledger,
+                                  const std::stop_token& stop, Progress* progress) {
+  return with_retries(spec.transfer.retry, stop, progress, [&](Attempt& attempt) {
+    return import_increment(spec, incremental, ledger, attempt, stop, progress);
+  });
 }
 
 }  // namespace ladle

@@ -39,7 +39,7 @@ struct IncrementalResult {
 };
 
 /// Imports the rows after `incremental.from`, as docs/incremental.md describes. `ledger` and `progress` may be null.
-IncrementalResult run_incremental(JobSpec spec, const IncrementalSpec& incremental, Ledger* ledger,
+IncrementalResult run_incremental(const JobSpec& spec, const IncrementalSpec& incremental, Ledger* ledger,
                                   const std::stop_token& stop, Progress* progress);
 
 }  // namespace ladle

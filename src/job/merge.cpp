@@ -142,12 +142,12 @@ MergeResult run_merge(const MergeSpec& spec, const std::stop_token& stop) {
   std::vector<Location> all = older;
   all.insert(all.end(), newer.begin(), newer.end());
   bring_large_objects(all, staged);
-  const MergeResult result = layout.stored.empty()
-                                 ? merge_to_new_directory(spec.result, layout, {}, {}, staged, stop)
-                                 : merge_to_new_directory(spec.result, layout, older, newer, staged, stop);
+  MergeResult result = layout.stored.empty() ? merge_to_new_directory(spec.result, layout, {}, {}, staged, stop)
+                                             : merge_to_new_directory(spec.result, layout, older, newer, staged, stop);
   if (spec.result.mark_success) staged.create("_SUCCESS")->close();
   throw_if_stopped(stop);
   staged.publish();
+  result.files = staged.new_files();
   return result;
 }
 

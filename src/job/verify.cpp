@@ -5,6 +5,7 @@
 #include "connector/dataset.h"
 #include "connector/drivers.h"
 #include "connector/file_columns.h"
+#include "connector/hive_source.h"
 #include "connector/snapshot.h"
 #include "connector/table_source.h"
 #include "core/error.h"
@@ -14,7 +15,8 @@ namespace {
 
 ComparedSide side_of(const FileSourceSpec& files, const Schema& columns, const VerifySpec& spec) {
   return {.open = [&] { return make_file_source(files, columns, spec.mappers); },
-          .options = {.zone = spec.transfer.zone}};
+          .options = {.zone = spec.transfer.zone},
+          .is_stored = true};
 }
 
 std::vector<size_t> key_among(const Schema& columns, const std::vector<std::string>& names) {
@@ -48,24 +50,51 @@ Declared declared_by(const FileSourceSpec& files) {
   return {};
 }
 
-}  // namespace
-
-Comparison verify_import(const db::ConnectOptions& database, const TableSpec& table, const FileSourceSpec& files,
-                         const VerifySpec& spec, const std::stop_token& stop, Progress* progress) {
-  data_files(files.dataset);  // A wrong path should not cost a reading of the table.
+Comparison compare_with_table(const db::ConnectOptions& database, const TableSpec& table,
+                              const std::function<ComparedSide(const Schema&)>& other, const VerifySpec& spec,
+                              const std::stop_token& stop, Progress* progress) {
   const std::unique_ptr<db::Connection> first = connect_database(database, stop);
   const Selection selection = select_rows(*first, table, spec.mappers > 1);
   const Snapshot snapshot(*first, selection.scope, selection.useful_readers(spec.mappers), database, stop);
   const ComparedSide rows{.open = [&] { return make_table_source(selection, snapshot.readers()); },
-                          .options = spec.transfer};
+                          .options = spec.transfer,
+                          .hive_replacement = spec.hive_replacement};
   const Schema columns = apply_mappings(rows.open()->schema(), spec.transfer.mappings);
   const bool has_whole_key = std::ranges::all_of(selection.key, [&](size_t part) { return part < selection.width; });
   const std::vector<size_t> key = spec.key.empty() && has_whole_key ? selection.key : key_among(columns, spec.key);
-  return compare({rows, side_of(files, columns, spec)}, columns, key, stop, progress);
+  return compare({rows, other(columns)}, columns, key, stop, progress);
+}
+
+// Comparing reads a dataset up to three times.
+void require_files(const Location& dataset) {
+  data_files(dataset);
+  if (!can_be_read_again(dataset)) fail(ErrorKind::kUsage, "'{}' is a pipe, and verify needs files.", dataset.shown());
+}
+
+}  // namespace
+
+Comparison verify_import(const db::ConnectOptions& database, const TableSpec& table, const FileSourceSpec& files,
+                         const VerifySpec& spec, const std::stop_token& stop, Progress* progress) {
+  require_files(files.dataset);  // A wrong path should not cost a reading of the table.
+  const auto other = [&](const Schema& columns) { return side_of(files, columns, spec); };
+  return with_retries(spec.transfer.retry, stop, progress,
+                      [&](Attempt&) { return compare_with_table(database, table, other, spec, stop, progress); });
+}
+
+Comparison verify_hive(const db::ConnectOptions& database, const TableSpec& table, const HiveSpec& hive,
+                       const VerifySpec& spec, const std::stop_token& stop, Progress* progress) {
+  const auto other = [&](const Schema& columns) {
+    return ComparedSide{.open = [&] { return make_hive_source(hive, columns, spec.mappers, spec.transfer.zone, stop); },
+                        .options = {.zone = spec.transfer.zone},
+                        .is_stored = true};
+  };
+  return with_retries(spec.transfer.retry, stop, progress,
+                      [&](Attempt&) { return compare_with_table(database, table, other, spec, stop, progress); });
 }
 
 Comparison verify_files(const FileSourceSpec& left, const FileSourceSpec& right, const VerifySpec& spec,
                         const std::stop_token& stop, Progress* progress) {
+  for (const FileSourceSpec* side : {&left, &right}) require_files(side->dataset);
   const std::array declared = {declared_by(left), declared_by(right)};
   const auto [poorer, richer] = std::ranges::minmax(declared[0], declared[1], {}, &Declared::detail);
   if (poorer.detail > 1 && poorer.columns.size() != richer.columns.size()) {

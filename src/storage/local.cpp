@@ -1,8 +1,10 @@
 #include "storage/local.h"
 
 #include <fcntl.h>
+#include <linux/fs.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -13,6 +15,7 @@
 #include <utility>
 
 #include "core/error.h"
+#include "core/setback.h"
 
 namespace ladle {
 namespace {
@@ -21,10 +24,16 @@ namespace fs = std::filesystem;
 
 constexpr int64_t kWriteBehindBytes = int64_t{8} << 20;
 
+/// glibc 2.17 has no function for this call.
+bool rename_with(unsigned flags, const std::string& from, const std::string& to) {
+  return syscall(SYS_renameat2, AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), flags) == 0;
+}
+
 [[noreturn]] void fail_to(std::string_view action, const std::string& path, int error = errno) {
-  const bool transient = error == ENOSPC || error == EDQUOT || error == EIO || error == EMFILE;
-  fail(transient ? ErrorKind::kTransient : ErrorKind::kUsage, "Cannot {} '{}': {}.", action, path,
-       std::generic_category().message(error));
+  const std::string text = fmt::format("Cannot {} '{}': {}.", action, path, std::generic_category().message(error));
+  // These are how a network file system's outage shows.
+  if (error == EIO || error == ESTALE || error == ETIMEDOUT) throw Setback(Setback::kLost, text);
+  throw Error(error == ENOSPC || error == EDQUOT || error == EMFILE ? ErrorKind::kTransient : ErrorKind::kUsage, text);
 }
 
 class Descriptor {
@@ -151,14 +160,14 @@ class LocalFileSystem final : public FileSystem {
   }
 
   void rename(const std::string& from, const std::string& to) override {
-    if (renameat2(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), RENAME_NOREPLACE) == 0) return;
+    if (rename_with(RENAME_NOREPLACE, from, to)) return;
     if (!lacks_rename_flags()) fail_to("create", to);
     if (stat(to)) fail_to("create", to, EEXIST);
     if (::rename(from.c_str(), to.c_str()) != 0) fail_to("create", to);
   }
 
   bool exchange(const std::string& a, const std::string& b) override {
-    if (renameat2(AT_FDCWD, a.c_str(), AT_FDCWD, b.c_str(), RENAME_EXCHANGE) == 0) return true;
+    if (rename_with(RENAME_EXCHANGE, a, b)) return true;
     if (!lacks_rename_flags()) fail_to("replace", b);
     return false;
   }

@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "core/log.h"
+#include "core/setback.h"
 
 namespace ladle {
 namespace {
@@ -21,6 +22,8 @@ Patience::Patience(const Properties& properties)
 
 bool Patience::pause_after(const Error& error, Progress& progress) {
   if (error.kind() != ErrorKind::kTransient || dynamic_cast<const Hopeless*>(&error) != nullptr) return false;
+  // That takes a new start of the whole job.
+  if (dynamic_cast<const Setback*>(&error) != nullptr) return false;
   const auto now = std::chrono::steady_clock::now();
   if (progress.failures++ == 0) progress.first_failure = now;
   if (now - progress.first_failure >= limit_) answers_ = false;

@@ -27,7 +27,9 @@ def test_error_from_the_database_after_many_rows_fails_the_import(ladle, db, sql
 @on_servers
 @pytest.mark.parametrize("action", ["end_session", "cancel_query"])
 def test_query_that_an_administrator_ends_fails_the_import(ladle, db, sql, action):
-    running = start_stuck_import(ladle, db, ROW_COUNT - 5, "-m", 1)
+    running = start_stuck_import(
+        ladle, db, ROW_COUNT - 5, "-m", 1, *([] if action == "cancel_query" else ["--retries", 0])
+    )
     (session,) = stuck_sessions(db)
     db.query(getattr(sql, action).format(session))
     running.wait().failed()
@@ -40,6 +42,6 @@ def test_query_that_an_administrator_ends_fails_the_import(ladle, db, sql, actio
 @pytest.mark.parametrize("cut", ["close", "reset"])
 def test_connection_cut_among_the_rows_fails_the_import(ladle, db, sql, cut, tls, mappers):
     with Proxy(replace(db, parameters="" if tls else sql.no_tls), limit=300_000, then=cut) as proxy:
-        ladle.attempt(proxy.db, "--table", "items", "-m", mappers).failed()
+        ladle.attempt(proxy.db, "--table", "items", "-m", mappers, "--retries", 0).failed()
         assert proxy.reached_limit.is_set()
     assert ladle.target.surroundings() == {}

@@ -8,6 +8,7 @@
 #include "catalog/hive/kerberos.h"
 #include "catalog/hive/transport.h"
 #include "core/error.h"
+#include "core/setback.h"
 
 namespace ladle::hive::thrift {
 
@@ -184,8 +185,9 @@ Value Client::call(const std::string& method, Value::Fields arguments) {
       fail(ErrorKind::kUsage, "The call {} failed in {}: {}", method, state_->endpoint.shown(), reply[1].text());
     return reply;
   } catch (const apache::thrift::TException& error) {
-    fail(ErrorKind::kTransient, "Lost the connection to {}: {}{}", state_->endpoint.shown(), error.what(),
-         state_->calls == 1 ? " Check that it is set up for this kind of login and transport." : "");
+    const bool is_first = state_->calls == 1;
+    fail(is_first ? Setback::kUnreachable : Setback::kLost, "Lost the connection to {}: {}{}", state_->endpoint.shown(),
+         error.what(), is_first ? " Check that it is set up for this kind of login and transport." : "");
   }
 }
 

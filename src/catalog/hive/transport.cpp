@@ -14,6 +14,7 @@
 #include "core/bytes.h"
 #include "core/error.h"
 #include "core/scoped.h"
+#include "core/setback.h"
 #include "core/strings.h"
 #include "storage/http/client.h"
 #include "storage/local.h"
@@ -265,7 +266,7 @@ std::shared_ptr<net::TTransport> open_transport(const Endpoint& endpoint, const 
     return transport;
   } catch (const apache::thrift::TException& error) {
     throw_if_stopped(stop);
-    fail(ErrorKind::kTransient, "Cannot connect to {}: {}{}", endpoint.shown(), error.what(),
+    fail(Setback::kUnreachable, "Cannot connect to {}: {}{}", endpoint.shown(), error.what(),
          connected ? " Check that it is set up for this kind of login and transport." : ".");
   }
 }

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "core/log.h"
+#include "db/sql_state.h"
 
 namespace ladle::db::jdbc {
 namespace {
@@ -76,7 +77,7 @@ ErrorKind kind_of(std::string_view state, ErrorKind otherwise) {
   const auto among = [&](std::string_view classes) {
     return state.size() >= 2 && classes.contains(state.substr(0, 2));
   };
-  if (among("08 40 53 57")) return ErrorKind::kTransient;
+  if (among("40 53 57")) return ErrorKind::kTransient;
   if (among("22 23")) return ErrorKind::kData;
   return among("28 42") ? ErrorKind::kUsage : otherwise;
 }
@@ -208,7 +209,10 @@ void Session::fail_with(Fields failure, ErrorKind blame) const {
          "The JDBC driver ran out of memory. Lower -m or --fetch-size, or give it more with "
          "LADLE_JAVA_OPTIONS=-Xmx4g.");
   }
-  fail(kind_of(state, blame), "{}: {}.", facts_.product.empty() ? "Cannot connect" : facts_.product, message);
+  const bool connected = !facts_.product.empty();
+  const std::string text = fmt::format("{}: {}.", connected ? facts_.product : "Cannot connect", message);
+  if (const auto cause = setback_of(state)) throw Setback(connected ? *cause : Setback::kUnreachable, text);
+  throw Error(kind_of(state, blame), text);
 }
 
 Fields Session::call(Message& request, ErrorKind blame) {

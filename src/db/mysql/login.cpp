@@ -1,6 +1,7 @@
 #include "db/mysql/login.h"
 
 #include <errmsg.h>
+#include <mysqld_error.h>
 #include <openssl/ssl.h>
 #include <openssl/x509v3.h>
 
@@ -8,6 +9,7 @@
 #include <filesystem>
 #include <mutex>
 
+#include "core/setback.h"
 #include "db/socket_wait.h"
 
 namespace ladle::db::mysql {
@@ -140,8 +142,12 @@ Client log_in(Url& url, Purpose purpose) {
     if (unreachable && host + 1 != url.hosts.end()) continue;
     std::string reason = verification.failure.empty() ? mysql_error(client.get()) : verification.failure;
     if (code == CR_CONNECTION_ERROR || code == CR_CONN_HOST_ERROR) reason = "the connection was refused or timed out";
-    fail(unreachable ? ErrorKind::kTransient : ErrorKind::kUsage, "Cannot connect to MySQL at {}:{}: {}.", host->name,
-         host->port, reason);
+    const std::string text = fmt::format("Cannot connect to MySQL at {}:{}: {}.", host->name, host->port, reason);
+    // A server that goes away during the TLS handshake shows as a failure of TLS.
+    const bool may_pass = code == ER_CON_COUNT_ERROR || code == ER_SERVER_SHUTDOWN ||
+                          (code == CR_SSL_CONNECTION_ERROR && verification.failure.empty());
+    if (unreachable || may_pass) throw Setback(Setback::kUnreachable, text);
+    throw Error(ErrorKind::kUsage, text);
   }
 }
 

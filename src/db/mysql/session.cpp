@@ -4,9 +4,11 @@
 #include <mysqld_error.h>
 
 #include <algorithm>
+#include <array>
 #include <ranges>
 
 #include "core/log.h"
+#include "core/setback.h"
 #include "db/mysql/decode.h"
 #include "db/socket_wait.h"
 
@@ -16,6 +18,12 @@ namespace {
 constexpr char kEndOfRows = '\xFE';
 constexpr unsigned kQueryTimeout = 3024;
 constexpr unsigned kCheckViolated = 3819;
+constexpr unsigned kSessionKilled = 3169;
+constexpr unsigned kSessionIdle = 4031;
+constexpr auto kLostConnection = std::to_array<unsigned>(
+    {CR_SERVER_LOST, CR_SERVER_LOST_EXTENDED, CR_SERVER_GONE_ERROR, CR_SSL_CONNECTION_ERROR, CR_ERR_NET_READ,
+     CR_ERR_NET_WRITE, ER_SERVER_SHUTDOWN, ER_CONNECTION_KILLED, ER_NET_READ_ERROR, ER_NET_READ_INTERRUPTED,
+     ER_NET_ERROR_ON_WRITE, ER_NET_WRITE_INTERRUPTED, kSessionKilled, kSessionIdle});
 
 // The server counts rows from the start of a statement, which means nothing to the user.
 std::string_view without_row_number(std::string_view message) {
@@ -90,11 +98,11 @@ bool Session::has_backslash_escapes() const {
 
 void Session::fail_with(unsigned code, std::string_view message) const {
   throw_if_stopped(options_.stop);
-  if (code == CR_SERVER_LOST || code == CR_SERVER_GONE_ERROR || code == CR_SSL_CONNECTION_ERROR) {
-    fail(ErrorKind::kTransient, "The connection to MySQL was lost: {}.", message);
-  }
-  const bool transient = code == ER_QUERY_INTERRUPTED || code == ER_LOCK_WAIT_TIMEOUT || code == ER_LOCK_DEADLOCK ||
-                         code == ER_TABLE_DEF_CHANGED || code == ER_SERVER_SHUTDOWN || code == kQueryTimeout;
+  if (std::ranges::contains(kLostConnection, code))
+    fail(Setback::kLost, "The connection to MySQL was lost: {}.", without_row_number(message));
+  if (code == ER_LOCK_WAIT_TIMEOUT || code == ER_LOCK_DEADLOCK || code == ER_TABLE_DEF_CHANGED)
+    fail(Setback::kConflict, "MySQL: {}.", without_row_number(message));
+  const bool transient = code == ER_QUERY_INTERRUPTED || code == kQueryTimeout;
   // Bad values, broken constraints and triggers' signals.
   const std::string_view family = std::string_view(mysql_sqlstate(client_.get())).substr(0, 2);
   const bool data = family == "01" || family == "22" || family == "23" || family == "45" ||

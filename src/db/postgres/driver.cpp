@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/error.h"
+#include "core/setback.h"
 #include "db/postgres/decode.h"
 #include "db/postgres/loading.h"
 #include "db/postgres/session.h"
@@ -145,8 +146,7 @@ class PostgresConnection final : public Connection {
     const std::string begin =
         fmt::format("BEGIN ISOLATION LEVEL REPEATABLE READ{};", scope.query.empty() ? " READ ONLY" : "");
     for (int attempt = 1; !lock_unchanged_tables(begin); ++attempt) {
-      if (attempt == kSnapshotAttempts)
-        fail(ErrorKind::kTransient, "The source keeps being truncated or rewritten. Try again later.");
+      if (attempt == kSnapshotAttempts) fail(Setback::kConflict, "The source keeps being truncated or rewritten.");
       session_.execute("ROLLBACK");
     }
     const std::string snapshot = wanted > 0 ? text_at(query("SELECT pg_export_snapshot()").at(0), 0) : "";
@@ -167,7 +167,7 @@ class PostgresConnection final : public Connection {
   void check_snapshot() override {
     if (!held_.has_descendants) return;
     if (count_tables(lock_relations("")) != held_.tables) {
-      fail(ErrorKind::kTransient, "A partition was attached to the source during the import. Run it again.");
+      fail(Setback::kLost, "A partition was attached to the source during the import.");
     }
   }
 

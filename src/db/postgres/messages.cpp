@@ -4,6 +4,7 @@
 
 #include "core/scoped.h"
 #include "db/postgres/decode.h"
+#include "db/sql_state.h"
 
 namespace ladle::db::postgres {
 namespace {
@@ -36,31 +37,30 @@ std::string_view take_string(std::string_view& body) {
   return text;
 }
 
-Error parse_error(std::string_view body) {
-  std::string_view sqlstate;
-  std::string_view text;
-  std::string_view hint;
+ServerError parse_error(std::string_view body) {
+  ServerError error;
   for (std::string_view field = take_string(body); !field.empty(); field = take_string(body)) {
-    if (field.front() == 'C') sqlstate = field.substr(1);
-    if (field.front() == 'M') text = field.substr(1);
-    if (field.front() == 'H') hint = field.substr(1);
+    if (field.front() == 'C') error.sqlstate = field.substr(1);
+    if (field.front() == 'M') error.message = field.substr(1);
+    if (field.front() == 'H') error.hint = field.substr(1);
   }
-  return server_error(sqlstate, text, hint);
+  return error;
 }
 
 }  // namespace
 
-Error server_error(std::string_view sqlstate, std::string_view message, std::string_view hint) {
-  const std::string_view family = sqlstate.substr(0, 2);
+void ServerError::raise() const {
+  const std::string advice =
+      sqlstate == "42501" && message.contains("row-level security")
+          ? "To import only the rows that this role may see, add options=-c%20row_security=on to the URL."
+          : hint;
+  const std::string text = fmt::format("PostgreSQL: {}.{}{}", message, advice.empty() ? "" : " ", advice);
+  if (const auto cause = sqlstate.empty() ? Setback::kLost : setback_of(sqlstate)) throw Setback(*cause, text);
+  const std::string family = sqlstate.substr(0, 2);
   ErrorKind kind = ErrorKind::kUsage;
   if (family == "22" || family == "23" || family == "44" || family == "54" || family == "P0") kind = ErrorKind::kData;
-  if (family.empty() || family == "08" || family == "40" || family == "53" || family == "55" || family == "57") {
-    kind = ErrorKind::kTransient;
-  }
-  if (sqlstate == "42501" && message.contains("row-level security")) {
-    hint = "To import only the rows that this role may see, add options=-c%20row_security=on to the URL.";
-  }
-  return {kind, fmt::format("PostgreSQL: {}.{}{}", message, hint.empty() ? "" : " ", hint)};
+  if (family == "40" || family == "53" || family == "55" || family == "57") kind = ErrorKind::kTransient;
+  throw Error(kind, text);
 }
 
 std::string query_messages(std::string_view sql, std::span<const Fetch> fetches) {

@@ -11,7 +11,15 @@
 /// The messages of one query in PostgreSQL's extended protocol, apart from any socket.
 namespace ladle::db::postgres {
 
-Error server_error(std::string_view sqlstate, std::string_view message, std::string_view hint);
+struct ServerError {
+  /// Empty if the connection itself failed.
+  std::string sqlstate;
+  std::string message;
+  std::string hint;
+
+  /// Throws the kind of Error that the state calls for.
+  [[noreturn]] void raise() const;
+};
 
 /// Parse, Bind, Describe, Execute and Sync, asking for each column in the form that its Fetch expects.
 std::string query_messages(std::string_view sql, std::span<const Fetch> fetches);
@@ -30,7 +38,7 @@ class ResultParser {
   /// The server has said that it is ready for the next query.
   bool finished() const { return finished_; }
   /// What the server reported instead of completing the query.
-  const std::optional<Error>& error() const { return error_; }
+  const std::optional<ServerError>& error() const { return error_; }
 
  private:
   void add_row(const char* base, std::string_view body);
@@ -43,7 +51,7 @@ class ResultParser {
   bool skipping_ = false;
   bool completed_ = false;
   bool finished_ = false;
-  std::optional<Error> error_;
+  std::optional<ServerError> error_;
 };
 
 }  // namespace ladle::db::postgres

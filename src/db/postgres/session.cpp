@@ -4,6 +4,8 @@
 #include <openssl/ssl.h>
 #include <sys/socket.h>
 
+#include <algorithm>
+#include <array>
 #include <cerrno>
 #include <chrono>
 #include <map>
@@ -11,6 +13,7 @@
 
 #include "core/error.h"
 #include "core/log.h"
+#include "core/setback.h"
 #include "db/postgres/decode.h"
 #include "db/postgres/fence.h"
 #include "db/postgres/messages.h"
@@ -100,8 +103,13 @@ PGconn* log_in(const Url& url, Purpose purpose) {
     const std::string_view attempts = PQerrorMessage(connection.get());
     const size_t last = attempts.rfind("\nconnection to ");
     const std::string reason(first_line(attempts.substr(last == std::string_view::npos ? 0 : last + 1)));
-    fail(reason.contains("FATAL") ? ErrorKind::kUsage : ErrorKind::kTransient, "Cannot connect to PostgreSQL: {}.",
-         replace_all(reason, "FATAL:  ", ""));
+    const std::string text = fmt::format("Cannot connect to PostgreSQL: {}.", replace_all(reason, "FATAL:  ", ""));
+    // libpq gives no SQLSTATE for a login. These are a server that is starting, stopping or full.
+    const bool may_pass = std::ranges::any_of(
+        std::array{"the database system is", "terminating connection", "too many c", "connection slots"},
+        [&](const char* words) { return reason.contains(words); });
+    if (reason.contains("FATAL") && !may_pass) throw Error(ErrorKind::kUsage, text);
+    throw Setback(Setback::kUnreachable, text);
   }
   return connection.release();
 }
@@ -262,12 +270,14 @@ Session::Result Session::checked(const std::function<PGresult*()>& call) {
     fail(ErrorKind::kUsage, "COPY to or from the client is what import and export are for.");
   const auto field = [&](int code) {
     const char* text = PQresultErrorField(result.get(), code);
-    return std::string_view(text == nullptr ? "" : text);
+    return std::string(text == nullptr ? "" : text);
   };
-  const std::string message = std::string(field(PG_DIAG_MESSAGE_PRIMARY)) + column_in_copy(field(PG_DIAG_CONTEXT));
-  throw server_error(
-      field(PG_DIAG_SQLSTATE), message.empty() ? first_line(PQerrorMessage(connection_.get())) : message,
-      field(PG_DIAG_MESSAGE_DETAIL).starts_with("Key ") ? field(PG_DIAG_MESSAGE_DETAIL) : field(PG_DIAG_MESSAGE_HINT));
+  const std::string message = field(PG_DIAG_MESSAGE_PRIMARY) + column_in_copy(field(PG_DIAG_CONTEXT));
+  const std::string detail = field(PG_DIAG_MESSAGE_DETAIL);
+  ServerError{.sqlstate = field(PG_DIAG_SQLSTATE),
+              .message = message.empty() ? std::string(first_line(PQerrorMessage(connection_.get()))) : message,
+              .hint = detail.starts_with("Key ") ? detail : field(PG_DIAG_MESSAGE_HINT)}
+      .raise();
 }
 
 Session::Result Session::execute(const std::string& sql) {
@@ -285,7 +295,8 @@ std::vector<Row> Session::query(const std::string& sql) {
 
 std::optional<int64_t> Session::evaluate(const std::string& sql, const ResultHandler& handler) {
   PGconn* connection = connection_.get();
-  if (PQsendQuery(connection, sql.c_str()) == 0) throw server_error("", first_line(PQerrorMessage(connection)), "");
+  if (PQsendQuery(connection, sql.c_str()) == 0)
+    ServerError{.message = std::string(first_line(PQerrorMessage(connection)))}.raise();
   PQsetSingleRowMode(connection);
   std::optional<int64_t> changed;
   bool started = false;
@@ -374,8 +385,8 @@ void Session::read(const std::string& sql, std::span<const Fetch> fetches, LossL
     throw;
   }
   throw_if_stopped(options_.stop);
-  if (const auto& error = parser.error()) throw Error(*error);
-  if (!parser.finished()) fail(ErrorKind::kTransient, "The connection to PostgreSQL was lost before the last row.");
+  if (const auto& error = parser.error()) error->raise();
+  if (!parser.finished()) fail(Setback::kLost, "The connection to PostgreSQL was lost before the last row.");
   failed_ = false;
 }
 

@@ -7,6 +7,7 @@
 
 #include "core/error.h"
 #include "core/log.h"
+#include "core/setback.h"
 
 namespace ladle::db::sqlite {
 namespace {
@@ -53,8 +54,9 @@ void Session::fail_with_last_error() const {
   const int code = sqlite3_errcode(handle());
   if (code == SQLITE_CONSTRAINT || code == SQLITE_MISMATCH || code == SQLITE_TOOBIG)
     fail(ErrorKind::kData, "SQLite: {}.", sqlite3_errmsg(handle()));
-  fail(code == SQLITE_BUSY || code == SQLITE_INTERRUPT ? ErrorKind::kTransient : ErrorKind::kUsage,
-       "SQLite database '{}': {}.", options_.url.database, sqlite3_errmsg(handle()));
+  const std::string text = fmt::format("SQLite database '{}': {}.", options_.url.database, sqlite3_errmsg(handle()));
+  if (code == SQLITE_BUSY) throw Setback(Setback::kConflict, text);
+  throw Error(code == SQLITE_INTERRUPT ? ErrorKind::kTransient : ErrorKind::kUsage, text);
 }
 
 Statement Session::prepare(std::string_view sql, std::string_view* rest) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <atomic>
 
+#include "core/setback.h"
+
 namespace ladle::hdfs {
 namespace {
 
@@ -115,8 +117,8 @@ class Upload final : public OutputFile {
   }
 
   [[noreturn]] void give_up(size_t stored) const {
-    throw Hopeless(fmt::format("Cannot write '{}{}': HDFS has {} bytes of it where {} were sent.", session_->root(),
-                               create_.path, stored, size_));
+    fail(Setback::kLost, "Cannot write '{}{}': HDFS has {} bytes of it where {} were sent.", session_->root(),
+         create_.path, stored, size_);
   }
 
   std::shared_ptr<Session> session_;

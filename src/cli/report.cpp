@@ -1,0 +1,225 @@
+#include "cli/report.h"
+
+#include <fmt/chrono.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <cmath>
+#include <filesystem>
+#include <fstream>
+#include <nlohmann/json.hpp>
+
+#include "cli/console.h"
+#include "cli/failure.h"
+#include "connector/comparison.h"
+#include "connector/merge.h"
+#include "core/log.h"
+#include "core/stopwatch.h"
+#include "core/version.h"
+#include "job/export.h"
+#include "job/import_all.h"
+#include "job/position.h"
+#include "storage/local.h"
+#include "storage/locator/locate.h"
+
+namespace ladle::cli {
+namespace {
+
+using ReportJson = nlohmann::ordered_json;
+
+constexpr int kReportFormat = 1;
+
+double to_the_millisecond(double seconds) { return std::round(seconds * 1000) / 1000; }
+
+std::string_view kind_of_failure() {
+  try {
+    throw;
+  } catch (const Error& error) {
+    switch (error.kind()) {
+      case ErrorKind::kUsage: return "usage";
+      case ErrorKind::kData: return "data";
+      case ErrorKind::kTransient: return "transient";
+      case ErrorKind::kCancelled: return "cancelled";
+      case ErrorKind::kInternal: break;
+    }
+  } catch (const std::bad_alloc&) {
+    return "transient";
+  } catch (const std::exception&) {
+    return "internal";
+  }
+  return "internal";
+}
+
+ReportJson fields_of_transfer(const TransferResult& result) {
+  ReportJson losses = ReportJson::array();
+  for (const CountedLoss& loss : result.losses)
+    losses.push_back({{"column", loss.column}, {"kind", name_of(loss.loss)}, {"values", loss.values}});
+  return {{"rows", result.written.rows},
+          {"bytes", result.written.bytes},
+          {"losses", losses},
+          {"transfer_seconds", to_the_millisecond(result.seconds)},
+          {"commit_seconds", to_the_millisecond(result.commit_seconds)}};
+}
+
+ReportJson fields_of_import(const TransferResult& result) {
+  ReportJson fields = fields_of_transfer(result);
+  fields.update({{"quoted", result.written.quoted}, {"files_written", result.written.files}, {"files", result.files}});
+  return fields;
+}
+
+ReportJson text_or_null(const std::optional<std::string>& text) { return text ? ReportJson(*text) : ReportJson(); }
+
+void replace_report(const Location& file, const std::string& text) {
+  FileSystem& files = *file.files;
+  if (files.stat(file.path).value_or(FileInfo{}).is_directory)
+    fail(ErrorKind::kUsage, "--report takes a file, and '{}' is a directory.", file.shown());
+  if (files.objects() == nullptr && !files.stat(parent_of(file.path)))
+    fail(ErrorKind::kUsage, "--report names '{}', whose directory does not exist.", file.shown());
+  const std::string draft = child_of(parent_of(file.path), fmt::format(".{}.{}.ladle", name_of(file.path), getpid()));
+  files.remove_all(draft);
+  try {
+    const std::unique_ptr<OutputFile> output = files.create(draft);
+    output->write(text);
+    output->close();
+    if (!files.stat(file.path) || !files.exchange(draft, file.path)) {
+      files.remove_all(file.path);
+      files.rename(draft, file.path);
+    }
+  } catch (const Error&) {
+    files.remove_all(draft);
+    throw;
+  }
+  files.remove_all(draft);
+}
+
+}  // namespace
+
+struct Report::State {
+  std::string text() const { return fields.dump(2, ' ', false, ReportJson::error_handler_t::replace) + "\n"; }
+
+  ReportJson fields{
+      {"format", kReportFormat},
+      {"version", version()},
+      {"tool", nullptr},
+      {"job", nullptr},
+      {"status", "running"},
+      {"exit_status", nullptr},
+      {"error", nullptr},
+      {"started",
+       fmt::format("{:%FT%T}Z", std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now()))},
+      {"retries", ReportJson::array()}};
+  Stopwatch stopwatch;
+  /// Empty until there is a place for the report.
+  std::function<void(const std::string&)> write;
+};
+
+Report::Report() : state_(std::make_unique<State>()) {}
+Report::~Report() = default;
+
+void Report::open(const std::optional<std::string>& path, const Properties& properties) {
+  if (!path || state_->write) return;
+  // What goes to a stream cannot be taken back, so it gets only the last report.
+  if (*path == "-" || *path == "/dev/stdout") {
+    state_->write = [](const std::string& text) {
+      print(text);
+      flush_output();
+    };
+  } else if (std::error_code ignored; std::filesystem::is_other(*path, ignored)) {
+    state_->write = [path = *path](const std::string& text) {
+      if (!(std::ofstream(path) << text << std::flush)) fail(ErrorKind::kTransient, "Cannot write '{}'.", path);
+    };
+  } else {
+    // The script that reads it is on this machine, whatever Hadoop's default file system is.
+    const Location file = path->contains("://") ? locate(*path, properties) : local_location(*path);
+    replace_report(file, state_->text());
+    state_->write = [file](const std::string& text) { replace_report(file, text); };
+  }
+}
+
+void Report::finish(int status) noexcept {
+  if (!state_->write) return;
+  try {
+    ReportJson& fields = state_->fields;
+    rusage usage{};
+    getrusage(RUSAGE_SELF, &usage);
+    const auto seconds = [](const timeval& time) {
+      return static_cast<double>(time.tv_sec) + (static_cast<double>(time.tv_usec) / 1e6);
+    };
+    fields.update({{"status", fields["error"].is_null() ? "succeeded" : "failed"},
+                   {"exit_status", status},
+                   {"seconds", to_the_millisecond(state_->stopwatch.seconds())},
+                   {"cpu_seconds", to_the_millisecond(seconds(usage.ru_utime) + seconds(usage.ru_stime))}});
+    state_->write(state_->text());
+  } catch (const std::exception& error) {
+    log::warning(fmt::format("The report was not written. {}", error.what()));
+  }
+}
+
+void Report::set_tool(std::string_view name) { state_->fields["tool"] = name; }
+void Report::set_job(std::string_view name) { state_->fields["job"] = name; }
+
+void Report::set_failure() {
+  state_->fields["error"] = {{"kind", kind_of_failure()}, {"message", redact(describe_failure())}};
+}
+
+void Report::follow(RetryPolicy& policy) {
+  policy.on_retry = [this](const Error& cause, std::chrono::milliseconds pause) {
+    state_->fields["retries"].push_back(
+        {{"cause", redact(cause.what())}, {"wait_seconds", std::chrono::duration<double>(pause).count()}});
+  };
+}
+
+void Report::set_ends(std::string_view source, std::string_view target) {
+  state_->fields.update({{"source", source}, {"target", target}});
+}
+
+void Report::set_import(const TransferResult& result) { state_->fields.update(fields_of_import(result)); }
+
+void Report::set_load(const LoadResult& result) {
+  state_->fields.update(fields_of_transfer(result.transfer));
+  state_->fields.update({{"rows", result.rows()},
+                         {"inserted", result.counts.inserted},
+                         {"updated", result.counts.updated},
+                         {"unmatched", result.counts.unmatched},
+                         {"rejected", result.rejected}});
+}
+
+void Report::set_merge(const MergeResult& result) {
+  state_->fields.update({{"rows", result.new_rows},
+                         {"replaced", result.replaced},
+                         {"repeated", result.repeated},
+                         {"files", result.files}});
+}
+
+void Report::set_comparison(const Comparison& result) {
+  ReportJson examples = ReportJson::array();
+  for (const RowDifference& row : result.examples)
+    examples.push_back(
+        {{"key", row.key}, {"source_rows", row.rows[0]}, {"target_rows", row.rows[1]}, {"columns", row.columns}});
+  state_->fields.update({{"equal", result.equal},
+                         {"source_rows", result.rows[0]},
+                         {"target_rows", result.rows[1]},
+                         {"columns", result.columns},
+                         {"examples", examples}});
+}
+
+void Report::set_position(std::string_view check_column, const Position& from, const Position& next) {
+  state_->fields["position"] = {{"check_column", check_column},
+                                {"from", text_or_null(from.last_value)},
+                                {"last_value", text_or_null(next.last_value)}};
+}
+
+void Report::add_table(const TableOutcome& outcome, std::string_view target) {
+  ReportJson table{{"source", outcome.table},
+                   {"status", outcome.result ? "succeeded" : "failed"},
+                   {"snapshot", outcome.snapshot},
+                   {"seconds", to_the_millisecond(outcome.seconds)}};
+  table.update(outcome.result ? fields_of_import(*outcome.result) : ReportJson{{"error", redact(outcome.error)}});
+  if (outcome.result) table["target"] = target;
+  ReportJson& fields = state_->fields;
+  for (const char* count : {"rows", "bytes"})
+    fields[count] = fields.value(count, int64_t{0}) + table.value(count, int64_t{0});
+  fields["tables"].push_back(std::move(table));
+}
+
+}  // namespace ladle::cli

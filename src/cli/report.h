@@ -1,0 +1,55 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "core/properties.h"
+
+namespace ladle {
+struct Comparison;
+struct LoadResult;
+struct MergeResult;
+struct Position;
+struct RetryPolicy;
+struct TableOutcome;
+struct TransferResult;
+}  // namespace ladle
+
+namespace ladle::cli {
+
+/// What a run did, for --report. docs/reports.md gives the fields. It gathers them whether or not it has a file.
+/// For one thread at a time.
+class Report {
+ public:
+  Report();
+  ~Report();
+
+  /// Writes a report that says "running", so that a file which cannot be written stops the run before it has changed
+  /// anything, and no earlier run's report is taken for this one's. Only the first `path` that is set counts.
+  void open(const std::optional<std::string>& path, const Properties& properties);
+  /// A failure to write it is only a warning, since the exit status must tell what became of the rows.
+  void finish(int status) noexcept;
+
+  void set_tool(std::string_view name);
+  void set_job(std::string_view name);
+  /// For the exception that is being handled.
+  void set_failure();
+  /// Has the policy record its retries here.
+  void follow(RetryPolicy& policy);
+
+  void set_ends(std::string_view source, std::string_view target);
+  void set_import(const TransferResult& result);
+  void set_load(const LoadResult& result);
+  void set_merge(const MergeResult& result);
+  void set_comparison(const Comparison& result);
+  void set_position(std::string_view check_column, const Position& from, const Position& next);
+  void add_table(const TableOutcome& outcome, std::string_view target);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace ladle::cli

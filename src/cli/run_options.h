@@ -1,0 +1,21 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "cli/invocation.h"
+#include "engine/retry.h"
+
+/// The options about a run as a whole. A bad value is a usage Error.
+namespace ladle::cli {
+
+RetryPolicy retry_policy(const Invocation& invocation);
+
+void apply_log_format(const std::optional<std::string>& format);
+
+/// The value that an option seems to have among words that are not parsed yet, or cannot be.
+std::optional<std::string> glimpse_option(std::span<const std::string> words, std::string_view name);
+
+}  // namespace ladle::cli
