@@ -49,7 +49,7 @@ function(ladle_layer folder)
   target_link_libraries(${name} PUBLIC ${layer_USES} fmt::fmt Threads::Threads PRIVATE ${layer_LIBRARIES})
 endfunction()
 
-ladle_layer(core LIBRARIES spdlog::spdlog)
+ladle_layer(core LIBRARIES nlohmann_json::nlohmann_json spdlog::spdlog)
 ladle_layer(types USES core LIBRARIES Arrow::arrow_shared simdutf::simdutf)
 ladle_layer(storage USES core LIBRARIES pugixml::pugixml)
 ladle_layer(storage/http USES storage LIBRARIES CURL::libcurl OpenSSL::Crypto)
@@ -75,7 +75,7 @@ ladle_layer(connector USES catalog/hive storage/locator engine db/jdbc db/mysql 
 ladle_layer(job USES connector storage/locator LIBRARIES nlohmann_json::nlohmann_json OpenSSL::Crypto)
 ladle_layer(store USES job LIBRARIES nlohmann_json::nlohmann_json OpenSSL::Crypto)
 ladle_layer(codegen USES format LIBRARIES ICU::uc ZLIB::ZLIB)
-ladle_layer(cli USES codegen store LIBRARIES ICU::uc OpenSSL::Crypto)
+ladle_layer(cli USES codegen store LIBRARIES ICU::uc nlohmann_json::nlohmann_json OpenSSL::Crypto)
 target_compile_definitions(ladle_core PRIVATE LADLE_VERSION="${PROJECT_VERSION}")
 
 add_executable(ladle src/main.cpp)
@@ -99,6 +99,12 @@ add_executable(ladle_unit_tests EXCLUDE_FROM_ALL ${unit_tests})
 target_compile_options(ladle_unit_tests PRIVATE -O0)
 target_link_libraries(ladle_unit_tests PRIVATE ladle_cli GTest::gmock GTest::gtest_main rapidcheck rapidcheck_gtest)
 add_test(NAME unit COMMAND ladle_unit_tests --gtest_brief=1 WORKING_DIRECTORY ${CMAKE_SOURCE_DIR})
+
+# The tests that need only the engine, so that ThreadSanitizer's build of them is a small one.
+list(FILTER unit_tests INCLUDE REGEX "/(key_contest|staged_directory|transfer)_test.cpp$")
+add_executable(ladle_engine_tests EXCLUDE_FROM_ALL ${unit_tests})
+target_link_libraries(ladle_engine_tests PRIVATE ladle_engine GTest::gtest_main)
+add_test(NAME engine COMMAND ladle_engine_tests --gtest_brief=1)
 
 # The end-to-end tests preload this into the program.
 add_library(kill_switch MODULE tests/e2e/support/kill_switch.cpp)
