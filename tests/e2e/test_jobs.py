@@ -24,7 +24,7 @@ from tests.e2e.support.increments import (
     store_args,
 )
 from tests.e2e.support.output import Dataset
-from tests.e2e.support.program import BIN, wait_until
+from tests.e2e.support.program import faulty_disk, wait_until
 
 on_sqlite = on("sqlite")
 
@@ -173,8 +173,7 @@ def test_running_job_is_not_started_again_and_its_lock_dies_with_it(ladle, db, s
 def kill_at_each_step(ladle, db, runs, after_kill):
     for step in itertools.count(1):
         db.run(new_event(db))
-        switch = ["env", f"LD_PRELOAD={BIN / 'kill_switch.so'}", f"KILL_AT_STEP={step}"]
-        result = runs.start(wrapper=switch).wait()
+        result = runs.start(wrapper=faulty_disk(KILL_AT_STEP=step)).wait()
         assert result.status in (0, -signal.SIGKILL), result.stderr
         after_kill()
         if result.status == 0:

@@ -21,6 +21,11 @@ ONE_CONNECTION = "Reading on one connection: "
 NOTES = (ONE_CONNECTION, "password on the command-line is insecure")
 
 
+def faulty_disk(**settings):
+    """A wrapper under which the disk misbehaves as kill_switch.cpp describes."""
+    return ["env", f"LD_PRELOAD={BIN / 'kill_switch.so'}", *(f"{name}={value}" for name, value in settings.items())]
+
+
 def wait_until(condition, what):
     deadline = time.monotonic() + PATIENCE_SECONDS
     while not (result := condition()):
@@ -51,6 +56,10 @@ class Result:
 
     def stopped(self, column, kind, *mentions):
         return self.failed(f"column '{column}'", f"--allow-loss {kind}", *mentions)
+
+    @property
+    def retries(self):
+        return self.stderr.count("Starting over in")
 
     @property
     def summary(self):
