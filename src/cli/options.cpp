@@ -85,7 +85,7 @@ constexpr auto kOptions = std::to_array<Option>({
     {"as-binaryfile", "", kImport, "For mainframe data sets", kNoEffect},
     {"compress", "", kImport, "Compress with the format's usual codec", kWorks, 'z'},
     {"compression-codec", "NAME", kImport, "gzip, deflate, bzip2, snappy, lz4, zstd or none, or a Hadoop codec's class"},
-    {"direct", "", kImport | kExport, "Use the database's bulk path, as Ladle always does", kNoEffect},
+    {"direct", "", kImport | kExport, "Import from PostgreSQL's pages, given a superuser and pageinspect; otherwise no effect"},
     {"direct-split-size", "BYTES", kImport, "Start a new file at this size", kNoEffect},
     {"inline-lob-limit", "BYTES", kImport, "Put larger objects in side files; 16 MB by default"},
     {"fetch-size", "N", kImport, "Rows per round trip of a JDBC driver; by default it follows their size"},

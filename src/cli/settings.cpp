@@ -259,7 +259,8 @@ TableSpec table_spec(const Invocation& invocation) {
           .split_limit = arguments.integer("split-limit").value_or(0),
           .one_reader_without_key = arguments.has("autoreset-to-one-mapper"),
           .independent_readers = has_independent_readers(arguments),
-          .names_ignore_case = arguments.has("driver")};
+          .names_ignore_case = arguments.has("driver"),
+          .direct = arguments.has("direct")};
 }
 
 FormatOptions format_options(const Invocation& invocation, const std::string& table) {

@@ -27,6 +27,7 @@ class TableSelector {
         db::RowSet{.from = table_.sql_name + table_.hints, .filter = spec_.where}.selecting(quoted_list(names));
     selection_.columns = connection_.describe(selection_.rows.where(""));
     selection_.scope.tables = {table_.sql_name};
+    selection_.direct = spec_.direct && spec_.split_limit <= 0;
 
     const std::string split_by = spec_.split_by.empty() ? "" : require_column(spec_.split_by, "--split-by");
     const std::string& leading =

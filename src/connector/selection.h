@@ -27,6 +27,8 @@ struct TableSpec {
   bool independent_readers = false;
   /// Names are matched in any case, as Sqoop's generic connector, which did not quote them, had the server do.
   bool names_ignore_case = false;
+  /// Decode the table's pages here, where the database and the table allow it.
+  bool direct = false;
 };
 
 /// A TableSpec that has been checked against the database's catalog.
@@ -48,6 +50,8 @@ struct Selection {
   /// The user's query for the least and greatest value of `bounded`; both are empty if there is none.
   std::string boundary_query;
   std::string bounded;
+  /// As in TableSpec, and never for a query.
+  bool direct = false;
 
   /// How many of `offered` connections could have something to read.
   int useful_readers(int offered) const;

@@ -1,15 +1,36 @@
 #include "connector/table_source.h"
 
+#include <algorithm>
+
 #include "core/error.h"
 #include "core/log.h"
+#include "db/pages.h"
 
 namespace ladle {
 namespace {
 
+// A split is a condition in SQL, which never begins like this, or else "#pages FIRST END".
+constexpr std::string_view kPagesMark = "#pages ";
+
+Split split_of_pages(db::PageRange range) { return {fmt::format("{}{} {}", kPagesMark, range.first, range.end)}; }
+
+db::PageRange pages_of_split(const Split& pages) {
+  const std::vector<std::string> words = split(pages.text, ' ');
+  const auto number = [&](size_t i) {
+    const auto page = words.size() == 3 ? parse_integer<uint32_t>(words[i]) : std::nullopt;
+    if (!page) fail(ErrorKind::kInternal, "'{}' is no range of pages.", pages.text);
+    return *page;
+  };
+  return {.first = number(1), .end = number(2)};
+}
+
 class TableSource final : public Source {
  public:
   TableSource(Selection selection, std::vector<db::Connection*> connections)
-      : selection_(std::move(selection)), connections_(std::move(connections)), first_(*connections_.front()) {}
+      : selection_(std::move(selection)),
+        connections_(std::move(connections)),
+        first_(*connections_.front()),
+        page_readers_(connections_.size()) {}
 
   Schema schema() override {
     Schema schema;
@@ -28,6 +49,13 @@ class TableSource final : public Source {
       bounds_ = boundary_condition();
       selection_.rows.filter = db::both(selection_.rows.filter, bounds_);
     }
+    if (const db::PageReader* pages = page_reader(0)) {
+      int64_t first = 0;
+      for (const int64_t cut : plan.readers > 1 ? db::page_cuts(pages->pages(), plan.readers) : std::vector<int64_t>())
+        plan.splits.push_back(split_of_pages({.first = std::exchange(first, cut), .end = cut}));
+      plan.splits.push_back(split_of_pages({.first = first}));
+      return plan;
+    }
     std::vector<std::string> ranges;
     if (selection_.split_key && plan.readers > 1) {
       ranges = db::plan_ranges(first_, selection_.rows, estimate(), *selection_.split_key, plan.readers);
@@ -44,11 +72,21 @@ class TableSource final : public Source {
   }
 
   void read(int reader, const Split& split, LossLog& losses, const BatchHandler& handler) override {
-    connections_[reader]->read(statement(split.text), fetches_, losses, handler);
+    if (!split.text.starts_with(kPagesMark)) {
+      connections_[reader]->read(statement(split.text), fetches_, losses, handler);
+    } else if (db::PageReader* pages = page_reader(reader)) {
+      pages->read(pages_of_split(split), losses, handler);
+    } else {
+      fail(ErrorKind::kTransient, "The pages of {} can no longer be read directly. Run the import again.",
+           selection_.rows.from);
+    }
   }
 
   void finish() override {
     if (in_ranges_) first_.check_snapshot();
+    for (const auto& pages : page_readers_) {
+      if (pages) pages->finish();
+    }
   }
 
   void interrupt() noexcept override {
@@ -56,6 +94,14 @@ class TableSource final : public Source {
   }
 
  private:
+  // Null unless the table is read by its pages.
+  db::PageReader* page_reader(int reader) {
+    auto* paged = dynamic_cast<db::PagedConnection*>(connections_[reader]);
+    if (!page_readers_[reader] && paged != nullptr && selection_.direct && selection_.rows.filter.empty())
+      page_readers_[reader] = paged->open_pages(selection_.rows.from, "SELECT " + select_list(), fetches_);
+    return page_readers_[reader].get();
+  }
+
   std::optional<db::Estimate> estimate() {
     if (std::exchange(estimated_, true)) return estimate_;
     estimate_ = estimate_rows(first_, selection_);
@@ -89,31 +135,36 @@ class TableSource final : public Source {
     return (within.empty() ? "" : within + " OR ") + db::fill(dialect.is_null, selection_.bounded);
   }
 
-  std::string statement(const std::string& range) const {
+  std::string select_list() const {
     const db::Dialect& dialect = first_.dialect();
     std::vector<std::string> list;
     std::vector<std::string> guards;
-    bool plain = true;
     for (const db::Fetch& fetch : fetches_) {
       const std::string name = dialect.quote(fetch.column.name);
       list.push_back(fetch.expression.empty() ? name : db::fill(fetch.expression, name));
       if (!fetch.guard.empty()) guards.push_back(db::fill(fetch.guard, name));
-      plain = plain && fetch.expression.empty() && fetch.guard.empty();
     }
     list.insert(list.end(), guards.begin(), guards.end());
-    if (!selection_.query) return selection_.rows.selecting(join(list, ", ")).where(range);
+    return join(list, ", ");
+  }
+
+  std::string statement(const std::string& range) const {
+    if (!selection_.query) return selection_.rows.selecting(select_list()).where(range);
 
     const std::string conditions = db::both(bounds_, range);
     std::string query = selection_.query->with(conditions.empty() ? db::kAlwaysTrue : conditions);
-    if (plain) return query;
-    return fmt::format("SELECT {} FROM ({}{}) ladle_query", join(list, ", "), query,
-                       selection_.query->ordered_without_limit ? dialect.keep_order : "");
+    if (std::ranges::all_of(fetches_, [](const db::Fetch& f) { return f.expression.empty() && f.guard.empty(); }))
+      return query;
+    return fmt::format("SELECT {} FROM ({}{}) ladle_query", select_list(), query,
+                       selection_.query->ordered_without_limit ? first_.dialect().keep_order : "");
   }
 
   Selection selection_;
   std::vector<db::Connection*> connections_;
   db::Connection& first_;
   std::vector<db::Fetch> fetches_;
+  /// For each connection, once it has needed one.
+  std::vector<std::unique_ptr<db::PageReader>> page_readers_;
   std::string bounds_;
   bool in_ranges_ = false;
   bool estimated_ = false;

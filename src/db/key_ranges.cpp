@@ -50,6 +50,11 @@ bool order_in_doubt(const Dialect& dialect, const SplitKey& key) {
          std::ranges::any_of(key.parts, [](const KeyPart& part) { return part.column.kind == Kind::kString; });
 }
 
+// A multiple of the readers, so that equal ranges make equal files.
+int64_t range_count(int64_t by_size, int readers) {
+  return readers * std::clamp<int64_t>(by_size / readers, 1, kMostRangesPerReader);
+}
+
 class Planner {
  public:
   Planner(Connection& connection, const RowSet& rows, std::optional<Estimate> expected, const SplitKey& key,
@@ -74,7 +79,7 @@ class Planner {
       return even_points(*span, std::clamp<Int128>(((seconds - 1) / key_.widest) + 1, readers_, kMostLimitedRanges));
     }
     const int64_t count = bounds_pay && key_.primary && !order_in_doubt(connection_.dialect(), key_)
-                              ? range_count(static_cast<int64_t>(rows / kRowsPerRange))
+                              ? range_count(static_cast<int64_t>(rows / kRowsPerRange), readers_)
                               : readers_;
     if (span) {
       const bool dense = key_.primary && key_.parts.size() == 1 && static_cast<double>(span->width()) <= 1.25 * rows;
@@ -85,17 +90,10 @@ class Planner {
   }
 
  private:
-  // A multiple of the readers, so that equal ranges make equal files.
-  int64_t range_count(int64_t by_size) const {
-    return readers_ * std::clamp<int64_t>(by_size / readers_, 1, kMostRangesPerReader);
-  }
-
   std::vector<Point> page_points(int64_t pages) const {
-    const int64_t count = std::min(pages, range_count(pages / kPagesPerRange));
     std::vector<Point> points;
-    for (int64_t i = 1; i < count; ++i) {
-      points.push_back({fill(connection_.dialect().page_start, std::to_string(pages * i / count))});
-    }
+    for (const int64_t page : page_cuts(pages, readers_))
+      points.push_back({fill(connection_.dialect().page_start, std::to_string(page))});
     return points;
   }
 
@@ -266,6 +264,13 @@ std::string RowSet::where(const std::string& condition) const {
 double count_rows(Connection& connection, const RowSet& rows) {
   return std::stod(
       text_at(connection.query(rows.selecting(std::string(connection.dialect().count)).where("")).at(0), 0));
+}
+
+std::vector<int64_t> page_cuts(int64_t pages, int readers) {
+  const int64_t count = std::min(pages, range_count(pages / kPagesPerRange, readers));
+  std::vector<int64_t> cuts;
+  for (int64_t i = 1; i < count; ++i) cuts.push_back(pages * i / count);
+  return cuts;
 }
 
 std::vector<std::string> plan_ranges(Connection& connection, const RowSet& rows, std::optional<Estimate> expected,

@@ -45,6 +45,9 @@ struct SplitKey {
   int64_t widest = 0;
 };
 
+/// The pages at which a table of so many is cut into ranges, in order.
+std::vector<int64_t> page_cuts(int64_t pages, int readers);
+
 /// Conditions that every row meets exactly one of, whatever the estimates behind them: the first and the last range are
 /// open, and the first takes NULL. There are at most `readers` unless each is cheap to find, and none if one range will
 /// do. `expected` is for `rows`.

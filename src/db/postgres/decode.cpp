@@ -7,11 +7,15 @@
 #include "core/error.h"
 #include "types/calendar.h"
 #include "types/print.h"
+#include "types/utf8.h"
 
 namespace ladle::db::postgres {
 namespace {
 
 constexpr uint32_t kXmlOid = 142;
+// text, json, char(n) and varchar.
+constexpr std::array<uint32_t, 4> kStoredAsText = {kTextOid, 114, 1042, 1043};
+constexpr size_t kNameBytes = 64;
 constexpr int kWide = 1000;
 
 constexpr Misfit kNotFinite{.loss = Loss::kRange, .problem = "is NaN or infinite, which a decimal cannot be"};
@@ -22,70 +26,117 @@ constexpr Misfit kTooLate{.loss = Loss::kRange, .problem = "is later than a time
   fail(ErrorKind::kTransient, "PostgreSQL sent a malformed value for column '{}'.", column.name);
 }
 
-template <class Wire>
+/// The binary forms of values differ from those in a table's pages in their byte order, and in a numeric's header.
+enum class Encoding : uint8_t { kSent, kStored };
+
+template <Encoding kFrom, class T>
+T load_number(const char* bytes) {
+  return kFrom == Encoding::kSent ? load_big<T>(bytes) : load_little<T>(bytes);
+}
+
+template <Encoding kFrom, class Wire>
 Wire load(std::string_view cell, const Column& column) {
   if (cell.size() != sizeof(Wire)) [[unlikely]]
     fail_malformed(column);
-  return load_big<Wire>(cell.begin());
+  return load_number<kFrom, Wire>(cell.begin());
 }
 
-template <class Wire, class T>
+template <Encoding kFrom, class Wire, class T>
 Array decode_integer(const Cells& cells, const Column& column, ColumnLosses /*losses*/) {
-  return map_values<T>(column, cells, [&](int64_t row) { return static_cast<T>(load<Wire>(cells[row], column)); });
+  return map_values<T>(column, cells,
+                       [&](int64_t row) { return static_cast<T>(load<kFrom, Wire>(cells[row], column)); });
 }
 
 Array decode_bit(const Cells& cells, const Column& column, ColumnLosses /*losses*/) {
   return map_values<bool>(column, cells, [&](int64_t row) { return cells[row] == "1"; });
 }
 
+template <Encoding kFrom>
 Array decode_date(const Cells& cells, const Column& column, ColumnLosses /*losses*/) {
   return map_values<int32_t>(column, cells, [&](int64_t row) {
-    const auto days = load<int32_t>(cells[row], column);
+    const auto days = load<kFrom, int32_t>(cells[row], column);
     return is_infinite(days) ? days : static_cast<int32_t>(int64_t{days} + kDaysTo2000);
   });
 }
 
+template <Encoding kFrom>
 Array decode_timestamp(const Cells& cells, const Column& column, ColumnLosses losses) {
   constexpr int64_t kShift = kDaysTo2000 * kMicrosPerDay;
   constexpr int64_t kLatest = infinity<int64_t>(true) - kShift - (3 * kMicrosPerDay);
   return map_values<int64_t>(column, cells, [&](int64_t row) -> std::optional<int64_t> {
-    const auto micros = load<int64_t>(cells[row], column);
+    const auto micros = load<kFrom, int64_t>(cells[row], column);
     if (is_infinite(micros)) return micros;
     if (micros > kLatest) return losses.drop(row, kTooLate);
     return micros + kShift;
   });
 }
 
-/// A numeric on the wire: base-10000 digits, the first of which counts 10000^weight. Zero digits at either end are left
-/// out.
+/// Base-10000 digits, the first of which counts 10000^weight. Zero digits at either end are left out.
+template <Encoding kFrom>
 class Numeric {
  public:
-  Numeric(std::string_view cell, const Column& column) : bytes_(cell.begin()) {
-    if (cell.size() != 8 + (2 * static_cast<size_t>(count()))) [[unlikely]]
+  [[gnu::always_inline]] Numeric(std::string_view cell, const Column& column) {
+    const size_t header = kFrom == Encoding::kSent ? take_sent_header(cell.begin()) : take_stored_header(cell);
+    if (cell.size() < header || cell.size() != header + (2 * static_cast<size_t>(count_))) [[unlikely]]
       fail_malformed(column);
+    digits_ = cell.begin() + header;
   }
-  int count() const { return load_big<uint16_t>(bytes_); }
-  int weight() const { return load_big<int16_t>(bytes_ + 2); }
-  bool negative() const { return sign() == 0x4000; }
-  bool finite() const { return (sign() & 0x8000) == 0; }
+  int count() const { return count_; }
+  int weight() const { return weight_; }
+  bool negative() const { return sign_ == kNegative; }
+  bool finite() const { return (sign_ & 0x8000) == 0; }
   std::string_view special_name() const {
-    if (sign() == 0xC000) return "NaN";
-    return sign() == 0xD000 ? "Infinity" : "-Infinity";
+    if (sign_ == 0xC000) return "NaN";
+    return sign_ == 0xD000 ? "Infinity" : "-Infinity";
   }
-  int shown_scale() const { return load_big<uint16_t>(bytes_ + 6); }
-  unsigned digit(int index) const { return load_big<uint16_t>(bytes_ + 8 + (2 * ptrdiff_t{index})); }
+  int shown_scale() const { return shown_scale_; }
+  unsigned digit(int index) const { return load_number<kFrom, uint16_t>(digits_ + (2 * ptrdiff_t{index})); }
   unsigned digit_or_zero(int index) const { return index >= 0 && index < count() ? std::min(digit(index), 9999U) : 0; }
 
  private:
-  unsigned sign() const { return load_big<uint16_t>(bytes_ + 4); }
-  const char* bytes_;
+  static constexpr unsigned kNegative = 0x4000;
+
+  size_t take_sent_header(const char* bytes) {
+    count_ = load_big<uint16_t>(bytes);
+    weight_ = load_big<int16_t>(bytes + 2);
+    sign_ = load_big<uint16_t>(bytes + 4);
+    shown_scale_ = load_big<uint16_t>(bytes + 6);
+    return 8;
+  }
+
+  // The top two bits are 10 for the short form and 11 for NaN or an infinity. Otherwise they are the long form's sign.
+  size_t take_stored_header(std::string_view cell) {
+    const unsigned bits = load_little<uint16_t>(cell.begin());
+    size_t header = 2;
+    if (bits >> 14 == 2) [[likely]] {
+      // One bit of sign, six of scale, and seven of a signed weight.
+      sign_ = (bits << 1) & kNegative;
+      shown_scale_ = static_cast<int>((bits >> 7) & 0x3F);
+      weight_ = static_cast<int>((bits & 0x7F) ^ 64) - 64;
+    } else if (bits >> 14 == 3) {
+      sign_ = bits & 0xF000;
+    } else {
+      sign_ = bits & kNegative;
+      shown_scale_ = static_cast<int>(bits & 0x3FFF);
+      weight_ = load_little<int16_t>(cell.begin() + 2);
+      header = 4;
+    }
+    count_ = static_cast<int>((cell.size() - header) / 2);
+    return header;
+  }
+
+  const char* digits_ = nullptr;
+  int count_ = 0;
+  int weight_ = 0;
+  unsigned sign_ = 0;
+  int shown_scale_ = 0;
 };
 
-template <class T, class Unsigned>
+template <Encoding kFrom, class T, class Unsigned>
 Array decode_decimal(const Cells& cells, const Column& column, ColumnLosses losses) {
   const auto power = [](int exponent) { return static_cast<Unsigned>(kPowersOfTen[exponent]); };
   return map_values<T>(column, cells, [&](int64_t row) -> std::optional<T> {
-    const Numeric number(cells[row], column);
+    const Numeric<kFrom> number(cells[row], column);
     if (!number.finite()) return losses.drop(row, kNotFinite);
     const int last = number.count() - 1;
     if (last < 0) return 0;
@@ -103,13 +154,14 @@ Array decode_decimal(const Cells& cells, const Column& column, ColumnLosses loss
   });
 }
 
+template <Encoding kFrom>
 Array decode_number_text(const Cells& cells, const Column& column, ColumnLosses /*losses*/) {
   const auto longest = [&](int64_t row) {
-    const Numeric number(cells[row], column);
+    const Numeric<kFrom> number(cells[row], column);
     return 16 + (4 * static_cast<size_t>(std::max(number.weight(), 0))) + number.shown_scale();
   };
   return map_bytes(column, cells, cells.size() * 16, longest, [&](int64_t row, char* to) {
-    const Numeric number(cells[row], column);
+    const Numeric<kFrom> number(cells[row], column);
     if (!number.finite()) return put(to, number.special_name());
     *to = '-';
     to = print_unsigned(to + (number.negative() ? 1 : 0), number.weight() < 0 ? 0 : number.digit_or_zero(0));
@@ -122,6 +174,27 @@ Array decode_number_text(const Cells& cells, const Column& column, ColumnLosses 
   });
 }
 
+Array decode_stored_name(const Cells& cells, const Column& column, ColumnLosses losses) {
+  const auto print = [&](int64_t row, char* to) { return put(to, cells[row].substr(0, cells[row].find('\0'))); };
+  return checked_utf8(column, map_short_bytes(column, cells, kNameBytes, print), losses, false);
+}
+
+Array decode_stored_uuid(const Cells& cells, const Column& column, ColumnLosses /*losses*/) {
+  return map_short_bytes(column, cells, 36, [&](int64_t row, char* to) { return print_uuid(to, cells[row]); });
+}
+
+Decoder stored_enum_decoder(EnumLabels labels) {
+  return [labels = std::move(labels)](const Cells& cells, const Column& column, ColumnLosses losses) {
+    const auto print = [&](int64_t row, char* to) {
+      const auto label = labels.find(load<Encoding::kStored, uint32_t>(cells[row], column));
+      if (label == labels.end() || label->second.size() > kNameBytes) fail_malformed(column);
+      return put(to, label->second);
+    };
+    const auto longest = [](int64_t) { return kNameBytes; };
+    return checked_utf8(column, map_bytes(column, cells, 8 * cells.size(), longest, print), losses, false);
+  };
+}
+
 struct Type {
   uint32_t oid;
   Kind kind;
@@ -132,36 +205,43 @@ struct Type {
 };
 
 // clang-format off
+template <Encoding kFrom>
 constexpr auto kTypes = std::to_array<Type>({
-    {16,          Kind::kBoolean,   JdbcType::kBit,       true,  1,     decode_integer<uint8_t, bool>},
+    {16,          Kind::kBoolean,   JdbcType::kBit,       true,  1,     decode_integer<kFrom, uint8_t, bool>},
     {17,          Kind::kBinary,    JdbcType::kBinary,    true,  kWide, decode_bytes},
     {18,          Kind::kString,    JdbcType::kChar,      false, 1,     nullptr},                             // "char"
     {19,          Kind::kString,    JdbcType::kVarChar,   true,  kWide, nullptr},                             // name
-    {20,          Kind::kInt64,     JdbcType::kBigInt,    true,  20,    decode_integer<int64_t, int64_t>},
-    {21,          Kind::kInt32,     JdbcType::kSmallInt,  true,  6,     decode_integer<int16_t, int32_t>},
-    {23,          Kind::kInt32,     JdbcType::kInteger,   true,  11,    decode_integer<int32_t, int32_t>},
+    {20,          Kind::kInt64,     JdbcType::kBigInt,    true,  20,    decode_integer<kFrom, int64_t, int64_t>},
+    {21,          Kind::kInt32,     JdbcType::kSmallInt,  true,  6,     decode_integer<kFrom, int16_t, int32_t>},
+    {23,          Kind::kInt32,     JdbcType::kInteger,   true,  11,    decode_integer<kFrom, int32_t, int32_t>},
     {kTextOid,    Kind::kString,    JdbcType::kVarChar,   true,  kWide, nullptr},
-    {26,          Kind::kInt64,     JdbcType::kBigInt,    true,  10,    decode_integer<uint32_t, int64_t>},   // oid
+    {26,          Kind::kInt64,     JdbcType::kBigInt,    true,  10,    decode_integer<kFrom, uint32_t, int64_t>},   // oid
     {27,          Kind::kString,    JdbcType::kOther,     true,  kWide, nullptr},                             // tid
-    {700,         Kind::kFloat,     JdbcType::kReal,      true,  15,    decode_integer<uint32_t, uint32_t>},  // The bits.
-    {701,         Kind::kDouble,    JdbcType::kDouble,    true,  25,    decode_integer<uint64_t, uint64_t>},
-    {kMoneyOid,   Kind::kDecimal,   JdbcType::kDouble,    false, kWide, decode_integer<int64_t, Int128>},
+    {700,         Kind::kFloat,     JdbcType::kReal,      true,  15,    decode_integer<kFrom, uint32_t, uint32_t>},  // The bits.
+    {701,         Kind::kDouble,    JdbcType::kDouble,    true,  25,    decode_integer<kFrom, uint64_t, uint64_t>},
+    {kMoneyOid,   Kind::kDecimal,   JdbcType::kDouble,    false, kWide, decode_integer<kFrom, int64_t, Int128>},
     {1042,        Kind::kString,    JdbcType::kChar,      true,  kWide, nullptr},
     {1043,        Kind::kString,    JdbcType::kVarChar,   true,  kWide, nullptr},
-    {1082,        Kind::kDate,      JdbcType::kDate,      true,  13,    decode_date},
-    {1083,        Kind::kTime,      JdbcType::kTime,      true,  15,    decode_integer<int64_t, int64_t>},
-    {1114,        Kind::kTimestamp, JdbcType::kTimestamp, true,  29,    decode_timestamp},
-    {1184,        Kind::kInstant,   JdbcType::kTimestamp, true,  35,    decode_timestamp},
-    {kNumericOid, Kind::kDecimal,   JdbcType::kNumeric,   true,  kWide, decode_number_text},
+    {1082,        Kind::kDate,      JdbcType::kDate,      true,  13,    decode_date<kFrom>},
+    {1083,        Kind::kTime,      JdbcType::kTime,      true,  15,    decode_integer<kFrom, int64_t, int64_t>},
+    {1114,        Kind::kTimestamp, JdbcType::kTimestamp, true,  29,    decode_timestamp<kFrom>},
+    {1184,        Kind::kInstant,   JdbcType::kTimestamp, true,  35,    decode_timestamp<kFrom>},
+    {kNumericOid, Kind::kDecimal,   JdbcType::kNumeric,   true,  kWide, decode_number_text<kFrom>},
     {2950,        Kind::kString,    JdbcType::kOther,     true,  kWide, nullptr},                             // uuid
 });
 // clang-format on
 
+template <Encoding kFrom = Encoding::kSent>
 const Type& type_of(uint32_t oid) {
   static constexpr Type kOther{
       .oid = 0, .kind = Kind::kString, .jdbc = JdbcType::kOther, .orderable = false, .width = kWide, .decode = nullptr};
-  const auto* found = std::ranges::find(kTypes, oid, &Type::oid);
-  return found == kTypes.end() ? kOther : *found;
+  const auto* found = std::ranges::find(kTypes<kFrom>, oid, &Type::oid);
+  return found == kTypes<kFrom>.end() ? kOther : *found;
+}
+
+template <Encoding kFrom>
+Decoder decimal_decoder(const Column& column) {
+  return column.is_narrow_decimal() ? decode_decimal<kFrom, int64_t, uint64_t> : decode_decimal<kFrom, Int128, UInt128>;
 }
 
 }  // namespace
@@ -211,10 +291,24 @@ Fetch fetch_for(const ResultColumn& source, Wish wish) {
   } else if (oid == kNumericOid && (wish.kind != Kind::kDecimal || source.column.kind != Kind::kDecimal)) {
     fetch.column.kind = Kind::kNumberText;
   } else if (oid == kNumericOid) {
-    fetch.decode =
-        source.column.is_narrow_decimal() ? decode_decimal<int64_t, uint64_t> : decode_decimal<Int128, UInt128>;
+    fetch.decode = decimal_decoder<Encoding::kSent>(source.column);
   }
   return fetch;
+}
+
+Decoder stored_decoder(const Fetch& fetch, int length, const std::function<EnumLabels(uint32_t type)>& labels_of) {
+  // A domain is sent as its base type, and xml is fetched as the very text that is stored.
+  const auto oid = static_cast<uint32_t>(fetch.wire >> 32);
+  if (is_binary(fetch.wire)) {
+    if (oid == kNumericOid && fetch.column.kind == Kind::kDecimal)
+      return decimal_decoder<Encoding::kStored>(fetch.column);
+    return type_of<Encoding::kStored>(oid).decode;
+  }
+  if (std::ranges::contains(kStoredAsText, oid)) return length == -1 ? text_decoder() : nullptr;
+  if (oid == kNameOid) return length == kNameBytes ? decode_stored_name : nullptr;
+  if (oid == kUuidOid) return length == 16 ? decode_stored_uuid : nullptr;
+  EnumLabels labels = length == 4 ? labels_of(oid) : EnumLabels();
+  return labels.empty() ? nullptr : stored_enum_decoder(std::move(labels));
 }
 
 }  // namespace ladle::db::postgres

@@ -1,17 +1,22 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
+#include <unordered_map>
 
 #include "db/connection.h"
 
 /// PostgreSQL's types, and decoders for their binary forms. A type with no decoder travels as the server's own text.
 namespace ladle::db::postgres {
 
+inline constexpr uint32_t kByteaOid = 17;
+inline constexpr uint32_t kNameOid = 19;
 inline constexpr uint32_t kTextOid = 25;
 inline constexpr uint32_t kMoneyOid = 790;
 inline constexpr uint32_t kBitOid = 1560;
 inline constexpr uint32_t kNumericOid = 1700;
+inline constexpr uint32_t kUuidOid = 2950;
 /// The server counts dates and times from the year 2000.
 inline constexpr int32_t kDaysTo2000 = 10'957;
 
@@ -31,5 +36,12 @@ ResultColumn describe_type(std::string name, uint32_t oid, int32_t modifier, int
 int64_t display_width(uint32_t oid, int32_t modifier);
 
 Fetch fetch_for(const ResultColumn& source, Wish wish);
+
+/// An enum's labels by their object ids. Any other type has none.
+using EnumLabels = std::unordered_map<uint32_t, std::string>;
+
+/// Gives the arrays that `fetch` would, from values as they lie in a table's pages, where they take `length` bytes or
+/// -1 for any number. It is empty if only the server can print them.
+Decoder stored_decoder(const Fetch& fetch, int length, const std::function<EnumLabels(uint32_t type)>& labels_of);
 
 }  // namespace ladle::db::postgres

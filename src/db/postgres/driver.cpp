@@ -5,6 +5,7 @@
 #include "core/error.h"
 #include "core/setback.h"
 #include "db/postgres/decode.h"
+#include "db/postgres/heap_reader.h"
 #include "db/postgres/loading.h"
 #include "db/postgres/session.h"
 #include "types/parse.h"
@@ -37,7 +38,7 @@ std::string explain_all(const Scope& scope) {
   return scope.query.empty() ? sql : sql + fmt::format("EXPLAIN {};", scope.query);
 }
 
-class PostgresConnection final : public Connection {
+class PostgresConnection final : public Connection, public PagedConnection {
  public:
   explicit PostgresConnection(const ConnectOptions& options) : session_(options) {}
 
@@ -174,6 +175,11 @@ class PostgresConnection final : public Connection {
   void read(const std::string& sql, std::span<const Fetch> fetches, LossLog& losses,
             const BatchHandler& handler) override {
     session_.read(sql, fetches, losses, handler);
+  }
+
+  std::unique_ptr<PageReader> open_pages(const std::string& table, const std::string& select,
+                                         std::span<const Fetch> fetches) override {
+    return open_heap(session_, table, select, fetches);
   }
 
   std::unique_ptr<Loading> loading() override { return make_loading(session_, kDialect); }

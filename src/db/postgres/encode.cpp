@@ -12,12 +12,10 @@ namespace {
 constexpr uint32_t kInt2Oid = 21;
 constexpr uint32_t kInt4Oid = 23;
 constexpr uint32_t kOidOid = 26;
-constexpr uint32_t kNameOid = 19;
 constexpr uint32_t kCharOid = 1042;
 constexpr uint32_t kVarcharOid = 1043;
 constexpr uint32_t kJsonOid = 114;
 constexpr uint32_t kJsonbOid = 3802;
-constexpr uint32_t kUuidOid = 2950;
 
 uint32_t oid_of(const TargetColumn& column) { return column.native_type >> 32; }
 

@@ -63,13 +63,22 @@ void ServerError::raise() const {
   throw Error(kind, text);
 }
 
-std::string query_messages(std::string_view sql, std::span<const Fetch> fetches) {
-  // The statement and the portal have no names, and there are no parameters.
-  std::string bind = "\0\0\0\0\0\0"s;
-  append_big(bind, static_cast<uint16_t>(fetches.size()));
-  for (const Fetch& fetch : fetches) append_big<uint16_t>(bind, is_binary(fetch.wire) ? 1 : 0);
-  return message('P', "\0"s.append(sql) + "\0\0\0"s) + message('B', bind) + message('D', "P\0"s) +
-         message('E', "\0\0\0\0\0"s) + message('S', "");
+std::string query_messages(std::string_view sql, std::span<const Fetch> fetches,
+                           std::span<const Parameters> executions) {
+  // The statement and the portal have no names, and no types or formats are given for the parameters.
+  std::string messages = message('P', "\0"s.append(sql) + "\0\0\0"s);
+  for (const Parameters& parameters : executions) {
+    std::string bind = "\0\0\0\0"s;
+    append_big(bind, static_cast<uint16_t>(parameters.size()));
+    for (const std::string& value : parameters) {
+      append_big(bind, static_cast<uint32_t>(value.size()));
+      bind += value;
+    }
+    append_big(bind, static_cast<uint16_t>(fetches.size()));
+    for (const Fetch& fetch : fetches) append_big<uint16_t>(bind, is_binary(fetch.wire) ? 1 : 0);
+    messages += message('B', bind) + message('D', "P\0"s) + message('E', "\0\0\0\0\0"s);
+  }
+  return messages + message('S', "");
 }
 
 void ResultParser::consume(ByteBuffer& received) {
@@ -91,6 +100,10 @@ void ResultParser::consume(ByteBuffer& received) {
     at += static_cast<size_t>(length) + 1;
     if (type != 'D') [[unlikely]] {
       take(type, body);
+      if (type == 'C' && after_execution_ && !skip_rows) {
+        grid_.flush(bytes.begin());
+        after_execution_();
+      }
     } else if (!skip_rows) {
       add_row(bytes.begin(), body);
       if (grid_.full()) grid_.flush(bytes.begin());

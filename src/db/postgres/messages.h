@@ -1,9 +1,11 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/error.h"
 #include "db/cells.h"
@@ -21,13 +23,20 @@ struct ServerError {
   [[noreturn]] void raise() const;
 };
 
-/// Parse, Bind, Describe, Execute and Sync, asking for each column in the form that its Fetch expects.
-std::string query_messages(std::string_view sql, std::span<const Fetch> fetches);
+/// The values of $1, $2 and so on, as text.
+using Parameters = std::vector<std::string>;
+
+/// Parse; then Bind, Describe and Execute for each of `executions`; then Sync. Each column is asked for in the form
+/// that its Fetch expects.
+std::string query_messages(std::string_view sql, std::span<const Fetch> fetches,
+                           std::span<const Parameters> executions);
 
 /// Follows the server's answer to `query_messages`.
 class ResultParser {
  public:
-  ResultParser(std::span<const Fetch> fetches, CellGrid& grid) : fetches_(fetches), grid_(grid) {}
+  /// `after_execution` is called whenever all the rows of one have been handed on.
+  ResultParser(std::span<const Fetch> fetches, CellGrid& grid, std::function<void()> after_execution = {})
+      : fetches_(fetches), grid_(grid), after_execution_(std::move(after_execution)) {}
 
   /// Takes the whole messages at the front of `received` out of it, and sends their rows through the grid. If this
   /// throws, it can be called again to skip the rest of the answer.
@@ -47,6 +56,7 @@ class ResultParser {
 
   std::span<const Fetch> fetches_;
   CellGrid& grid_;
+  std::function<void()> after_execution_;
   size_t needed_ = 0;
   bool skipping_ = false;
   bool completed_ = false;

@@ -9,6 +9,7 @@
 #include <cerrno>
 #include <chrono>
 #include <map>
+#include <ranges>
 #include <system_error>
 
 #include "core/error.h"
@@ -209,6 +210,8 @@ Session::Session(const ConnectOptions& options)
       on_stop_(options.stop, [this] { interrupt(); }) {
   keep_alive(PQsocket(connection_.get()));
   PQsetNoticeProcessor(connection_.get(), [](void*, const char* notice) { log::debug(notice); }, nullptr);
+  const char* standby = PQparameterStatus(connection_.get(), "in_hot_standby");
+  began_on_standby_ = standby != nullptr && std::string_view(standby) == "on";
   pin_settings();
 }
 
@@ -358,25 +361,37 @@ std::string Session::literal(const std::string& text) {
   return escaped.get();
 }
 
-void Session::read(const std::string& sql, std::span<const Fetch> fetches, LossLog& losses,
-                   const BatchHandler& handler) {
+void Session::read(const std::string& sql, std::span<const Fetch> fetches, LossLog& losses, const BatchHandler& handler,
+                   const Executions& executions) {
+  // All is sent before anything is read, so it must fit the sockets' buffers while the server waits to answer.
+  constexpr size_t kMostSentAhead = 16 << 10;
+  const size_t at_once = std::max<size_t>(kMostSentAhead / (80 + (2 * fetches.size())), 1);
   log::debug(sql);
+  CellGrid grid(fetches, losses, handler);
+  size_t done = 0;
+  for (const auto& some : executions.parameters | std::views::chunk(at_once)) {
+    ResultParser parser(fetches, grid, [&] {
+      if (executions.after_each) executions.after_each(done++);
+    });
+    exchange(query_messages(sql, fetches, {some.begin(), some.end()}), parser, grid.batch_bytes());
+  }
+}
+
+void Session::exchange(const std::string& messages, ResultParser& parser, size_t batch_bytes) {
   const ScopeExit idle([this] { busy_ = false; });
   begin_statement();
 
   Stream stream(connection_.get());
-  CellGrid grid(fetches, losses, handler);
-  ResultParser parser(fetches, grid);
   const auto follow = [&](std::chrono::steady_clock::time_point deadline) {
     while (!parser.finished() && std::chrono::steady_clock::now() < deadline) {
-      if (!stream.receive(received_, std::max({grid.batch_bytes(), parser.needed(), received_.size() + 1}))) break;
+      if (!stream.receive(received_, std::max({batch_bytes, parser.needed(), received_.size() + 1}))) break;
       parser.consume(received_);
     }
     if (!parser.finished()) stream.close();
   };
   received_.clear();
   try {
-    if (stream.send(query_messages(sql, fetches))) follow(std::chrono::steady_clock::time_point::max());
+    if (stream.send(messages)) follow(std::chrono::steady_clock::time_point::max());
   } catch (...) {
     // libpq can have the connection back only at the end of the answer.
     parser.consume(received_);

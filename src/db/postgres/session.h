@@ -9,8 +9,16 @@
 
 #include "core/scoped.h"
 #include "db/connection.h"
+#include "db/postgres/messages.h"
 
 namespace ladle::db::postgres {
+
+/// The runs of one statement, which are sent together and answered in order.
+struct Executions {
+  std::vector<Parameters> parameters = {Parameters()};
+  /// If set, it is given the index of each run after that run's last row.
+  std::function<void(size_t)> after_each;
+};
 
 /// One logged-in libpq connection, with the settings that affect how values travel pinned.
 class Session {
@@ -20,6 +28,8 @@ class Session {
   /// The options for another session with the very server that this one reached.
   ConnectOptions same_server() const;
   int server_version() const { return PQserverVersion(connection_.get()); }
+  /// Servers before version 14 do not say.
+  bool began_on_standby() const { return began_on_standby_; }
 
   using Result = Handle<PGresult, PQclear>;
   /// `sql` may be several statements; the last one's result is returned.
@@ -46,19 +56,22 @@ class Session {
   void set_savepoint();
 
   /// As in Connection.
-  void read(const std::string& sql, std::span<const Fetch> fetches, LossLog& losses, const BatchHandler& handler);
+  void read(const std::string& sql, std::span<const Fetch> fetches, LossLog& losses, const BatchHandler& handler,
+            const Executions& executions = {});
   void interrupt() noexcept;
 
  private:
   Result checked(const std::function<PGresult*()>& call);
   void pin_settings();
   void begin_statement();
+  void exchange(const std::string& messages, ResultParser& parser, size_t batch_bytes);
 
   ConnectOptions options_;
   Handle<PGconn, PQfinish> connection_;
   Handle<PGcancelConn, PQcancelFinish> canceller_;
   std::mutex cancelling_;
   std::atomic<bool> busy_ = false;
+  bool began_on_standby_ = false;
   bool has_savepoint_ = false;
   bool failed_ = false;
   ByteBuffer received_;
