@@ -2,12 +2,25 @@
 
 #include <array>
 
+#include "cli/iceberg_options.h"
 #include "core/error.h"
 
 namespace ladle::cli {
 namespace {
 
-constexpr std::array<DestinationKind, 0> kDestinationKinds = {};
+constexpr DestinationKind iceberg_kind(std::string_view option) {
+  return {.option = option,
+          .check = check_iceberg_options,
+          .make = iceberg_destination,
+          .differences = iceberg_differences,
+          .always_merges = true,
+          .keeps_instants = true};
+}
+
+constexpr auto kDestinationKinds = std::to_array<DestinationKind>({
+    iceberg_kind("iceberg-table"),
+    iceberg_kind("iceberg-namespace"),
+});
 
 }  // namespace
 

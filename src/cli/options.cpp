@@ -28,6 +28,7 @@ constexpr auto kTitles = std::to_array<GroupTitle>({
     {kValidate, "Validation"},
     {kHive, "Hive"},
     {kHCatalog, "HCatalog"},
+    {kIceberg, "Iceberg"},
     {kHBase, "HBase"},
     {kAccumulo, "Accumulo"},
     {kJob, "Saved jobs"},
@@ -166,6 +167,14 @@ constexpr auto kOptions = std::to_array<Option>({
     {"create-hcatalog-table", "", kHCatalog, "Create it"},
     {"drop-and-create-hcatalog-table", "", kHCatalog, "Drop it and create it"},
     {"hcatalog-storage-stanza", "SQL", kHCatalog, "The end of its CREATE TABLE"},
+
+    {"iceberg-table", "NAME", kIceberg, "An Iceberg table, as NAMESPACE.TABLE"},
+    {"iceberg-namespace", "NAME", kIceberg, "Or a namespace, in which each table keeps its name"},
+    {"iceberg-catalog", "URL", kIceberg | kOurs, "The REST catalog"},
+    {"iceberg-warehouse", "NAME", kIceberg | kOurs, "The warehouse to ask that catalog for"},
+    {"iceberg-overwrite", "", kIceberg, "Replace the table's rows"},
+    {"iceberg-partition-by", "LIST", kIceberg, "A new table's partitions, such as region,day(placed),bucket(16,id)"},
+    {"iceberg-location", "URI", kIceberg, "Where a new table's files go; by default the catalog chooses"},
 
     {"hbase-table", "NAME", kHBase, "An HBase table", kMissing},
     {"column-family", "NAME", kHBase, "Its column family", kMissing},

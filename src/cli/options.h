@@ -37,6 +37,7 @@ inline constexpr Groups kMainframe = 1ULL << 22;
 inline constexpr Groups kLoad = 1ULL << 23;
 inline constexpr Groups kCopy = 1ULL << 24;
 inline constexpr Groups kVerify = 1ULL << 25;
+inline constexpr Groups kIceberg = 1ULL << 27;
 /// No tool's group. Like those of kLadle, such an option can be set by a property.
 inline constexpr Groups kOurs = 1ULL << 26;
 }  // namespace group

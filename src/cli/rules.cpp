@@ -6,6 +6,7 @@
 #include "cli/codegen_tool.h"
 #include "cli/destinations.h"
 #include "cli/hive_options.h"
+#include "cli/iceberg_options.h"
 #include "cli/incremental_import.h"
 #include "cli/settings.h"
 #include "cli/values.h"
@@ -145,6 +146,7 @@ void check_combinations(const Invocation& invocation, Groups groups) {
     fail(ErrorKind::kUsage, "--hive-partition-key and --hive-partition-value need each other.");
   }
   check_hive_options(arguments, groups);
+  refuse_idle_iceberg_options(arguments);
   if (const DestinationKind* kind = destination_kind(arguments)) kind->check(invocation);
   parse_mapping(arguments.text("map-column-hive"), "map-column-hive");
   if ((groups & group::kLadle) == 0) return;

@@ -32,7 +32,9 @@ size_t end_of_parameter(const std::string& url, size_t start, char separator) {
 }  // namespace
 
 bool is_secret_name(std::string_view name) {
-  constexpr std::array kEndings = {"password", "passphrase", "pwd", "secret", "secret.key", "secretaccesskey", "token"};
+  constexpr std::array kEndings = {
+      "password",   "passphrase",           "pwd",    "secret", "secret.key", "secretaccesskey", "token",
+      "credential", "header.authorization", "api-key"};
   return name != kRecordPassword && name != "db.require.password" &&
          std::ranges::any_of(kEndings, [name = lower(name)](const char* ending) { return name.ends_with(ending); });
 }

@@ -6,6 +6,7 @@
 
 #include "core/error.h"
 #include "core/stopwatch.h"
+#include "engine/gathering.h"
 #include "engine/handoff.h"
 #include "engine/rejects.h"
 #include "engine/route.h"
@@ -44,6 +45,7 @@ class Transfer {
     throw_if_stopped(stop_);
     if (failure_) std::rethrow_exception(failure_);
     source_.finish();
+    if (auto* gathering = dynamic_cast<Gathering*>(&sink_)) written_ += gathering->stage_gathered();
 
     TransferResult result{.written = written_, .schema = route_.offered()};
     for (const auto& [where, values] : losses_) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "catalog/iceberg/receipts.h"
 #include "engine/staged_directory.h"
 #include "storage/locator/locate.h"
 
@@ -15,7 +16,9 @@ struct ReceiptKeeper {
   decltype(&ladle::was_published) was_published;
 };
 
-constexpr std::array<ReceiptKeeper, 0> kReceiptKeepers = {};
+constexpr auto kReceiptKeepers = std::to_array<ReceiptKeeper>({
+    {iceberg::kReceiptScheme, iceberg::was_published},
+});
 
 const ReceiptKeeper* keeper_of(const std::string& address) {
   const auto* found =

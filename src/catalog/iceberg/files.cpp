@@ -1,0 +1,109 @@
+#include "catalog/iceberg/files.h"
+
+#include <array>
+#include <random>
+#include <ranges>
+
+#include "core/error.h"
+#include "core/log.h"
+#include "storage/locator/locate.h"
+#include "storage/object_store.h"
+#include "storage/side_by_side.h"
+
+namespace ladle::iceberg {
+namespace {
+
+struct StoreSetting {
+  std::string_view iceberg;
+  std::string_view hadoop;
+  bool is_key = false;
+};
+
+constexpr auto kStoreSettings = std::to_array<StoreSetting>({{"s3.endpoint", "fs.s3a.endpoint"},
+                                                             {"s3.path-style-access", "fs.s3a.path.style.access"},
+                                                             {"client.region", "fs.s3a.endpoint.region"},
+                                                             {"s3.region", "fs.s3a.endpoint.region"},
+                                                             {"s3.access-key-id", "fs.s3a.access.key", true},
+                                                             {"s3.secret-access-key", "fs.s3a.secret.key", true},
+                                                             {"s3.session-token", "fs.s3a.session.token", true}});
+
+std::string folder_of(const Table& table, std::string_view property, std::string_view usual) {
+  std::string folder = table.properties.get(property).value_or(fmt::format("{}/{}", table.location, usual));
+  return folder.erase(folder.find_last_not_of('/') + 1);
+}
+
+}  // namespace
+
+bool has_own_keys(const Properties& properties) {
+  return std::ranges::any_of(properties.entries() | std::views::keys, [](const std::string& name) {
+    return name.starts_with("fs.s3a.") && (name.ends_with(".access.key") || name.ends_with(".assumed.role.arn"));
+  });
+}
+
+Warehouse::Warehouse(const Table& table, Properties properties)
+    : properties_(std::move(properties)),
+      data_folder_(folder_of(table, "write.data.path", "data")),
+      metadata_folder_(folder_of(table, "write.metadata.path", "metadata")) {
+  const bool own_keys = has_own_keys(properties_);
+  for (const StoreSetting& setting : kStoreSettings) {
+    const auto value = table.storage.get(setting.iceberg);
+    if (value && (setting.is_key ? !own_keys : !properties_.get(setting.hadoop)))
+      properties_.set(setting.hadoop, *value);
+  }
+}
+
+Location Warehouse::locate(const std::string& uri) const { return ladle::locate(uri, properties_); }
+
+std::unique_ptr<InputFile> Warehouse::open(const std::string& uri) const {
+  const Location file = locate(uri);
+  return file.files->open(file.path);
+}
+
+NewFiles::NewFiles(const Warehouse& warehouse) : warehouse_(warehouse) {
+  std::random_device random;
+  stem_ = fmt::format("{:08x}{:08x}{:08x}{:08x}", random(), random(), random(), random());
+}
+
+NewFiles::~NewFiles() {
+  if (kept_) return;
+  try {
+    side_by_side(uris_, [&](const std::string& uri) {
+      const Location file = warehouse_.locate(uri);
+      file.files->remove_all(file.path);
+    });
+    for (const Location& folder : std::views::reverse(made_)) folder.files->remove_if_empty(folder.path);
+  } catch (const std::exception& error) {
+    log::warning(
+        fmt::format("{} So files with {} in their names remain, which are in no snapshot.", error.what(), stem_));
+  }
+}
+
+void NewFiles::make_folder(const Location& folder) {
+  if (folder.files->objects() != nullptr || folder.path == "/" || folder.files->stat(folder.path)) return;
+  make_folder({.files = folder.files, .path = parent_of(folder.path)});
+  folder.files->make_directory(folder.path);
+  made_.push_back(folder);
+}
+
+NewFiles::File NewFiles::create(const std::string& folder, std::string_view prefix, std::string_view extension) {
+  std::unique_lock lock(mutex_);
+  if (folders_.insert(folder).second) make_folder(warehouse_.locate(folder));
+  const std::string uri = fmt::format("{}/{}{}-{:05}{}", folder, prefix, stem_, uris_.size(), extension);
+  uris_.push_back(uri);
+  lock.unlock();
+  const Location file = warehouse_.locate(uri);
+  // Asking a store whether the name is free would cost two requests for each file.
+  ObjectStore* store = file.files->objects();
+  return {.uri = uri, .output = store != nullptr ? store->write(file.path) : file.files->create(file.path)};
+}
+
+void NewFiles::sync() {
+  const std::scoped_lock lock(mutex_);
+  for (const std::string& uri : folders_) {
+    const Location folder = warehouse_.locate(uri);
+    folder.files->sync_directory(folder.path);
+  }
+  for (const Location& folder : made_) folder.files->sync_directory(parent_of(folder.path));
+}
+
+}  // namespace ladle::iceberg

@@ -1,0 +1,171 @@
+#include "catalog/iceberg/snapshot.h"
+
+#include <chrono>
+#include <nlohmann/json.hpp>
+#include <random>
+
+#include "core/error.h"
+#include "core/version.h"
+
+namespace ladle::iceberg {
+namespace {
+
+using nlohmann::json;
+
+// Iceberg's own default for commit.manifest.min-count-to-merge.
+constexpr int64_t kManifestsToJoin = 100;
+constexpr int64_t kSmallManifestBytes = int64_t{1} << 20;
+
+/// The manifests that stay from the table's current snapshot, rewritten where they lose a file. Each commit adds one
+/// and readers open them all, so the small ones are joined once there are many.
+std::vector<Manifest> carried_manifests(const Table& table, int64_t id, const Change& change, NewFiles& files,
+                                        Tally& removed) {
+  const std::vector<Manifest> old = current_manifests(table, files.warehouse());
+  const auto is_small = [&](const Manifest& manifest) {
+    return manifest.bytes < kSmallManifestBytes && manifest.spec == table.default_spec && !manifest.holds_deletes;
+  };
+  const bool joins = table.properties.flag("commit.manifest-merge.enabled", true) &&
+                     std::ranges::count_if(old, is_small) >=
+                         table.properties.integer("commit.manifest.min-count-to-merge").value_or(kManifestsToJoin);
+
+  std::vector<Manifest> carried;
+  ManifestWriter writer(table, change.added_fields, id, files);
+  for (const Manifest& manifest : old) {
+    if (!change.removes_all && !change.affected_manifests.contains(manifest.uri) && !(joins && is_small(manifest))) {
+      carried.push_back(manifest);
+      continue;
+    }
+    read_live_entries(table, files.warehouse(), manifest, [&](Entry entry) {
+      // Whoever expires the snapshot learns from these entries which files to delete.
+      const bool goes = change.removes_all || change.removed_files.contains(entry.file.uri);
+      entry.status = goes ? Status::kDeleted : Status::kExisting;
+      if (goes) {
+        entry.snapshot = id;
+        removed.add(entry.file);
+      }
+      writer.add(entry);
+    });
+  }
+  carried.insert_range(carried.begin(), writer.finish());
+  return carried;
+}
+
+json summary_of(const Table& table, const Change& change, const Tally& removed) {
+  const Tally& added = change.added;
+  json summary(change.summary.entries());
+  const auto count = [&](const char* what, const char* verb, int64_t more, int64_t fewer) {
+    if (more > 0) summary[fmt::format("added-{}", what)] = std::to_string(more);
+    if (fewer > 0) summary[fmt::format("{}-{}", verb, what)] = std::to_string(fewer);
+    const std::string total = fmt::format("total-{}", what);
+    if (change.removes_all || table.current() == nullptr) {
+      summary[total] = std::to_string(more);
+    } else if (const auto before = parse_integer<int64_t>(table.current()->summary.get(total).value_or(""))) {
+      summary[total] = fmt::to_string(Int128{*before} + more - fewer);
+    }
+  };
+  count("data-files", "deleted", added.files[0], removed.files[0]);
+  count("records", "deleted", added.rows[0], removed.rows[0]);
+  count("files-size", "removed", added.bytes, removed.bytes);
+  count("delete-files", "removed", 0, removed.files[1] + removed.files[2]);
+  count("position-deletes", "removed", 0, removed.rows[1]);
+  count("equality-deletes", "removed", 0, removed.rows[2]);
+  summary["operation"] = std::ranges::max(removed.files) > 0 ? "overwrite" : "append";
+  summary["engine-name"] = "ladle";
+  summary["engine-version"] = version();
+  return summary;
+}
+
+json update(const char* action, const char* name, json value) { return {{"action", action}, {name, std::move(value)}}; }
+
+json requirement(const char* type, const char* name, json value) { return {{"type", type}, {name, std::move(value)}}; }
+
+// A catalog keeps nothing of a staged table, so its first commit states it all. -1 is whatever was just added.
+json creating_updates(const Table& table) {
+  const PartitionSpec& spec = table.spec(table.default_spec);
+  return json::array({
+      update("assign-uuid", "uuid", table.uuid),
+      update("upgrade-format-version", "format-version", 2),
+      update("add-schema", "schema", schema_of(table, {})),
+      update("set-current-schema", "schema-id", -1),
+      update("add-spec", "spec", {{"spec-id", spec.id}, {"fields", fields_of(spec)}}),
+      update("set-default-spec", "spec-id", -1),
+      update("add-sort-order", "sort-order", {{"order-id", 0}, {"fields", json::array()}}),
+      update("set-default-sort-order", "sort-order-id", -1),
+      update("set-location", "location", table.location),
+      update("set-properties", "updates", table.properties.entries()),
+  });
+}
+
+// `meets_requirements` must agree with these.
+json requirements_of(const Table& table) {
+  if (table.is_staged) return json::array({json::object({{"type", "assert-create"}})});
+  json same_snapshot = requirement("assert-ref-snapshot-id", "snapshot-id", table.main ? json(*table.main) : json());
+  same_snapshot["ref"] = "main";
+  return json::array({
+      requirement("assert-table-uuid", "uuid", table.uuid),
+      same_snapshot,
+      requirement("assert-current-schema-id", "current-schema-id", table.schema_id),
+      requirement("assert-last-assigned-field-id", "last-assigned-field-id", table.last_column_id),
+  });
+}
+
+// The branch keeps its rules for retention.
+json moving_main(const Table& table, int64_t id) {
+  json moved = member(member(*table.document, "refs"), "main");
+  if (!moved.is_object()) moved = json::object();
+  moved.update({{"action", "set-snapshot-ref"}, {"ref-name", "main"}, {"type", "branch"}, {"snapshot-id", id}});
+  return moved;
+}
+
+}  // namespace
+
+void Tally::add(const DataFile& file) {
+  ++files.at(std::to_underlying(file.content));
+  rows.at(std::to_underlying(file.content)) += file.rows;
+  bytes += file.bytes;
+}
+
+int64_t new_snapshot_id() {
+  std::random_device random;
+  return std::uniform_int_distribution<int64_t>(1, INT64_MAX)(random);
+}
+
+std::string prepare_snapshot(const Table& table, int64_t id, const Change& change, NewFiles& files) {
+  Tally removed;
+  std::vector<Manifest> manifests = change.manifests;
+  manifests.append_range(carried_manifests(table, id, change, files, removed));
+
+  const json schema = schema_of(table, change.added_fields);
+  const auto now = std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now());
+  json snapshot{{"snapshot-id", id},
+                {"sequence-number", table.last_sequence_number + 1},
+                // A catalog refuses a snapshot from before its parent, which another machine's clock may have dated.
+                {"timestamp-ms", std::max<int64_t>(now.time_since_epoch().count(), table.last_updated)},
+                {"manifest-list", write_manifest_list(table, id, manifests, files)},
+                {"summary", summary_of(table, change, removed)},
+                {"schema-id", schema.at("schema-id")}};
+  if (table.main) snapshot["parent-snapshot-id"] = *table.main;
+
+  json updates = table.is_staged ? creating_updates(table) : json::array();
+  if (!change.added_fields.empty()) {
+    updates.push_back(update("add-schema", "schema", schema));
+    updates.back()["last-column-id"] = change.added_fields.back().id;
+    updates.push_back(update("set-current-schema", "schema-id", -1));
+  }
+  if (!change.properties.entries().empty())
+    updates.push_back(update("set-properties", "updates", change.properties.entries()));
+  updates.push_back(update("add-snapshot", "snapshot", std::move(snapshot)));
+  updates.push_back(moving_main(table, id));
+  const json request{{"identifier", {{"namespace", table.name.levels}, {"name", table.name.table}}},
+                     {"requirements", requirements_of(table)},
+                     {"updates", std::move(updates)}};
+  return request.dump();
+}
+
+bool meets_requirements(const Table& base, const std::optional<Table>& latest) {
+  if (base.is_staged) return !latest;
+  return latest && latest->uuid == base.uuid && latest->main == base.main && latest->schema_id == base.schema_id &&
+         latest->last_column_id == base.last_column_id;
+}
+
+}  // namespace ladle::iceberg

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "catalog/iceberg/manifest.h"
+
+namespace ladle::iceberg {
+
+/// Sums over files, for a snapshot's summary.
+struct Tally {
+  /// By Content.
+  std::array<int64_t, 3> files{};
+  std::array<int64_t, 3> rows{};
+  int64_t bytes = 0;
+
+  void add(const DataFile& file);
+};
+
+/// What one snapshot does to the one before it.
+struct Change {
+  /// Columns for the end of the schema.
+  std::vector<Field> added_fields;
+  /// New manifests, and the URIs and sums of their files.
+  std::vector<Manifest> manifests;
+  std::vector<std::string> added_files;
+  Tally added;
+  /// Every old file goes, or else the data files with these URIs, which are in these manifests.
+  bool removes_all = false;
+  std::set<std::string> removed_files;
+  std::set<std::string> affected_manifests;
+  /// More entries for the snapshot's summary, and for the table's properties.
+  Properties summary;
+  Properties properties;
+};
+
+int64_t new_snapshot_id();
+
+/// Writes what the snapshot `id` still needs to `files`, and returns the request that commits it on top of `table`.
+std::string prepare_snapshot(const Table& table, int64_t id, const Change& change, NewFiles& files);
+
+/// Whether a request that was prepared on `base` could still be applied to `latest`, which is unset if there is none.
+bool meets_requirements(const Table& base, const std::optional<Table>& latest);
+
+}  // namespace ladle::iceberg
