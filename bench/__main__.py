@@ -7,8 +7,10 @@ import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
-from bench import bridge, imports, increments, loads, peers, stores
-from bench.checking import Checker
+from duckdb import ConversionException
+
+from bench import bridge, comparisons, imports, increments, loads, stores
+from bench.checking import Checker, WrongResultError
 from bench.loading import ensure_loaded
 from bench.measuring import Sample, measure, median
 from bench.report import report
@@ -27,7 +29,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--only", metavar="REGEX", default="", help="routes to run, such as 'postgres/lineitem.*m2'")
     parser.add_argument("--list", action="store_true", help="print the names of the routes and stop")
     parser.add_argument("--tenfold", action="store_true", help="also check memory at ten times the rows")
-    parser.add_argument("--peers", action="store_true", help="also install other tools from PyPI, and measure them")
+    parser.add_argument("--peers", action="store_true", help="also install other tools, and measure them")
     parser.add_argument("--keep-data", metavar="DIR", type=Path, help="keep the databases here for later runs")
     parser.add_argument("--ladle", metavar="PATH", type=Path, default=DEFAULT_LADLE, help="the program to measure")
     arguments = parser.parse_args()
@@ -38,9 +40,8 @@ def parse_arguments() -> argparse.Namespace:
 
 def make_plan(arguments: argparse.Namespace) -> Plan:
     plan = Plan()
+    comparisons.plan_comparisons(plan, arguments.rows, arguments.peers)
     imports.plan_imports(plan, arguments.rows, arguments.tenfold)
-    if arguments.peers:
-        peers.plan_peers(plan, arguments.rows)
     loads.plan_loads(plan, arguments.rows // 3)
     increments.plan_increments(plan, arguments.rows)
     stores.plan_stores(plan, arguments.rows)
@@ -61,7 +62,18 @@ def open_database(dialect: str, folder: Path, stack: ExitStack) -> Database:
     return ServerDatabase(mysql, "bench", "useSSL=false&allowPublicKeyRetrieval=true")
 
 
-def run(arguments: argparse.Namespace, routes: list[Route], stack: ExitStack) -> dict[Route, Sample]:
+def attempt(route: Route, job: Job) -> list[Sample]:
+    try:
+        return [measure(route, job)]
+    except (WrongResultError, ConversionException) as error:
+        if not route.theirs:
+            raise SystemExit(f"{route.name}: {error}") from error
+        print(f"{route.name}: {error}", file=sys.stderr)
+        return []
+
+
+def run(arguments: argparse.Namespace, routes: list[Route], stack: ExitStack) -> dict[Route, Sample | None]:
+    """None stands for a peer that failed or changed the data."""
     scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="ladle-bench-")))
     folder = (arguments.keep_data or scratch).resolve()
     folder.mkdir(parents=True, exist_ok=True)
@@ -75,12 +87,14 @@ def run(arguments: argparse.Namespace, routes: list[Route], stack: ExitStack) ->
         jobs = {route: Job(shop, databases[route.dialect], table) for route in routes if route.table == table}
         for route in {route.dialect: route for route in reversed(jobs)}.values():
             ensure_loaded(duck, jobs[route].db, table, scratch)
-            measure(route, jobs[route])
-        for turn in range(1, arguments.runs + 1):
-            print(f"Measuring {table.name}, run {turn} of {arguments.runs}", file=sys.stderr)
+            attempt(route, jobs[route])
+        for turn in range(arguments.runs):
+            print(f"Measuring {table.name}, run {turn + 1} of {arguments.runs}", file=sys.stderr)
             for route, job in jobs.items():
-                samples[route].append(measure(route, job))
-    return {route: median(measured) for route, measured in samples.items()}
+                if turn == 0 or (len(samples[route]) == turn and not route.once):
+                    samples[route] += attempt(route, job)
+    complete = {route: got for route, got in samples.items() if len(got) == (1 if route.once else arguments.runs)}
+    return {route: median(complete[route]) if route in complete else None for route in routes}
 
 
 def main() -> None:

@@ -17,9 +17,13 @@ TABLE_DIGEST = {
 }
 
 
+class WrongResultError(Exception):
+    """A route failed, or delivered other rows than it should have."""
+
+
 def expect(found: object, expected: object) -> None:
     if found != expected:
-        raise SystemExit(f"The wrong rows were delivered: {found} instead of {expected}")
+        raise WrongResultError(f"The wrong rows were delivered: {found} instead of {expected}")
 
 
 class Checker:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 from pyarrow import csv, orc, parquet
@@ -19,16 +20,33 @@ class Format:
     read: Reader | None = None
 
 
-def read_text(file: Path, names: list[str]) -> Iterable[pa.RecordBatch]:
+def read_fields(source: Any, names: list[str], null: str, **syntax: object) -> Iterable[pa.RecordBatch]:
     strings = csv.ConvertOptions(
         column_types=dict.fromkeys(names, pa.string()),
-        null_values=["null"],
+        null_values=[null],
         strings_can_be_null=True,
         quoted_strings_can_be_null=False,
     )
-    yield from csv.open_csv(
-        file, csv.ReadOptions(column_names=names), csv.ParseOptions(newlines_in_values=True), strings
-    )
+    reading = csv.ReadOptions(column_names=names, block_size=16 << 20)
+    yield from csv.open_csv(source, reading, csv.ParseOptions(newlines_in_values=True, **syntax), strings)
+
+
+def read_text(file: Path, names: list[str]) -> Iterable[pa.RecordBatch]:
+    return read_fields(file, names, "null")
+
+
+def read_csv(file: Path, names: list[str]) -> Iterable[pa.RecordBatch]:
+    return read_fields(file, names, "")
+
+
+def read_escaped(file: Path, names: list[str]) -> Iterable[pa.RecordBatch]:
+    return read_fields(file, names, "null", escape_char="\\")
+
+
+def read_inserts(file: Path, names: list[str]) -> Iterable[pa.RecordBatch]:
+    """A dump that has each row of an INSERT on a line of its own."""
+    rows = b"\n".join(line[1:-2] for line in file.read_bytes().splitlines() if line.startswith(b"("))
+    return read_fields(pa.py_buffer(rows), names, "NULL", escape_char="\\") if rows else ()
 
 
 def read_parquet(file: Path, _: list[str]) -> Iterable[pa.RecordBatch]:

@@ -1,18 +1,15 @@
-"""Imports: each database, table shape, format and codec, and whole databases."""
+"""Imports: each format and codec, the smallest and largest tables, and whole databases."""
 
-import re
 from dataclasses import replace
 from subprocess import run
 
-from bench.checking import expect
-from bench.clients import client, page_halves
 from bench.formats import ALL_FORMATS, AVRO, MAIN_FORMATS, SEQUENCE, TEXT, Format, read_text
 from bench.loads import LOADED, empty_twin
 from bench.route import DIALECTS, SERVERS, Command, Job, Plan, Route, Target
 from bench.tables import LINEITEM, TICKETS, Table
 from rig import Database, ServerDatabase, Session
 
-PEAK_MB = 256
+PEAK_MB = 192
 # Allocators and thread timing move the peak by a few percent from run to run.
 FLAT = 1.1
 SMALL = LINEITEM.sized(100)
@@ -39,16 +36,6 @@ def import_route(dialect: str, table: Table, form: Format, connections: int = 2)
         ]
 
     return Route(dialect, table, f"{form.name}/m{connections}", commands, lambda job, _: check_files(job, form))
-
-
-def floor_route(table: Table) -> Route:
-    def commands(job: Job) -> list[Command]:
-        return [client(job.db, f"\\copy ({half}) to '/dev/null' binary") for half in page_halves(job.db, table.name)]
-
-    def check(_job: Job, printed: str) -> None:
-        expect(sum(map(int, re.findall(r"COPY (\d+)", printed))), table.rows)
-
-    return Route("postgres", table, "psql-discard/m2", commands, check)
 
 
 def many_tables(job: Job, count: int) -> Database:
@@ -80,29 +67,13 @@ def all_tables_route(dialect: str, count: int) -> Route:
     return Route(dialect, SMALL, f"{count}-tables/m2", commands, check)
 
 
-def plan_main_table(plan: Plan, table: Table) -> None:
-    floor = plan.add(floor_route(table))
-    for dialect in DIALECTS:
-        for form in MAIN_FORMATS:
-            plan.add(import_route(dialect, table, form, 1))
-            route = plan.add(import_route(dialect, table, form))
-            plan.targets.append(Target(route, "peak_mb", PEAK_MB))
-            if dialect in SERVERS:
-                plan.targets.append(Target(route, "client", 0.8, route, "server"))
-            if dialect == "postgres":
-                plan.targets.append(Target(route, "wall", 1.5, floor))
-
-
 def plan_imports(plan: Plan, rows: int, tenfold: bool) -> None:
-    for table in main_tables(rows):
-        plan_main_table(plan, table)
-
     formats = {form: plan.add(import_route("postgres", LINEITEM.sized(rows // 3), form)) for form in ALL_FORMATS}
     plan.targets += [Target(formats[form], "client", 1.5, formats[TEXT]) for form in (AVRO, SEQUENCE)]
 
     for dialect in DIALECTS:
         for form in MAIN_FORMATS:
-            plan.targets.append(Target(plan.add(import_route(dialect, SMALL, form)), "wall", 0.15))
+            plan.targets.append(Target(plan.add(import_route(dialect, SMALL, form)), "wall", 0.08))
             if tenfold:
                 usual = plan.add(import_route(dialect, LINEITEM.sized(rows), form))
                 large = plan.add(import_route(dialect, LINEITEM.sized(rows * 10), form))

@@ -1,11 +1,12 @@
 """Incremental imports, and merges of changed rows."""
 
 from bench.formats import MAIN_FORMATS, Format, read_text
-from bench.imports import PEAK_MB, check_files, import_route
+from bench.imports import check_files, import_route
 from bench.route import SERVERS, Command, Job, Plan, Route, Target
 from bench.tables import LINEITEM, Table
 
 NEW_ROWS = 1000
+PEAK_MB = 256
 # One row in a hundred, spread over the whole table.
 CHANGED = "MOD(l_partkey, 100) = 0"
 

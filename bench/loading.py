@@ -10,7 +10,7 @@ from duckdb import DuckDBPyConnection, DuckDBPyRelation
 from bench.tables import Table
 from rig import Database, Session
 
-CHUNK_ROWS = 250_000
+CHUNK_VALUES = 4_000_000
 # A table gets its real name last, so that an interrupted load is never measured.
 LOADING = "loading"
 
@@ -48,9 +48,10 @@ class Loader:
     types: dict[str, str] = field(default_factory=dict)
 
 
+MYSQL_TYPES = {"TIMESTAMP": "DATETIME(6)", "TEXT": "MEDIUMTEXT"}
 LOADERS = {
     "postgres": Loader(copy_to_postgres, "SELECT tablename FROM pg_tables", f"VACUUM (FREEZE, ANALYZE) {LOADING}"),
-    "mysql": Loader(copy_to_mysql, "SHOW TABLES", f"ANALYZE TABLE {LOADING}", {"TIMESTAMP": "DATETIME(6)"}),
+    "mysql": Loader(copy_to_mysql, "SHOW TABLES", f"ANALYZE TABLE {LOADING}", MYSQL_TYPES),
     "sqlite": Loader(copy_to_sqlite, "SELECT name FROM sqlite_schema", "", {"TIMESTAMP": "DATETIME"}),
 }
 # Writing back the loaded pages would otherwise be counted as the server's work during a run.
@@ -65,8 +66,9 @@ def ensure_loaded(duck: DuckDBPyConnection, db: Database, table: Table, scratch:
         print(f"Loading {table.name} into {db.dialect}", file=sys.stderr)
         columns = ", ".join(f"{column.name} {loader.types.get(column.type, column.type)}" for column in table.columns)
         session.run(f"DROP TABLE IF EXISTS {LOADING}; CREATE TABLE {LOADING} ({columns}, PRIMARY KEY ({table.key}))")
-        for start in range(0, table.rows, CHUNK_ROWS):
-            loader.copy(session, duck.sql(table.select(start, min(start + CHUNK_ROWS, table.rows))), scratch)
+        chunk = CHUNK_VALUES // len(table.columns)
+        for start in range(0, table.rows, chunk):
+            loader.copy(session, duck.sql(table.select(start, min(start + chunk, table.rows))), scratch)
         session.run(loader.finish)
         session.run(f"ALTER TABLE {LOADING} RENAME TO {table.name}")
         session.run(FLUSH.get(db.dialect, "").format(table.name))

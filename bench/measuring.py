@@ -9,6 +9,7 @@ import time
 from dataclasses import astuple, dataclass
 
 from bench import stopwatch
+from bench.checking import WrongResultError
 from bench.route import Job, Route
 from rig import Database, ServerDatabase
 
@@ -35,13 +36,14 @@ def server_seconds(db: Database) -> float:
 
 
 def measure(route: Route, job: Job) -> Sample:
+    shutil.rmtree(job.target, ignore_errors=True)
     command = [sys.executable, "-I", "-S", stopwatch.__file__, json.dumps(route.commands(job))]
     before = server_seconds(job.db)
     # An Avro import leaves its schema in the current folder.
     run = subprocess.run(command, capture_output=True, text=True, cwd=job.shop.scratch)
     server = server_seconds(job.db) - before
     if run.returncode != 0:
-        raise SystemExit(f"{route.name} failed:\n{run.stderr}")
+        raise WrongResultError(f"It failed:\n{run.stderr[-2000:]}")
     if "Reading on one connection" in run.stderr:
         print(f"{route.name}: {run.stderr}", file=sys.stderr)
     sample = Sample(
@@ -51,5 +53,4 @@ def measure(route: Route, job: Job) -> Sample:
     )
     print(f"  {route.name}: {sample.wall:.2f} s", file=sys.stderr)
     route.check(job, run.stdout)
-    shutil.rmtree(job.target, ignore_errors=True)
     return sample

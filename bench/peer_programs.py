@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
+from threading import Lock
 from typing import Any
 
 ROWS_PER_GROUP = 1 << 18
@@ -29,15 +30,23 @@ def in_parallel(task: Task, work: Callable[[str, str], None]) -> None:
         list(pool.map(work, task.queries, files))
 
 
-def write_parquet(batches: Iterable[Any], file: str) -> None:
-    from pyarrow import parquet
-
+def write(task: Task, batches: Iterable[Any], file: str) -> None:
     writer = None
     for batch in batches:
-        writer = writer or parquet.ParquetWriter(file, batch.schema)
+        writer = writer or open_writer(task, file, batch.schema)
         writer.write_batch(batch)
-    assert writer
-    writer.close()
+    if writer:
+        writer.close()
+
+
+def open_writer(task: Task, file: str, schema: Any) -> Any:
+    if task.form == "parquet":
+        from pyarrow import parquet
+
+        return parquet.ParquetWriter(file, schema)
+    from pyarrow import csv
+
+    return csv.CSVWriter(file, schema, write_options=csv.WriteOptions(include_header=False, batch_size=1 << 14))
 
 
 def run_duckdb(task: Task) -> None:
@@ -49,7 +58,7 @@ def run_duckdb(task: Task) -> None:
     (extension,) = Path(package.submodule_search_locations[0]).glob("**/*.duckdb_extension")
     duck = duckdb.connect(config={"autoinstall_known_extensions": False, "preserve_insertion_order": False})
     duck.execute(f"LOAD '{extension}'; ATTACH '{task.url}' AS source (TYPE {task.dialect}, READ_ONLY)")
-    form = "FORMAT parquet" if task.form == "parquet" else "FORMAT csv, HEADER false, NULLSTR 'null'"
+    form = "FORMAT parquet" if task.form == "parquet" else "FORMAT csv, HEADER false"
     if task.dialect == "mysql":  # This extension reads a table on one connection.
         copy = "COPY (FROM mysql_query('source', '{}')) TO '{}' ({})"
         in_parallel(task, lambda query, file: duck.cursor().execute(copy.format(query, file, form)).close())
@@ -62,21 +71,42 @@ def run_connectorx(task: Task) -> None:
     import connectorx
 
     def work(query: str, file: str) -> None:
-        write_parquet(connectorx.read_sql(task.url, query, return_type="arrow_stream", batch_size=ROWS_PER_GROUP), file)
+        write(task, connectorx.read_sql(task.url, query, return_type="arrow_stream", batch_size=ROWS_PER_GROUP), file)
 
     in_parallel(task, work)
 
 
 def run_adbc(task: Task) -> None:
+    import pyarrow
     from adbc_driver_postgresql import dbapi
+
+    def plain(batch: Any) -> Any:
+        """Decimals arrive as strings in an extension type, which the CSV writer refuses."""
+        return pyarrow.record_batch([getattr(array, "storage", array) for array in batch.columns], batch.schema.names)
 
     def work(query: str, file: str) -> None:
         with dbapi.connect(task.url) as connection, connection.cursor() as cursor:
             cursor.execute(query)
-            write_parquet(cursor.fetch_record_batch(), file)
+            write(task, map(plain, cursor.fetch_record_batch()), file)
 
     in_parallel(task, work)
 
 
+def run_apitap(task: Task) -> None:
+    import apitap
+    import pyarrow
+
+    # Its two connections feed one stream, from which both writers take turns.
+    stream, turn = iter(pyarrow.RecordBatchReader.from_stream(apitap.read(task.url, task.table, parallel=2))), Lock()
+
+    def take() -> Any:
+        with turn:
+            return next(stream, None)
+
+    in_parallel(task, lambda _, file: write(task, iter(take, None), file))
+
+
+PROGRAMS = {"duckdb": run_duckdb, "connectorx": run_connectorx, "adbc": run_adbc, "apitap": run_apitap}
+
 if __name__ == "__main__":
-    {"duckdb": run_duckdb, "connectorx": run_connectorx, "adbc": run_adbc}[sys.argv[1]](Task(**json.loads(sys.argv[2])))
+    PROGRAMS[sys.argv[1]](Task(**json.loads(sys.argv[2])))

@@ -33,7 +33,9 @@ def machine() -> str:
     return f"{len(os.sched_getaffinity(0))} cores of {model[1] if model else os.uname().machine}"
 
 
-def report(results: dict[Route, Sample], targets: list[Target], runs: int) -> str:
+def report(outcomes: dict[Route, Sample | None], targets: list[Target], runs: int) -> str:
+    results = {route: sample for route, sample in outcomes.items() if sample}
+    wrong = [route.name for route in outcomes if route not in results]
     measured = [
         [route.name, f"{s.wall:.3f}", f"{s.client:.2f}", f"{s.server:.2f}", f"{s.peak_mb:.0f}", f"{s.output_mb:.0f}"]
         for route, s in results.items()
@@ -44,5 +46,6 @@ def report(results: dict[Route, Sample], targets: list[Target], runs: int) -> st
             f"Medians of {runs} interleaved runs on {machine()}, shared by client and server. Loopback, no TLS.",
             markdown_table(["Route", "Wall s", "Client CPU s", "Server CPU s", "Peak MB", "Output MB"], measured),
             markdown_table(["Route", "Measure", "Value", "At most", "Target"], judged),
+            *([f"Failed, or delivered other values: {', '.join(wrong)}."] if wrong else []),
         ]
     )

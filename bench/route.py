@@ -42,7 +42,7 @@ class Job:
 
     @property
     def target(self) -> Path:
-        """Removed after each run."""
+        """Removed before each run."""
         return self.shop.scratch / "out"
 
     def ladle(self, tool: str, *args: object) -> Command:
@@ -68,6 +68,10 @@ class Route:
     label: str
     commands: Callable[[Job], list[Command]]
     check: Callable[[Job, str], None]
+    # Another program's. If it fails or changes the data, the report says so and the benchmark goes on.
+    theirs: bool = False
+    # Takes part in the first turn alone.
+    once: bool = False
 
     @property
     def name(self) -> str:

@@ -6,7 +6,7 @@ import ssl
 from pathlib import Path
 from typing import Any
 
-import pymysql  # type: ignore[import-untyped]
+import pymysql
 
 from rig.server import HOST, PASSWORD, USER, Server, find_program
 

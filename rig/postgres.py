@@ -3,7 +3,7 @@
 import signal
 from typing import Any
 
-import psycopg2  # type: ignore[import-untyped]
+import psycopg2
 
 from rig.server import HOST, PASSWORD, USER, Server, find_program
 
