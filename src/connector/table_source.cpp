@@ -1,6 +1,7 @@
 #include "connector/table_source.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "core/error.h"
 #include "core/log.h"
@@ -49,7 +50,8 @@ class TableSource final : public Source {
       bounds_ = boundary_condition();
       selection_.rows.filter = db::both(selection_.rows.filter, bounds_);
     }
-    if (const db::PageReader* pages = page_reader(0)) {
+    if (std::ranges::all_of(std::views::iota(0, plan.readers), [&](int reader) { return page_reader(reader); })) {
+      const db::PageReader* pages = page_reader(0);
       int64_t first = 0;
       for (const int64_t cut : plan.readers > 1 ? db::page_cuts(pages->pages(), plan.readers) : std::vector<int64_t>())
         plan.splits.push_back(split_of_pages({.first = std::exchange(first, cut), .end = cut}));
@@ -97,7 +99,8 @@ class TableSource final : public Source {
   // Null unless the table is read by its pages.
   db::PageReader* page_reader(int reader) {
     auto* paged = dynamic_cast<db::PagedConnection*>(connections_[reader]);
-    if (!page_readers_[reader] && paged != nullptr && selection_.direct && selection_.rows.filter.empty())
+    if (paged == nullptr || selection_.query || !selection_.rows.filter.empty()) return nullptr;
+    if (!page_readers_[reader] && (selection_.direct || paged->reads_pages_unasked()))
       page_readers_[reader] = paged->open_pages(selection_.rows.from, "SELECT " + select_list(), fetches_);
     return page_readers_[reader].get();
   }

@@ -35,6 +35,8 @@ class PagedConnection {
  public:
   virtual ~PagedConnection() = default;
 
+  /// Otherwise the user must ask for it.
+  virtual bool reads_pages_unasked() const { return false; }
   /// `table` is quoted, and `select` is the statement for `fetches` up to its FROM. Returns null unless the pages of
   /// this table can be decoded exactly.
   virtual std::unique_ptr<PageReader> open_pages(const std::string& table, const std::string& select,
