@@ -10,8 +10,10 @@
 #include "cli/failure.h"
 #include "cli/help.h"
 #include "cli/options_file.h"
+#include "cli/repository_command.h"
 #include "cli/rules.h"
 #include "cli/run_options.h"
+#include "cli/server_command.h"
 #include "cli/site.h"
 #include "cli/tools.h"
 #include "core/bundle.h"
@@ -32,6 +34,8 @@ class Program {
     as_sqoop_ = started_as.starts_with("sqoop");
     if (started_as.starts_with("sqoop-")) {
       words_.front() = started_as.substr(6);
+    } else if (started_as.starts_with("sqoop2-")) {
+      words_.front() = started_as == "sqoop2-tool" ? "repository" : started_as.substr(7);
     } else {
       words_.erase(words_.begin());
     }
@@ -71,6 +75,8 @@ class Program {
     if (words_.empty()) fail(ErrorKind::kUsage, "Try '{} help' for usage.", name());
     apply_log_format(glimpse_option(words_, "log-format"));
     const std::string& command = words_.front();
+    if (command == "server") return run_server_command(std::span(words_).subspan(1), as_sqoop_);
+    if (command == "repository") return run_repository_command(std::span(words_).subspan(1), as_sqoop_);
     if (!std::ranges::contains(all_tools(), command, &Tool::name)) greet();
     const std::string subject = words_.size() > 1 ? words_[1] : "";
     if (command == "help" && subject == "--markdown") {

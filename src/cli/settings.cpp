@@ -12,6 +12,7 @@
 #include "core/log.h"
 #include "db/jdbc/vendor.h"
 #include "engine/throttle.h"
+#include "format/codec_names.h"
 #include "storage/local.h"
 #include "types/zone.h"
 
@@ -20,19 +21,6 @@ namespace {
 
 constexpr int kDefaultMappers = 4;
 constexpr int kMostMappers = 1024;
-
-constexpr auto kCodecNames = std::to_array<std::pair<std::string_view, Codec>>({
-    {"none", Codec::kNone},
-    {"uncompressed", Codec::kNone},
-    {"gzip", Codec::kGzip},
-    {"deflate", Codec::kDeflate},
-    {"default", Codec::kDeflate},
-    {"bzip2", Codec::kBzip2},
-    {"snappy", Codec::kSnappy},
-    {"lz4", Codec::kLz4},
-    {"zstd", Codec::kZstd},
-    {"zstandard", Codec::kZstd},
-});
 
 // The zone of the JVM that would have run Sqoop's tasks, which its Oracle connector set for itself.
 std::string sqoop_zone(const Arguments& arguments) {
@@ -118,11 +106,7 @@ Codec codec(const Arguments& arguments, FileFormat format) {
   if (!given && (format == FileFormat::kParquet || format == FileFormat::kOrc)) return Codec::kSnappy;
   if (!given && !arguments.has("compress")) return Codec::kNone;
   if (!given) return format == FileFormat::kAvro ? Codec::kDeflate : Codec::kGzip;
-  std::string name = lower(given->substr(given->rfind('.') + 1));
-  if (name.ends_with("codec")) name.resize(name.size() - 5);
-  for (const auto& [known, codec] : kCodecNames) {
-    if (name == known) return codec;
-  }
+  if (const auto named = codec_named(*given)) return *named;
   fail(ErrorKind::kUsage, "--compression-codec takes gzip, deflate, bzip2, snappy, lz4, zstd or none, not '{}'.",
        *given);
 }

@@ -18,6 +18,8 @@ struct DirectorySpec {
   int64_t inline_lob_limit = int64_t{16} << 20;
   /// Files are called BASENAME-m-00000 and so on.
   std::string basename = "part";
+  /// What stands between the base name and the number.
+  std::string task_mark = "-m-";
   /// Write _SUCCESS. As in Sqoop, an append never does.
   bool mark_success = true;
   /// Read each file back before it is published.

@@ -97,6 +97,8 @@ Following following_existing_files(const Location& directory, const FormatOption
     fail(ErrorKind::kUsage, "Cannot add {} to '{}', whose files are {}.", name_of(wanted.format), directory.shown(),
          name_of(format));
   }
+  // Lines that are copied as they are have no columns to compare.
+  if (wanted.types == TypeSystem::kSqoop2) return {.format = wanted};
   if (wanted.format == FileFormat::kText) {
     check_field_count(files, wanted.text, offered.size());
     return {.format = wanted};

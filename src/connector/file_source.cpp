@@ -33,7 +33,7 @@ void widen(Column& column, const Column& other) {
 class FileSource final : public Source {
  public:
   FileSource(FileSourceSpec spec, std::optional<Schema> expected, int readers)
-      : spec_(std::move(spec)), expected_(std::move(expected)), files_(data_files(spec_.dataset)), readers_(readers) {
+      : spec_(std::move(spec)), expected_(std::move(expected)), files_(spec_.files()), readers_(readers) {
     find_first_rows();
     if (!first_) {
       if (!expected_) fail(ErrorKind::kUsage, "'{}' holds no data to make a table from.", spec_.dataset.shown());
@@ -92,7 +92,8 @@ class FileSource final : public Source {
   std::shared_ptr<FileRows> open(size_t index) const {
     const FileToRead what{.location = files_[index], .spec = spec_, .expected = expected_};
     std::unique_ptr<InputFile> file = what.location.files->open(what.location.path);
-    const bool is_text = file->size() == 0 || format_of(*file) == FileFormat::kText;
+    const bool is_text =
+        file->size() == 0 || (format_of(*file) == FileFormat::kText && spec_.format.types != TypeSystem::kSqoop2);
     return is_text ? open_text_rows(what, std::move(file)) : open_typed_rows(what, std::move(file));
   }
 
@@ -184,6 +185,14 @@ class FileSource final : public Source {
 };
 
 }  // namespace
+
+std::vector<Location> FileSourceSpec::files() const {
+  if (only.empty()) return data_files(dataset);
+  std::vector<Location> chosen;
+  chosen.reserve(only.size());
+  for (const std::string& path : only) chosen.push_back({.files = dataset.files, .path = path});
+  return chosen;
+}
 
 std::unique_ptr<Source> make_file_source(const FileSourceSpec& spec, const std::optional<Schema>& expected,
                                          int readers) {

@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "engine/endpoint.h"
 #include "format/options.h"
@@ -13,7 +14,9 @@ namespace ladle {
 struct FileSourceSpec {
   /// A file, directory or glob.
   Location dataset;
-  /// Of these, `text` and `zone` apply; each file's format is detected.
+  /// If there are any, the paths of those of its files that are to be read.
+  std::vector<std::string> only;
+  /// Of these, `text`, `zone` and TypeSystem::kSqoop2 apply; each file's format is detected.
   FormatOptions format;
   /// The columns of --jar-file's class, for SequenceFiles that declare none.
   std::optional<Schema> record_columns;
@@ -25,6 +28,8 @@ struct FileSourceSpec {
   bool share_files = false;
   /// Whether RowOrigin::record may be asked, for which text has to be kept.
   bool keep_records = true;
+
+  std::vector<Location> files() const;
 };
 
 /// The rows of a dataset, for a table. With one reader they come in the order of the files and within each.

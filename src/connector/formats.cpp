@@ -7,6 +7,7 @@
 #include "format/orc/format.h"
 #include "format/parquet/format.h"
 #include "format/sequence/format.h"
+#include "format/sqoop2/format.h"
 #include "format/text/format.h"
 
 namespace ladle {
@@ -53,7 +54,11 @@ bool is_of(const KnownFormat& known, InputFile& file) {
 
 }  // namespace
 
-std::unique_ptr<Format> make_format(const FormatOptions& options) { return known(options.format).make(options); }
+std::unique_ptr<Format> make_format(const FormatOptions& options) {
+  const bool has_lines = options.format == FileFormat::kText || options.format == FileFormat::kSequence;
+  if (has_lines && options.types == TypeSystem::kSqoop2) return sqoop2_format::make_format(options);
+  return known(options.format).make(options);
+}
 
 std::string_view name_of(FileFormat format) { return known(format).name; }
 

@@ -13,7 +13,7 @@
 namespace ladle {
 
 inline std::string part_name(const DirectorySpec& spec, int64_t number, const Format& format) {
-  return fmt::format("{}-m-{:05}{}", spec.basename, number, format.extension());
+  return fmt::format("{}{}{:05}{}", spec.basename, spec.task_mark, number, format.extension());
 }
 
 /// Writes one task's rows to one file, and its large objects beside it. `format` must outlive it.

@@ -66,7 +66,7 @@ class TypedRows final : public FileRows {
         file_(std::move(file), what.spec.format, record_columns(what)),
         stored_(file_.reader().schema()) {
     const std::vector<Partition> partitions = partitions_of(location_, what.spec.dataset);
-    const Schema wanted = what.expected ? *what.expected : own_columns(partitions);
+    const Schema wanted = what.expected ? *what.expected : own_columns(partitions, what.spec.format.types);
     sources_ = sources_in_folders(wanted, partitions);
     if (file_.format() == FileFormat::kSequence) {
       assign_members(wanted);
@@ -120,9 +120,11 @@ class TypedRows final : public FileRows {
   }
 
  private:
-  Schema own_columns(std::span<const Partition> partitions) const {
+  Schema own_columns(std::span<const Partition> partitions, TypeSystem types) const {
     Schema columns = stored_;
     for (const Partition& partition : partitions) {
+      // To Sqoop 2, the name of the input directory is only a name.
+      if (types == TypeSystem::kSqoop2 && !partition.is_inner) continue;
       const auto is_key = [&](const Column& column) { return equal_ignoring_case(column.name, partition.key); };
       if (std::ranges::none_of(stored_, is_key)) columns.push_back({.name = partition.key});
     }

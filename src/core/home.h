@@ -10,4 +10,7 @@ std::string user_home();
 /// Where Ladle keeps its state: $LADLE_HOME, or else ~/.ladle. It need not exist.
 std::string ladle_home();
 
+/// The file with the token that the server demands.
+inline std::string server_token_file() { return ladle_home() + "/server.token"; }
+
 }  // namespace ladle

@@ -8,6 +8,7 @@ from rig import Postgres, ServerDatabase, Session, SqliteDatabase, mysql_flavour
 from tests.e2e.support.awkward import script
 from tests.e2e.support.dialects import DIALECTS, end_sessions
 from tests.e2e.support.program import Ladle
+from tests.e2e.support.server import Server
 
 
 @pytest.fixture(scope="session")
@@ -76,3 +77,14 @@ def db(dialect, new_database):
 def ladle(tmp_path):
     with Ladle(tmp_path) as program:
         yield program
+
+
+@pytest.fixture
+def idle(ladle):
+    """A Sqoop 2 server that is yet to be started."""
+    return Server(ladle)
+
+
+@pytest.fixture
+def server(idle):
+    return idle.start()

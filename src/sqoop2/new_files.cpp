@@ -1,0 +1,44 @@
+#include "sqoop2/new_files.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "connector/dataset.h"
+#include "core/strings.h"
+
+namespace ladle::sqoop2 {
+namespace {
+
+// FNV-1a. Positions keep it, so it must never change.
+uint64_t file_digest(const std::string& path, const FileInfo& file) {
+  uint64_t digest = 0xCBF29CE484222325;
+  for (const unsigned char byte : fmt::format("{} {} {}", file.modified, file.size, path))
+    digest = (digest ^ byte) * 0x100000001B3;
+  return digest;
+}
+
+}  // namespace
+
+NewFiles find_new_files(const Location& dataset, const Position& from) {
+  // The date that the user gave, if any: older files are never read.
+  const Overlap known = from.overlap.value_or(Overlap{.from = from.last_value.value_or("")});
+  const std::optional<int64_t> floor = parse_integer<int64_t>(known.from);
+  const std::set<uint64_t> delivered(known.delivered.begin(), known.delivered.end());
+  int64_t latest = parse_integer<int64_t>(from.last_value.value_or("")).value_or(0);
+
+  NewFiles found;
+  Overlap present{.from = known.from};
+  for (const Location& location : data_files(dataset)) {
+    const std::optional<FileInfo> file = location.files->stat(location.path);
+    if (!file || (floor && file->modified <= *floor)) continue;
+    present.delivered.push_back(file_digest(location.path, *file));
+    if (!delivered.contains(present.delivered.back())) found.paths.push_back(location.path);
+    latest = std::max(latest, file->modified);
+  }
+  found.next = {.last_value = std::to_string(latest), .overlap = std::move(present)};
+  return found;
+}
+
+}  // namespace ladle::sqoop2

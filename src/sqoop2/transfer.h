@@ -1,0 +1,23 @@
+#pragma once
+
+#include <stop_token>
+
+#include "sqoop2/repository.h"
+#include "sqoop2/site.h"
+
+namespace ladle::sqoop2 {
+
+struct Transferred {
+  TaskResult written;
+  /// Where it left an incremental job.
+  std::string last_value;
+};
+
+/// Moves all of the job's rows, or throws and leaves its target as it was. The caller holds the job's lock.
+Transferred run_job(Repository& repository, int64_t job, const Site& site, const std::stop_token& stop,
+                    Progress& progress);
+
+/// Throws unless it can log in to the database of a JDBC link, whose values have their secrets.
+void test_connection(const Link& link, const Site& site, const std::stop_token& stop);
+
+}  // namespace ladle::sqoop2
