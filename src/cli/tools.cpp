@@ -127,7 +127,7 @@ constexpr std::array kCommands = {
     Command{.name = "demo", .summary = "Import a small sample database, in a new folder: demo [DIR]"},
     Command{.name = "help", .summary = "List the commands, or one command's options"},
     Command{.name = "repository", .summary = "Verify, upgrade, dump or load the server's links and jobs (sqoop2-tool)"},
-    Command{.name = "server", .summary = "Run the Sqoop 2 server: server start|stop|run"},
+    Command{.name = "server", .summary = "Start, stop or run the Sqoop 2 server (sqoop2-server)"},
     Command{.name = "version", .summary = "Print the version"},
 };
 
