@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cmath>
 
+#include "db/sqlite/cell.h"
 #include "types/convert.h"
 #include "types/parse.h"
 #include "types/print.h"

@@ -8,9 +8,6 @@
 /// SQLite's declared types, and decoders for values that need not be of them.
 namespace ladle::db::sqlite {
 
-/// A cell is one of these bytes, then the value: eight bytes for a number.
-enum class Storage : char { kInteger = 'i', kReal = 'r', kText = 't', kBlob = 'b' };
-
 /// ResultColumn::native_type for a column whose declared type, if any, says nothing about its values.
 inline constexpr uint64_t kUntyped = 1;
 

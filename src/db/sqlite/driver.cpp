@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "core/error.h"
+#include "db/sqlite/cell.h"
 #include "db/sqlite/decode.h"
 #include "db/sqlite/loading.h"
+#include "db/sqlite/pages.h"
 #include "db/sqlite/session.h"
 
 namespace ladle::db::sqlite {
@@ -20,38 +22,12 @@ constexpr int kSnapshotAttempts = 200;
 constexpr int kNoDeclaredWidth = 1000;
 constexpr std::string_view kUserTables = "sqlite_schema WHERE type IN ('table', 'view')";
 
-std::string text_literal(std::string_view text) { return "'" + replace_all(text, "'", "''") + "'"; }
-
 std::string obstacle_of(const std::string& name, const std::string& type, const std::string& root_page) {
   if (type == "view") return view_obstacle(name);
   return root_page == "0" ? fmt::format("'{}' is a virtual table", name) : "";
 }
 
-void append_cell(sqlite3_value* value, ByteBuffer& arena, Cell& cell) {
-  const int type = sqlite3_value_type(value);
-  if (type == SQLITE_NULL) {
-    cell = {.offset = 0, .size = Cell::kNull};
-    return;
-  }
-  char* start = nullptr;
-  char* end = nullptr;
-  if (type == SQLITE_INTEGER || type == SQLITE_FLOAT) {
-    start = arena.reserve(9);
-    *start = std::to_underlying(type == SQLITE_INTEGER ? Storage::kInteger : Storage::kReal);
-    end = type == SQLITE_INTEGER ? store_little(start + 1, sqlite3_value_int64(value))
-                                 : store_little(start + 1, sqlite3_value_double(value));
-  } else {
-    const void* bytes = type == SQLITE_TEXT ? sqlite3_value_text(value) : sqlite3_value_blob(value);
-    const auto size = static_cast<size_t>(sqlite3_value_bytes(value));
-    start = arena.reserve(size + 1);
-    *start = std::to_underlying(type == SQLITE_TEXT ? Storage::kText : Storage::kBlob);
-    end = put(start + 1, {static_cast<const char*>(bytes), size});
-  }
-  cell = {.offset = static_cast<uint32_t>(arena.size()), .size = static_cast<int32_t>(end - start)};
-  arena.commit(end);
-}
-
-class SqliteConnection final : public Connection {
+class SqliteConnection final : public Connection, public PagedConnection {
  public:
   explicit SqliteConnection(const ConnectOptions& options) : session_(options) {}
 
@@ -172,13 +148,19 @@ class SqliteConnection final : public Connection {
     while (session_.step(statement)) {
       Cell* cell = grid.add_row();
       for (int i = 0; i < width; ++i, cell += grid.stride())
-        append_cell(sqlite3_column_value(statement.get(), i), arena, *cell);
+        *cell = append_cell(sqlite3_column_value(statement.get(), i), arena);
       if (grid.full() || arena.size() >= grid.batch_bytes()) {
         grid.flush(arena.data());
         arena.clear();
       }
     }
     grid.flush(arena.data());
+  }
+
+  bool reads_pages_unasked() const override { return true; }
+  std::unique_ptr<PageReader> open_pages(const std::string& table, const std::string& /*select*/,
+                                         std::span<const Fetch> fetches) override {
+    return open_table_pages(session_, kDialect, table, fetches);
   }
 
   std::unique_ptr<Loading> loading() override { return make_loading(session_, kDialect); }

@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "db/row_encoder.h"
+#include "db/sqlite/cell.h"
 #include "db/sqlite/decode.h"
 #include "types/parse.h"
 #include "types/print.h"
@@ -16,9 +17,8 @@ constexpr std::string_view kNull = "n";
 // Target::traits.
 constexpr uint32_t kIsView = 1;
 
-char* put_tag(char* to, Storage storage) { return store_little(to, storage); }
 char* put_bytes(char* to, Storage storage, std::string_view bytes) {
-  return put_padded(store_little<uint32_t>(put_tag(to, storage), bytes.size()), bytes);
+  return put_padded(store_little<uint32_t>(store_little(to, storage), bytes.size()), bytes);
 }
 
 template <class Number>
@@ -34,9 +34,8 @@ bool prints_as(Number number, std::string_view text) {
 // A column without a type gets back the numbers that an import printed.
 char* put_untyped(char* to, std::string_view text) {
   if (const auto integer = parse_integer<int64_t>(text); integer && prints_as(*integer, text))
-    return store_little(put_tag(to, Storage::kInteger), *integer);
-  if (const auto real = parse_real<double>(text); real && prints_as(*real, text))
-    return store_little(put_tag(to, Storage::kReal), *real);
+    return put_cell(to, *integer);
+  if (const auto real = parse_real<double>(text); real && prints_as(*real, text)) return put_cell(to, *real);
   return put_bytes(to, Storage::kText, text);
 }
 
@@ -44,8 +43,8 @@ char* put_number(char* to, std::string_view text) {
   const auto number = parse_numeral(text);
   const auto whole = number ? to_unscaled(*number, 19, 0, Rounding::kTowardZero) : std::nullopt;
   if (whole && whole->exact && whole->value >= INT64_MIN && whole->value <= INT64_MAX)
-    return store_little<int64_t>(put_tag(to, Storage::kInteger), whole->value);
-  return store_little(put_tag(to, Storage::kReal), parse_real<double>(text).value_or(NAN));
+    return put_cell(to, static_cast<int64_t>(whole->value));
+  return put_cell(to, parse_real<double>(text).value_or(NAN));
 }
 
 std::string_view check_number(std::string_view text) {
@@ -73,14 +72,12 @@ Converter encoder_for(const TargetColumn& target) {
   const auto bytes = [](Storage storage) {
     return bytes_encoder(1, 5, [storage](char* to, std::string_view value) { return put_bytes(to, storage, value); });
   };
-  const auto integer = [](char* to, int64_t value) { return store_little(put_tag(to, Storage::kInteger), value); };
+  const auto integer = [](char* to, int64_t value) { return put_cell(to, value); };
   const Column& column = target.column;
   switch (column.kind) {
     case Kind::kBoolean: return value_encoder<bool>(9, integer);
     case Kind::kInt64: return value_encoder<int64_t>(9, integer);
-    case Kind::kDouble:
-      return value_encoder<double>(
-          9, [](char* to, double value) { return store_little(put_tag(to, Storage::kReal), value); });
+    case Kind::kDouble: return value_encoder<double>(9, [](char* to, double value) { return put_cell(to, value); });
     case Kind::kNumberText: return bytes_encoder(0, 9, put_number);
     case Kind::kBinary:
       return bytes(column.jdbc == JdbcType::kVarChar && target.native_type != kUntyped ? Storage::kText

@@ -8,6 +8,7 @@
 #include "core/error.h"
 #include "core/log.h"
 #include "core/setback.h"
+#include "core/strings.h"
 
 namespace ladle::db::sqlite {
 namespace {
@@ -32,6 +33,8 @@ sqlite3* open(const std::string& path, bool create) {
 }
 
 }  // namespace
+
+std::string text_literal(std::string_view text) { return "'" + replace_all(text, "'", "''") + "'"; }
 
 Session::Session(const ConnectOptions& options)
     : options_(options),

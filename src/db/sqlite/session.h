@@ -35,6 +35,8 @@ class Session {
   std::stop_callback<std::function<void()>> on_stop_;
 };
 
+std::string text_literal(std::string_view text);
+
 /// The row that `statement` is at.
 Row row_of(sqlite3_stmt* statement);
 
