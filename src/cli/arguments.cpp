@@ -143,6 +143,10 @@ size_t Arguments::take_generic(std::span<const std::string> words) {
     if (generic->name == "conf") configuration_files_.push_back(value);
     if (generic->name == "fs") properties_.set("fs.defaultFS", value);
     if (generic->name == "libjars") properties_.set("tmpjars", value);
+    if (generic->name == "files") properties_.set("tmpfiles", value);
+    if (generic->name == "archives") properties_.set("tmparchives", value);
+    if (generic->name == "jt")
+      properties_.set(value == "local" ? "mapreduce.framework.name" : "yarn.resourcemanager.address", value);
     if (const size_t equals = value.find('='); generic->name == "D" && equals != std::string::npos) {
       properties_.set(value.substr(0, equals), value.substr(equals + 1));
     }

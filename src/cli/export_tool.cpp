@@ -5,6 +5,7 @@
 #include "cli/jdbc_settings.h"
 #include "cli/password.h"
 #include "cli/progress_bar.h"
+#include "cli/runner_options.h"
 #include "cli/settings.h"
 #include "cli/summary.h"
 #include "cli/values.h"
@@ -19,7 +20,7 @@ namespace ladle::cli {
 namespace {
 
 // All but the database and the target's name.
-LoadSpec load_spec(const Invocation& invocation) {
+LoadSpec load_spec(const Invocation& invocation, std::string_view action) {
   const Arguments& arguments = invocation.arguments;
   LoadSpec spec{.transfer = transfer_options(invocation), .mappers = mappers(arguments)};
   spec.target = {.mappings = spec.transfer.mappings,
@@ -31,6 +32,7 @@ LoadSpec load_spec(const Invocation& invocation) {
                  .commit_per_task = arguments.text("commit") == "per-task",
                  .create_table = arguments.has("create-table"),
                  .validate = arguments.has("validate")};
+  spec.runner = runner_of(invocation, action);
   if (spec.target.upsert && spec.target.update_key.empty())
     log::warning("--update-mode has no effect without --update-key.");
   if (const auto path = arguments.value("rejects")) spec.rejects_file = locate(*path, arguments.properties());
@@ -76,7 +78,7 @@ FileSourceSpec file_source_spec(const Invocation& invocation, const Location& da
 
 int run_export_tool(const Invocation& invocation) {
   const Arguments& arguments = invocation.arguments;
-  LoadSpec spec = load_spec(invocation);
+  LoadSpec spec = load_spec(invocation, "export");
   // They describe the target's columns, and no column of the files is converted for them.
   spec.transfer.mappings.clear();
   spec.target.schema = schema_option(invocation);
@@ -99,14 +101,15 @@ int run_export_tool(const Invocation& invocation) {
   if (invocation.job != nullptr) invocation.job->count_rows(result.rows());
   invocation.report->set_load(result);
   log::note(load_summary(result, "Exported", name, stopwatch.seconds()));
-  log_sqoop_counters({.rows = result.rows(), .bytes = result.transfer.written.bytes}, stopwatch.seconds(), true);
+  log_sqoop_counters({.rows = result.rows(), .bytes = result.transfer.written.bytes}, result.transfer.job,
+                     stopwatch.seconds(), true);
   if (spec.target.validate) log_validated();
   return 0;
 }
 
 int run_copy_tool(const Invocation& invocation) {
   const Arguments& arguments = invocation.arguments;
-  LoadSpec spec = load_spec(invocation);
+  LoadSpec spec = load_spec(invocation, "copy");
   const TableSpec source = table_spec(invocation);
   const db::ConnectOptions database = connect_options(invocation);
   spec.database = destination(arguments, database);

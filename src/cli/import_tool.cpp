@@ -11,6 +11,7 @@
 #include "cli/incremental_import.h"
 #include "cli/interruption.h"
 #include "cli/progress_bar.h"
+#include "cli/runner_options.h"
 #include "cli/settings.h"
 #include "cli/summary.h"
 #include "cli/values.h"
@@ -66,6 +67,7 @@ JobSpec job_spec(const Invocation& invocation, bool survey) {
                .transfer = transfer_options(invocation),
                .mappers = mappers(arguments)};
   spec.transfer.survey = survey;
+  if (!survey) spec.runner = runner_of(invocation, "import");
   warn_of_idle_hive_options(arguments);
   spec.database = connect_options(invocation);
   const FileFormat format = spec.sink.format.format;
@@ -190,7 +192,7 @@ int run_import_tool(const Invocation& invocation) {
   }
   leave_by_products(invocation, spec, result.schema);
   log::note(import_summary(result, spec.shown_target(), seconds));
-  log_sqoop_counters(result.written, seconds);
+  log_sqoop_counters(result.written, result.job, seconds);
   if (spec.sink.validate) log_validated();
   if (increment) log_next_position(invocation, increment->next);
   return 0;
@@ -211,7 +213,7 @@ int run_import_all_tool(const Invocation& invocation) {
     auto& result = outcomes.emplace_back(outcome).result;
     if (!result) return;
     leave_by_products(invocation, job, std::exchange(result->schema, {}));
-    log_sqoop_counters(result->written, outcome.seconds);
+    log_sqoop_counters(result->written, result->job, outcome.seconds);
     if (invocation.job != nullptr) invocation.job->count_rows(result->written.rows);
   };
   // The tables that were committed before a Ctrl-C are there to stay, and so are shown.

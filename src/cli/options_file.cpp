@@ -1,6 +1,7 @@
 #include "cli/options_file.h"
 
 #include <algorithm>
+#include <iostream>
 
 #include "cli/values.h"
 #include "core/error.h"
@@ -62,6 +63,12 @@ std::vector<std::string> expand_options_files(const std::vector<std::string>& wo
     expanded.append_range(parse_options_file(read_local_file(*word), *word));
   }
   return expanded;
+}
+
+std::vector<std::string> words_on_standard_input() {
+  std::vector<std::string> words;
+  for (std::string word; std::getline(std::cin, word, '\0');) words.push_back(word);
+  return words;
 }
 
 }  // namespace ladle::cli

@@ -11,4 +11,7 @@ std::vector<std::string> parse_options_file(std::string_view contents, const std
 /// `words` with each `--options-file FILE` replaced by the file's words.
 std::vector<std::string> expand_options_files(const std::vector<std::string>& words);
 
+/// Words that each end in a NUL, from a program that must keep them off the command line.
+std::vector<std::string> words_on_standard_input();
+
 }  // namespace ladle::cli

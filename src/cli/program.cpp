@@ -13,9 +13,11 @@
 #include "cli/repository_command.h"
 #include "cli/rules.h"
 #include "cli/run_options.h"
+#include "cli/runner_options.h"
 #include "cli/server_command.h"
 #include "cli/site.h"
 #include "cli/tools.h"
+#include "cluster/task.h"
 #include "core/bundle.h"
 #include "core/error.h"
 #include "core/log.h"
@@ -71,6 +73,7 @@ class Program {
   }
 
   int dispatch() {
+    if (words_ == std::vector<std::string>{"--arguments-on-stdin"}) words_ = words_on_standard_input();
     words_ = expand_options_files(words_);
     if (words_.empty()) fail(ErrorKind::kUsage, "Try '{} help' for usage.", name());
     apply_log_format(glimpse_option(words_, "log-format"));
@@ -92,6 +95,8 @@ class Program {
       print(fmt::format("Ladle {}\n", version()));
     } else if (command == "completion") {
       print(completion_script(subject));
+    } else if (command == cluster::kTaskCommand) {
+      return run_task_command();
     } else if (command == "demo") {
       return run_demo(std::span(words_).subspan(1));
     } else {

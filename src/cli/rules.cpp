@@ -65,6 +65,7 @@ constexpr auto kChoices = std::to_array<Rule>({
     {"incremental", "append lastmodified"},
     {"update-mode", "updateonly allowinsert"},
     {"commit", "atomic per-task"},
+    {"runner", "local yarn"},
     {"input-decimal-mark", ", ."},
     {"hbase-null-incremental-mode", "ignore delete"},
     {"datasettype", "p s g"},

@@ -86,10 +86,11 @@ std::vector<std::string> outcome_table(std::span<const TableOutcome> outcomes) {
 
 void log_validated() { log::sqoop_line("validation.RowCountValidator", "Data successfully validated"); }
 
-void log_sqoop_counters(const TaskResult& written, double seconds, bool exported) {
+void log_sqoop_counters(const TaskResult& written, const std::string& job, double seconds, bool exported) {
   const std::string_view logger = exported ? "mapreduce.ExportJobBase" : "mapreduce.ImportJobBase";
   const auto bytes = static_cast<double>(written.bytes);
-  log::sqoop_line("mapreduce.Job", fmt::format("Job job_local{}_0001 completed successfully", getpid()));
+  log::sqoop_line("mapreduce.Job", fmt::format("Job {} completed successfully",
+                                               job.empty() ? fmt::format("job_local{}_0001", getpid()) : job));
   log::sqoop_line(
       "mapreduce.Job",
       fmt::format("Counters: 2\n\tMap-Reduce Framework\n\t\tMap input records={0}\n\t\tMap output records={0}",

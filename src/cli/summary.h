@@ -21,7 +21,7 @@ std::string load_summary(const LoadResult& result, std::string_view verb, std::s
 std::vector<std::string> outcome_table(std::span<const TableOutcome> outcomes);
 
 /// Under Sqoop's name, logs the lines about a finished job that scripts grep.
-void log_sqoop_counters(const TaskResult& written, double seconds, bool exported = false);
+void log_sqoop_counters(const TaskResult& written, const std::string& job, double seconds, bool exported = false);
 
 void log_validated();
 

@@ -3,6 +3,7 @@
 #include "connector/existing_files.h"
 #include "connector/formats.h"
 #include "connector/merge.h"
+#include "connector/part_task.h"
 #include "connector/part_writer.h"
 #include "core/error.h"
 #include "core/log.h"
@@ -11,7 +12,7 @@
 namespace ladle {
 namespace {
 
-class DirectorySink final : public Sink {
+class DirectorySink final : public Sink, public DelegatingSink {
  public:
   DirectorySink(DirectorySpec spec, std::stop_token stop)
       : spec_(std::move(spec)), stop_(std::move(stop)), staged_(spec_.target, spec_.mode, stop_) {}
@@ -41,8 +42,15 @@ class DirectorySink final : public Sink {
     return std::make_unique<PartWriter>(staged_.scratch().child(name), spec_, *format_, stored_, std::move(spiller));
   }
 
+  void delegate() override { delegated_ = true; }
+  SinkTerms terms() override { return part_terms(spec_, spec_.format, stored_, first_number_, staged_); }
+  void adopt(const std::string& receipt, const Location& /*outbox*/) override {
+    const AdoptedPart part = adopt_part(receipt, staged_);
+    staged_.take(part.file, part.name);
+  }
+
   void commit() override {
-    if (spec_.validate) {
+    if (spec_.validate && !delegated_) {
       const Location scratch = staged_.scratch();
       for (const FileInfo& file : scratch.files->list(scratch.path)) staged_.take(scratch.child(file.name), file.name);
     }
@@ -66,6 +74,7 @@ class DirectorySink final : public Sink {
   StagedDirectory staged_;
   int64_t first_number_ = 0;
   bool adds_columns_ = false;
+  bool delegated_ = false;
   std::unique_ptr<Format> format_;
   Schema stored_;
 };

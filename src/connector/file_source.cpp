@@ -6,6 +6,7 @@
 
 #include "connector/dataset.h"
 #include "connector/file_rows.h"
+#include "connector/parcel.h"
 #include "core/error.h"
 #include "core/log.h"
 #include "core/strings.h"
@@ -30,8 +31,25 @@ void widen(Column& column, const Column& other) {
   column = {.name = column.name, .kind = kind};
 }
 
-class FileSource final : public Source {
+/// Some of the files of a source that has found its schema.
+struct FilesBrief {
+  FileSourceSpec spec;
+  std::optional<Schema> expected;
+  std::vector<Location> files;
+  Schema schema;
+  std::string first_path;
+};
+
+class FileSource final : public Source, public DivisibleSource {
  public:
+  explicit FileSource(FilesBrief brief)
+      : spec_(std::move(brief.spec)),
+        expected_(std::move(brief.expected)),
+        files_(std::move(brief.files)),
+        readers_(1),
+        schema_(std::move(brief.schema)),
+        first_path_(std::move(brief.first_path)) {}
+
   FileSource(FileSourceSpec spec, std::optional<Schema> expected, int readers)
       : spec_(std::move(spec)), expected_(std::move(expected)), files_(spec_.files()), readers_(readers) {
     find_first_rows();
@@ -76,10 +94,24 @@ class FileSource final : public Source {
     }
   }
 
+  // Only a reader that starts at the beginning of a text can tell where its records do, so files stay whole.
+  std::vector<Brief> divide(const Plan& /*plan*/, int tasks) override {
+    std::vector<Brief> briefs(std::clamp<size_t>(files_.size() - next_, 1, tasks));
+    for (size_t task = 0; task < briefs.size(); ++task) {
+      FilesBrief brief{.spec = spec_, .expected = expected_, .schema = schema_, .first_path = first_path_};
+      for (size_t i = next_ + task; i < files_.size(); i += briefs.size()) brief.files.push_back(files_[i]);
+      briefs[task] = {.kind = Brief::kFileSource, .details = pack(brief)};
+    }
+    return briefs;
+  }
+
+  std::string receipt() const override { return pack(skipped_); }
+  void adopt(const std::string& receipt) override { skipped_.merge(unpack<decltype(skipped_)>(receipt)); }
+
   void finish() override {
     size_t reported = 0;
     for (const auto& [file, what] : skipped_) {
-      if (reported++ < kMostFilesReported) log::note(fmt::format("Skipped in '{}': {}.", files_[file].shown(), what));
+      if (reported++ < kMostFilesReported) log::note(fmt::format("Skipped in '{}': {}.", file, what));
     }
     if (reported > kMostFilesReported)
       log::note(fmt::format("Skipped lines in {} more of the files.", reported - kMostFilesReported));
@@ -165,7 +197,7 @@ class FileSource final : public Source {
   }
 
   void note_skipped(size_t file, const FileRows& rows) {
-    if (std::string what = rows.skipped(); !what.empty()) skipped_[file] = std::move(what);
+    if (std::string what = rows.skipped(); !what.empty()) skipped_[files_[file].shown()] = std::move(what);
   }
 
   FileSourceSpec spec_;
@@ -181,7 +213,7 @@ class FileSource final : public Source {
   /// The file at `next_`, until a reader takes it.
   std::shared_ptr<FileRows> first_;
   std::map<size_t, std::shared_ptr<FileRows>> shared_;
-  std::map<size_t, std::string> skipped_;
+  std::map<std::string, std::string> skipped_;  // By file.
 };
 
 }  // namespace
@@ -197,6 +229,10 @@ std::vector<Location> FileSourceSpec::files() const {
 std::unique_ptr<Source> make_file_source(const FileSourceSpec& spec, const std::optional<Schema>& expected,
                                          int readers) {
   return std::make_unique<FileSource>(spec, expected, readers);
+}
+
+std::unique_ptr<Source> make_file_task_source(const Brief& brief, const TaskContext& context) {
+  return std::make_unique<FileSource>(unpack<FilesBrief>(brief.details, context.site));
 }
 
 }  // namespace ladle

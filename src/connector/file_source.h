@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "connector/delegation.h"
 #include "engine/endpoint.h"
 #include "format/options.h"
 #include "storage/file_system.h"
@@ -40,5 +41,7 @@ struct FileSourceSpec {
 /// declare their columns.
 std::unique_ptr<Source> make_file_source(const FileSourceSpec& spec, const std::optional<Schema>& expected,
                                          int readers);
+
+std::unique_ptr<Source> make_file_task_source(const Brief& brief, const TaskContext& context);
 
 }  // namespace ladle

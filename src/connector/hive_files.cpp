@@ -190,6 +190,13 @@ void HiveFiles::add(const Location& file) {
   finished_.push_back({.location = added});
 }
 
+void HiveFiles::adopt(HiveFile file) {
+  const std::scoped_lock lock(files_mutex_);
+  const Location moved = folder_.child(name_like(file.location, opened_++));
+  moved.files->rename(std::exchange(file.location, moved).path, moved.path);
+  finished_.push_back(std::move(file));
+}
+
 std::string HiveFiles::name_like(const Location& file, int64_t number) const {
   const std::string name = name_of(file.path);
   return fmt::format("{}-m-{:05}{}", basename_, number, name.substr(std::min(name.find('.'), name.size())));

@@ -37,6 +37,8 @@ class HiveFiles {
   std::unique_ptr<TaskWriter> open_file(std::string partition = "");
   /// Adds a link to a file, or else a copy.
   void add(const Location& file);
+  /// Moves in one that a task has written elsewhere on the same file system.
+  void adopt(HiveFile file);
 
   /// Once every writer is closed.
   const std::vector<HiveFile>& finished() const { return finished_; }

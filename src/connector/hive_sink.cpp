@@ -4,6 +4,7 @@
 
 #include "connector/hive_commit.h"
 #include "connector/hive_merge.h"
+#include "connector/hive_task.h"
 #include "connector/hive_validation.h"
 #include "connector/hive_values.h"
 #include "connector/merge.h"
@@ -86,7 +87,7 @@ class RowCounter final : public TaskWriter {
   TaskResult result_;
 };
 
-class HiveSink final : public Sink {
+class HiveSink final : public Sink, public DelegatingSink {
  public:
   HiveSink(HiveSpec spec, DirectorySpec directory, std::vector<std::string> merge_key, bool rehearses,
            std::stop_token stop)
@@ -128,8 +129,28 @@ class HiveSink final : public Sink {
     return rehearses_ ? std::make_unique<RowCounter>() : files_->open_writer();
   }
 
+  SinkTerms terms() override {
+    require_reach(table_folder());
+    // Each task checks its own files.
+    validation_.reset();
+    // Hive takes all that is in our folder, but for what is hidden.
+    attempts_ = folder_.child("_attempts");
+    attempts_.files->make_directory(attempts_.path);
+    return hive_terms({.hcatalog = spec_.hcatalog,
+                       .partition = spec_.partition,
+                       .table = table_,
+                       .asked = directory_.format,
+                       .by_query = by_query_,
+                       .validate = directory_.validate,
+                       .folder = attempts_});
+  }
+  void adopt(const std::string& receipt, const Location& /*outbox*/) override {
+    adopt_hive_files(receipt, attempts_, *files_);
+  }
+
   void commit() override {
     if (rehearses_) return;
+    if (attempts_.files) attempts_.files->remove_all(attempts_.path);
     if (validation_) validation_->check(files_->finished(), stop_);
     bool overwrite =
         merge_key_.empty() && (spec_.overwrite || spec_.creation == HiveCreation::kReplace || deletes_table());
@@ -299,6 +320,7 @@ class HiveSink final : public Sink {
   std::vector<size_t> merge_fields_;
   std::unique_ptr<StagedDirectory> staging_;
   Location folder_;
+  Location attempts_;  // Where tasks on other machines write.
   std::unique_ptr<HiveFiles> files_;
   bool delivering_ = false;
   std::vector<std::string> published_;  // Unknown where Hive moves the files.

@@ -4,6 +4,7 @@
 
 #include "connector/file_columns.h"
 #include "connector/hive_rows.h"
+#include "connector/parcel.h"
 #include "core/error.h"
 #include "format/text/hive.h"
 #include "storage/locator/locate.h"
@@ -39,6 +40,9 @@ class HiveSource : public Source {
     }
   }
 
+  HiveSource(hive::Table table, std::vector<size_t> numbers, Schema schema)
+      : table_(std::move(table)), numbers_(std::move(numbers)), schema_(std::move(schema)) {}
+
   Schema schema() final { return schema_; }
   std::optional<int64_t> expected_rows() final { return std::nullopt; }
   void finish() final {}
@@ -51,8 +55,25 @@ class HiveSource : public Source {
   Schema schema_;
 };
 
-class TableFilesSource final : public HiveSource {
+/// Some of a table's files.
+struct HiveFilesBrief {
+  hive::Table table;
+  std::vector<size_t> numbers;
+  Schema schema;
+  std::string zone;
+  std::vector<std::pair<Location, hive::Partition>> files;
+};
+
+class TableFilesSource final : public HiveSource, public DivisibleSource {
  public:
+  explicit TableFilesSource(const HiveFilesBrief& brief)
+      : HiveSource(brief.table, brief.numbers, brief.schema), readers_(1), zone_(brief.zone) {
+    for (const auto& [file, partition] : brief.files) {
+      files_.emplace_back(file, partitions_.size());
+      partitions_.push_back(partition);
+    }
+  }
+
   TableFilesSource(const hive::Table& table, std::vector<hive::Partition> partitions, const HiveSpec& spec,
                    const std::optional<Schema>& expected, int readers, std::string zone)
       : HiveSource(table, spec, expected),
@@ -69,6 +90,17 @@ class TableFilesSource final : public HiveSource {
     Plan plan{.delivered = schema_, .readers = readers_};
     for (size_t i = 0; i < std::max<size_t>(files_.size(), 1); ++i) plan.splits.push_back({std::to_string(i)});
     return plan;
+  }
+
+  std::vector<Brief> divide(const Plan& plan, int tasks) override {
+    std::vector<Brief> briefs(std::min<size_t>(tasks, plan.splits.size()));
+    for (size_t task = 0; task < briefs.size(); ++task) {
+      HiveFilesBrief brief{.table = table_, .numbers = numbers_, .schema = schema_, .zone = zone_};
+      for (size_t i = task; i < files_.size(); i += briefs.size())
+        brief.files.emplace_back(files_[i].first, partitions_[files_[i].second]);
+      briefs[task] = {.kind = Brief::kHiveSource, .details = pack(brief)};
+    }
+    return briefs;
   }
 
   void read(int /*reader*/, const Split& split, LossLog& losses, const BatchHandler& handler) override {
@@ -176,6 +208,10 @@ std::vector<hive::Partition> chosen_partitions(hive::Metastore& metastore, const
 }
 
 }  // namespace
+
+std::unique_ptr<Source> make_hive_task_source(const Brief& brief, const TaskContext& context) {
+  return std::make_unique<TableFilesSource>(unpack<HiveFilesBrief>(brief.details, context.site));
+}
 
 std::unique_ptr<Source> make_hive_source(const HiveSpec& spec, const std::optional<Schema>& expected, int readers,
                                          const std::string& zone, const std::stop_token& stop) {

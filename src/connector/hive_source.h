@@ -4,6 +4,7 @@
 #include <optional>
 #include <stop_token>
 
+#include "connector/delegation.h"
 #include "connector/hive_spec.h"
 #include "engine/endpoint.h"
 
@@ -16,5 +17,7 @@ namespace ladle {
 /// for read_hive_file.
 std::unique_ptr<Source> make_hive_source(const HiveSpec& spec, const std::optional<Schema>& expected, int readers,
                                          const std::string& zone, const std::stop_token& stop);
+
+std::unique_ptr<Source> make_hive_task_source(const Brief& brief, const TaskContext& context);
 
 }  // namespace ladle

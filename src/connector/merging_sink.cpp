@@ -5,6 +5,7 @@
 #include "connector/existing_files.h"
 #include "connector/formats.h"
 #include "connector/merge.h"
+#include "connector/part_task.h"
 #include "connector/part_writer.h"
 #include "core/error.h"
 #include "core/log.h"
@@ -12,7 +13,7 @@
 namespace ladle {
 namespace {
 
-class MergingSink final : public Sink {
+class MergingSink final : public Sink, public DelegatingSink {
  public:
   // A merge that only adds rows is an append, and leaves the old files where they are.
   MergingSink(DirectorySpec spec, std::vector<std::string> key, std::stop_token stop)
@@ -45,6 +46,13 @@ class MergingSink final : public Sink {
                                         layout_.stored,
                                         lob::Spiller(layout_.stored, spec_.inline_lob_limit, task,
                                                      [this](const std::string& side) { return staged_.create(side); }));
+  }
+
+  SinkTerms terms() override { return part_terms(spec_, layout_.format, layout_.stored, first_number_, staged_); }
+  void adopt(const std::string& receipt, const Location& /*outbox*/) override {
+    const AdoptedPart part = adopt_part(receipt, staged_);
+    written_.push_back(scratch_.child(part.name));
+    scratch_.files->rename(part.file.path, written_.back().path);
   }
 
   void commit() override {

@@ -2,14 +2,33 @@
 
 #include <fmt/format.h>
 
+#include "connector/delegation.h"
 #include "connector/drivers.h"
 #include "core/log.h"
 
 namespace ladle {
+namespace {
+
+db::Invitation invite_tasks(db::Connection& first, const db::Scope& scope, int wanted, bool independent) {
+  db::Sharing& host = sharing_of(first);
+  if (!independent) return host.invite(scope, wanted);
+  first.begin_snapshot(scope, 0);
+  return {.database = host.address(), .scope = scope, .guests = wanted};
+}
+
+}  // namespace
 
 Snapshot::Snapshot(db::Connection& first, const db::Scope& scope, int wanted, const db::ConnectOptions& database,
-                   const std::stop_token& stop)
-    : companions_(first.begin_snapshot(scope, database.independent_readers ? 0 : wanted - 1)), readers_{&first} {
+                   const std::stop_token& stop, const Runner* runner, bool standing)
+    : stop_(stop), readers_{&first} {
+  if (runner != nullptr) {
+    const db::Invitation invitation = invite_tasks(first, scope, wanted, database.independent_readers);
+    readers_.assign(invitation.guests, &first);
+    if (!invitation.shortfall.empty()) note_fewer_readers(readers_.size(), invitation.shortfall);
+    crew_ = runner->hire({.host = &sharing_of(first), .invitation = invitation, .standing = standing}, stop);
+    return;
+  }
+  companions_ = first.begin_snapshot(scope, database.independent_readers ? 0 : wanted - 1);
   if (database.independent_readers) {
     companions_ = db::open_companions(wanted - 1, [&] {
       auto reader = connect_database(database, stop);
@@ -19,6 +38,12 @@ Snapshot::Snapshot(db::Connection& first, const db::Scope& scope, int wanted, co
   }
   for (const auto& companion : companions_.connections) readers_.push_back(companion.get());
   if (!companions_.shortfall.empty()) note_fewer_readers(readers_.size(), companions_.shortfall);
+}
+
+TransferResult Snapshot::transfer(Source& source, Sink& sink, const TransferOptions& options,
+                                  Progress* progress) const {
+  return crew_ ? crew_->transfer(source, sink, options, progress)
+               : ladle::transfer(source, sink, options, stop_, progress);
 }
 
 void note_fewer_readers(size_t readers, std::string_view why) {

@@ -6,9 +6,11 @@
 
 #include "connector/drivers.h"
 #include "connector/load_lane.h"
+#include "connector/load_task.h"
 #include "connector/names.h"
 #include "core/error.h"
 #include "core/log.h"
+#include "core/random_name.h"
 #include "core/setback.h"
 #include "core/stopwatch.h"
 #include "db/fitting.h"
@@ -82,10 +84,15 @@ struct Channel {
   std::unique_ptr<LoadLane> lane;
 };
 
-class DatabaseSink final : public TableSink {
+/// Where tasks run on other machines, the job's sink and theirs share the work of the one that is otherwise alone.
+enum class LoadRole : uint8_t { kAlone, kJob, kTask };
+
+class DatabaseSink final : public TableSink, public DelegatingSink {
  public:
-  DatabaseSink(db::ConnectOptions database, TargetSpec spec, int connections, Rejects* rejects, std::stop_token stop)
-      : database_(std::move(database)),
+  DatabaseSink(LoadRole role, db::ConnectOptions database, TargetSpec spec, int connections, Rejects* rejects,
+               std::stop_token stop)
+      : role_(role),
+        database_(std::move(database)),
         spec_(std::move(spec)),
         connections_(connections),
         rejects_(rejects),
@@ -110,6 +117,7 @@ class DatabaseSink final : public TableSink {
       threads_.clear();
     }
     channels_.clear();
+    if (owns_staging_) undo_.push_back("DROP TABLE " + staging_.sql_name);
     try {
       // On a connection of its own, which no Ctrl-C has stopped.
       for (const std::string& sql : undo_) connect_database(database_, {})->query(sql);
@@ -136,25 +144,21 @@ class DatabaseSink final : public TableSink {
     const bool parallel =
         (spec_.commit_per_task || staged()) && spec_.update_key.empty() && database_.url.engine != db::Engine::kSqlite;
     // Other connections could not see a table that is made within the transaction.
-    const bool create_first = !target_ && (parallel || !connection().dialect().has_transactional_ddl);
+    const bool create_first =
+        !target_ && (parallel || role_ == LoadRole::kJob || !connection().dialect().has_transactional_ddl);
     if (create_first) create_table(offered);
     if (create_first) undo_.push_back("DROP TABLE " + target().sql_name);
     if (staged()) open_staging_table();
-    loading().begin();
+    if (role_ != LoadRole::kJob) loading().begin();
     if (!target_) create_table(offered);
 
     if (spec_.validate && spec_.procedure.empty()) rows_before_ = count_rows();
 
     plan_ = plan_load(connection().dialect(), target(), spec_, offered);
+    if (role_ == LoadRole::kJob && !parallel) make_staging_table();
     const db::Load load = staged() ? staging_load() : plan_.load;
-    const int wanted = parallel && !load.target.refers_to_itself ? connections_ : 1;
-    for (auto& other :
-         db::open_companions(wanted - 1, [this] { return connect_database(database_, stop_); }).connections) {
-      channels_.emplace_back(Channel{.connection = std::move(other)}).loading->begin();
-    }
-    for (Channel& channel : channels_)
-      channel.lane = std::make_unique<LoadLane>(*channel.connection, *channel.loading, load, rejects_);
-    for (Channel& channel : channels_) threads_.emplace_back([this, &channel] { drain(channel); });
+    if (!(parallel || owns_staging_) || load.target.refers_to_itself) connections_ = 1;
+    if (role_ != LoadRole::kJob) open_lanes(load);
 
     Schema stored = offered;
     for (size_t i = 0; i < stored.size(); ++i) {
@@ -177,11 +181,40 @@ class DatabaseSink final : public TableSink {
     return std::make_unique<ChunkWriter>(plan_, channels_.front().lane->loader().make_encoder(), queue_);
   }
 
+  void delegate() override {
+    sharing_of(connection());
+    role_ = LoadRole::kJob;
+  }
+
+  SinkTerms terms() override {
+    LoadBrief brief{.database = sharing_of(connection()).address(), .target = spec_};
+    // They are among a container's files instead.
+    brief.database.url.jdbc.jars.clear();
+    if (rejects_ != nullptr) brief.max_rejects = rejects_->most();
+    // The rows are counted by whoever can still roll them back.
+    brief.target.validate = spec_.validate && is_one_task_direct();
+    if (brief.target.validate) rows_before_.reset();
+    const bool repeatable = staged() ? staging_.can_roll_back : target().can_roll_back && spec_.procedure.empty();
+    if (!repeatable && !staged()) rows_may_be_in_ = true;
+    return {.brief = brief_of(brief),
+            .most_tasks = connections_,
+            .commits = true,
+            .publishes = !staged(),
+            .repeatable = repeatable,
+            .jars = jars_of(database_)};
+  }
+
+  void adopt(const std::string& receipt, const Location& outbox) override {
+    adopted_ += adopt_load(receipt, outbox, rejects_);
+    if (rejects_ != nullptr && is_one_task_direct()) rejects_->keep();
+    if (!staged()) rows_may_be_in_ = true;
+  }
+
   void flush() override {
     queue_.end(nullptr);
     threads_.clear();
     queue_.throw_if_failed();
-    if (staged()) move_staged_rows();
+    if (staged() && role_ != LoadRole::kTask) move_staged_rows();
     if (!rows_before_) return;
     if (const int64_t gained = count_rows() - *rows_before_; gained != counts().inserted) {
       fail(ErrorKind::kData, "Error validating row counts: {} rows were inserted, and '{}' gained {}.",
@@ -190,13 +223,16 @@ class DatabaseSink final : public TableSink {
   }
 
   db::LoadCounts counts() const override {
-    db::LoadCounts counts;
-    for (const Channel& channel : channels_) counts += channel.lane->counts();
+    db::LoadCounts counts = adopted_;
+    for (const Channel& channel : channels_) {
+      if (channel.lane) counts += channel.lane->counts();
+    }
     return counts;
   }
 
   void commit() override {
-    throw_if_stopped(stop_);
+    // The tasks' commits were the job's, and it is too late to stop.
+    if (role_ != LoadRole::kJob || staged()) throw_if_stopped(stop_);
     // From here the rows may be in, so nothing must be undone.
     const std::vector<std::string> undo = std::exchange(undo_, {});
     const bool were_in = rows_may_be_in_.exchange(true);
@@ -224,7 +260,20 @@ class DatabaseSink final : public TableSink {
   const db::Target& target() const { return target_.value(); }
   bool staged() const { return !spec_.staging_table.empty(); }
   // Several cannot wait to commit together: one may be blocked on a key that another has inserted.
-  bool lanes_commit() const { return channels_.size() > 1 || staged(); }
+  bool lanes_commit() const {
+    return role_ == LoadRole::kAlone ? channels_.size() > 1 || staged() : role_ == LoadRole::kJob;
+  }
+  bool is_one_task_direct() const { return !staged() && connections_ == 1; }
+
+  void open_lanes(const db::Load& load) {
+    for (auto& other :
+         db::open_companions(connections_ - 1, [this] { return connect_database(database_, stop_); }).connections) {
+      channels_.emplace_back(Channel{.connection = std::move(other)}).loading->begin();
+    }
+    for (Channel& channel : channels_)
+      channel.lane = std::make_unique<LoadLane>(*channel.connection, *channel.loading, load, rejects_);
+    for (Channel& channel : channels_) threads_.emplace_back([this, &channel] { drain(channel); });
+  }
 
   int64_t count_rows() const { return static_cast<int64_t>(db::count_rows(connection(), {.from = target().sql_name})); }
 
@@ -236,6 +285,7 @@ class DatabaseSink final : public TableSink {
   void open_staging_table() {
     staging_ = loading().describe_table(
         require_table(connection(), spec_.schema, spec_.staging_table, spec_.names_ignore_case));
+    if (role_ == LoadRole::kTask) return;
     if (target_ && staging_.sql_name == target_->sql_name)
       fail(ErrorKind::kUsage, "The staging table cannot be the target table itself.");
     const std::string clear = "DELETE FROM " + staging_.sql_name;
@@ -246,6 +296,26 @@ class DatabaseSink final : public TableSink {
            spec_.staging_table);
     }
     undo_.insert(undo_.begin(), clear);
+  }
+
+  // Without one, a single task loads the target itself.
+  void make_staging_table() {
+    std::string why = why_unstageable(plan_.load, database_, rejects_ != nullptr);
+    try {
+      if (why.empty()) {
+        const db::Dialect& dialect = connection().dialect();
+        const std::string name = "ladle_staging_" + random_name();
+        staging_.sql_name = (spec_.schema.empty() ? "" : dialect.quote(spec_.schema) + ".") + dialect.quote(name);
+        connection().query(create_staging_sql(dialect, staging_.sql_name, plan_.load));
+        owns_staging_ = true;
+        staging_ = loading().describe_table(require_table(connection(), spec_.schema, name, spec_.names_ignore_case));
+        spec_.staging_table = name;
+      }
+    } catch (const Error& error) {
+      if (owns_staging_ || (error.kind() != ErrorKind::kUsage && error.kind() != ErrorKind::kData)) throw;
+      why = fmt::format("no staging table could be made ({})", error.what());
+    }
+    if (!why.empty() && connections_ > 1) log::note(fmt::format("Loading in one task: {}.", why));
   }
 
   // Values are checked against the target, so the staging table must hold whatever the target does.
@@ -304,7 +374,7 @@ class DatabaseSink final : public TableSink {
     const int64_t moved =
         loading().change(fmt::format("INSERT INTO {0} ({1}) {2} SELECT {1} FROM {3}", target().sql_name,
                                      join(names, ", "), dialect.overriding_identity, staging_.sql_name));
-    if (moved != staged || loading().change("DELETE FROM " + staging_.sql_name) != staged) {
+    if (moved != staged || (!owns_staging_ && loading().change("DELETE FROM " + staging_.sql_name) != staged)) {
       fail(ErrorKind::kData,
            "{} rows were staged in '{}', and {} would reach the target. Is another job using the staging table?",
            staged, spec_.staging_table, moved);
@@ -313,6 +383,7 @@ class DatabaseSink final : public TableSink {
                     fmt::format("Migrated {} records from {} to {}", moved, staging_.sql_name, target().sql_name));
   }
 
+  LoadRole role_;
   db::ConnectOptions database_;
   TargetSpec spec_;
   int connections_;
@@ -322,6 +393,8 @@ class DatabaseSink final : public TableSink {
   std::vector<Channel> channels_;
   std::optional<db::Target> target_;
   db::Target staging_;
+  bool owns_staging_ = false;
+  db::LoadCounts adopted_;
   TableModel model_;
   LoadPlan plan_;
   std::optional<int64_t> rows_before_;
@@ -337,7 +410,13 @@ class DatabaseSink final : public TableSink {
 
 std::unique_ptr<TableSink> make_table_sink(db::ConnectOptions database, TargetSpec spec, int connections,
                                            Rejects* rejects, const std::stop_token& stop) {
-  return std::make_unique<DatabaseSink>(std::move(database), std::move(spec), connections, rejects, stop);
+  return std::make_unique<DatabaseSink>(LoadRole::kAlone, std::move(database), std::move(spec), connections, rejects,
+                                        stop);
+}
+
+std::unique_ptr<TableSink> make_table_sink_of_task(db::ConnectOptions database, TargetSpec spec, Rejects* rejects,
+                                                   const std::stop_token& stop) {
+  return std::make_unique<DatabaseSink>(LoadRole::kTask, std::move(database), std::move(spec), 1, rejects, stop);
 }
 
 }  // namespace ladle

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "connector/parcel.h"
 #include "core/error.h"
 #include "core/log.h"
 #include "db/pages.h"
@@ -25,13 +26,26 @@ db::PageRange pages_of_split(const Split& pages) {
   return {.first = number(1), .end = number(2)};
 }
 
-class TableSource final : public Source {
+/// Some of the splits of a source that has been planned.
+struct TableBrief {
+  Selection selection;
+  std::string bounds;
+  std::vector<Split> splits;
+};
+
+class TableSource final : public Source, public DivisibleSource {
  public:
   TableSource(Selection selection, std::vector<db::Connection*> connections)
       : selection_(std::move(selection)),
         connections_(std::move(connections)),
         first_(*connections_.front()),
         page_readers_(connections_.size()) {}
+
+  TableSource(TableBrief brief, db::Connection& connection) : TableSource(std::move(brief.selection), {&connection}) {
+    bounds_ = std::move(brief.bounds);
+    given_ = std::move(brief.splits);
+    estimated_ = true;
+  }
 
   Schema schema() override {
     Schema schema;
@@ -45,6 +59,10 @@ class TableSource final : public Source {
       const size_t i = fetches_.size();
       fetches_.push_back(first_.choose_fetch(column, i < wishes.size() ? wishes[i] : Wish{.kind = column.column.kind}));
       plan.delivered.push_back(fetches_.back().column);
+    }
+    if (!given_.empty()) {
+      plan.splits = given_;
+      return plan;
     }
     if (!selection_.boundary_query.empty()) {
       bounds_ = boundary_condition();
@@ -82,6 +100,17 @@ class TableSource final : public Source {
       fail(ErrorKind::kTransient, "The pages of {} can no longer be read directly. Run the import again.",
            selection_.rows.from);
     }
+  }
+
+  // Dealt out in turn, since neighbouring ranges tend to be alike in size.
+  std::vector<Brief> divide(const Plan& plan, int tasks) override {
+    std::vector<Brief> briefs(std::min<size_t>(tasks, plan.splits.size()));
+    for (size_t task = 0; task < briefs.size(); ++task) {
+      TableBrief brief{.selection = selection_, .bounds = bounds_};
+      for (size_t i = task; i < plan.splits.size(); i += briefs.size()) brief.splits.push_back(plan.splits[i]);
+      briefs[task] = {.kind = Brief::kTableSource, .details = pack(brief)};
+    }
+    return briefs;
   }
 
   void finish() override {
@@ -169,6 +198,7 @@ class TableSource final : public Source {
   /// For each connection, once it has needed one.
   std::vector<std::unique_ptr<db::PageReader>> page_readers_;
   std::string bounds_;
+  std::vector<Split> given_;  // In a task.
   bool in_ranges_ = false;
   bool estimated_ = false;
   std::optional<db::Estimate> estimate_;
@@ -178,6 +208,10 @@ class TableSource final : public Source {
 
 std::unique_ptr<Source> make_table_source(Selection selection, std::vector<db::Connection*> connections) {
   return std::make_unique<TableSource>(std::move(selection), std::move(connections));
+}
+
+std::unique_ptr<Source> make_table_task_source(const Brief& brief, const TaskContext& context) {
+  return std::make_unique<TableSource>(unpack<TableBrief>(brief.details), *context.reader);
 }
 
 }  // namespace ladle

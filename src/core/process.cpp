@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <csignal>
 #include <cstdlib>
 #include <cstring>
 
@@ -39,24 +40,42 @@ TemporaryFolder::~TemporaryFolder() {
   std::filesystem::remove_all(path_, ignored);
 }
 
-bool run_command(Command command) {
+ChildProcess::ChildProcess(Command command) : detached_(command.detached) {
   posix_spawn_file_actions_t actions;
+  posix_spawnattr_t attributes;
   posix_spawn_file_actions_init(&actions);
-  const ScopeExit release([&] { posix_spawn_file_actions_destroy(&actions); });
+  posix_spawnattr_init(&attributes);
+  const ScopeExit release([&] {
+    posix_spawn_file_actions_destroy(&actions);
+    posix_spawnattr_destroy(&attributes);
+  });
+  if (detached_) posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
   constexpr int kFresh = O_WRONLY | O_CREAT | O_TRUNC | O_APPEND;
   posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
   posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, command.output.c_str(), kFresh, 0600);
   posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, command.errors.c_str(), kFresh, 0600);
   add_inherited(command.variables);
-  pid_t child = 0;
-  if (const int error = posix_spawn(&child, command.words.front().c_str(), &actions, nullptr,
+  if (const int error = posix_spawn(&id_, command.words.front().c_str(), &actions, &attributes,
                                     pointers_to(command.words).data(), pointers_to(command.variables).data())) {
     fail(ErrorKind::kUsage, "Cannot run {}: {}.", command.words.front(), std::strerror(error));
   }
-  int status = 0;
-  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
-  }
-  return status == 0;
 }
+
+ChildProcess::~ChildProcess() {
+  if (!outcome()) kill(detached_ ? -id_ : id_, SIGKILL);
+  outcome(true);
+}
+
+std::optional<bool> ChildProcess::outcome(bool wait) {
+  if (outcome_) return outcome_;
+  int status = 0;
+  pid_t ended = 0;
+  while ((ended = waitpid(id_, &status, wait ? 0 : WNOHANG)) < 0 && errno == EINTR) {
+  }
+  if (ended != 0) outcome_ = status == 0;
+  return outcome_;
+}
+
+bool run_command(Command command) { return ChildProcess(std::move(command)).outcome(true).value_or(false); }
 
 }  // namespace ladle

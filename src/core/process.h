@@ -1,7 +1,10 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <cstdlib>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -51,6 +54,26 @@ struct Command {
   /// The files for its standard output and standard error, which may be the same.
   std::filesystem::path output;
   std::filesystem::path errors;
+  /// In a process group of its own, which a Ctrl-C at the terminal does not reach.
+  bool detached = false;
+};
+
+/// A command that runs with no input. Destroying this kills it.
+class ChildProcess {
+ public:
+  /// Throws a usage Error if it cannot be started.
+  explicit ChildProcess(Command command);
+  ChildProcess(const ChildProcess&) = delete;
+  ChildProcess& operator=(const ChildProcess&) = delete;
+  ~ChildProcess();
+
+  /// Whether it succeeded. Nothing while it runs, unless told to `wait`.
+  std::optional<bool> outcome(bool wait = false);
+
+ private:
+  pid_t id_ = 0;
+  bool detached_;
+  std::optional<bool> outcome_;
 };
 
 /// Runs it with no input, and returns whether it succeeded. Throws a usage Error if it cannot be started.

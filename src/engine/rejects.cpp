@@ -1,5 +1,8 @@
 #include "engine/rejects.h"
 
+#include <utility>
+#include <vector>
+
 #include "core/error.h"
 #include "core/log.h"
 #include "core/strings.h"
@@ -44,7 +47,21 @@ void Rejects::add(const RowOrigin& origin, int64_t row, const std::string& reaso
   reasons_.file->write(replace_all(replace_all(reason, "\n", " "), "\r", " ") + "\n");
 }
 
+void Rejects::add_all(const Location& file, int64_t count) {
+  const std::scoped_lock lock(mutex_);
+  if (count > most_ - count_)
+    fail(ErrorKind::kData, "There are more bad records than the {} that --max-rejects allows.", most_);
+  count_ += count;
+  std::vector<char> piece(size_t{1} << 20);
+  for (const auto& [path, to] : {std::pair(file.path, &records_), std::pair(file.path + ".reasons", &reasons_)}) {
+    const std::unique_ptr<InputFile> from = file.files->open(path);
+    for (int64_t offset = 0; const size_t size = from->read_at(offset, piece); offset += static_cast<int64_t>(size))
+      to->file->write({piece.data(), size});
+  }
+}
+
 void Rejects::keep() {
+  if (std::exchange(kept_, true)) return;
   for (const Pending* pending : {&records_, &reasons_}) {
     pending->file->close();
     files_->remove_all(pending->path);

@@ -21,10 +21,13 @@ class Rejects {
 
   /// `reason` names the record's place. Throws a data Error with it for one record too many.
   void add(const RowOrigin& origin, int64_t row, const std::string& reason);
-  /// Before the commit, so that no record is ever in neither place.
+  /// Adds the `count` records that another has kept in `file`.
+  void add_all(const Location& file, int64_t count);
+  /// Before the commit, so that no record is ever in neither place. Only the first call counts.
   void keep();
 
   int64_t count() const { return count_; }
+  int64_t most() const { return most_; }
   std::string path() const { return files_->shown(records_.path); }
 
  private:
@@ -38,6 +41,7 @@ class Rejects {
   int64_t most_;
   std::mutex mutex_;
   int64_t count_ = 0;
+  bool kept_ = false;
   Pending records_;
   Pending reasons_;
 };

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <stop_token>
 #include <string>
@@ -33,11 +34,19 @@ struct TransferOptions {
   RetryPolicy retry;
 };
 
+/// A job that a runner has submitted.
+struct ClusterJob {
+  std::string application;
+  std::string tracking_url;
+};
+
 /// Counters that another thread may watch.
 struct Progress {
   std::atomic<int64_t> rows = 0;
   /// 0 while unknown. A transfer sets it unless its caller has.
   std::atomic<int64_t> expected_rows = 0;
+  /// Called on the job's thread, and again if it starts over. May be empty.
+  std::function<void(const ClusterJob&)> on_submitted;
 };
 
 struct CountedLoss {
@@ -61,6 +70,8 @@ struct TransferResult {
   std::vector<Obstacle> obstacles;
   /// The source's columns, after the user's mappings.
   Schema schema;
+  /// Hadoop's id for the job, if it ran on a cluster.
+  std::string job;
   double seconds = 0;
   /// These two are set by `commit`.
   std::vector<std::string> files;

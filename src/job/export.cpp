@@ -28,9 +28,12 @@ class LoadJob {
   /// Of records with one key the last must win, which it does if they arrive in order.
   int readers() const { return spec_.target.update_key.empty() ? spec_.mappers : 1; }
 
-  TransferResult stage(Source& source, Progress* progress) const {
+  /// `snapshot` is that of a source that reads a table.
+  TransferResult stage(Source& source, Progress* progress, const Snapshot* snapshot = nullptr) const {
     TransferOptions options = spec_.transfer;
     options.rejects = rejects_.get();
+    if (snapshot != nullptr) return snapshot->transfer(source, *sink_, options, progress);
+    if (spec_.runner) return spec_.runner->hire({}, stop_)->transfer(source, *sink_, options, progress);
     return transfer(source, *sink_, options, stop_, progress);
   }
 
@@ -123,8 +126,9 @@ LoadResult run_copy(const db::ConnectOptions& database, const TableSpec& source,
           database.url.engine == spec.database.url.engine && database.url.engine != db::Engine::kJdbc;
       if (!job.sink().expected()) job.sink().set_model(model_of(*first, source, selection, same_engine));
       if (job.readers() > 1 && !selection.obstacle.empty()) note_fewer_readers(1, selection.obstacle);
-      const Snapshot snapshot(*first, selection.scope, selection.useful_readers(job.readers()), database, stop);
-      return job.stage(*make_table_source(std::move(selection), snapshot.readers()), progress);
+      const Snapshot snapshot(*first, selection.scope, selection.useful_readers(job.readers()), database, stop,
+                              spec.runner.get());
+      return job.stage(*make_table_source(std::move(selection), snapshot.readers()), progress, &snapshot);
     });
   });
 }

@@ -5,6 +5,7 @@
 
 #include "connector/file_source.h"
 #include "connector/hive_spec.h"
+#include "connector/runner.h"
 #include "connector/selection.h"
 #include "connector/table_target.h"
 #include "engine/transfer.h"
@@ -20,6 +21,8 @@ struct LoadSpec {
   int mappers = 4;
   std::optional<Location> rejects_file;
   int64_t max_rejects = 100;
+  /// Where the tasks run. Null for threads of this process.
+  std::shared_ptr<const Runner> runner;
 };
 
 struct LoadResult {

@@ -52,9 +52,10 @@ TransferResult run_import(const JobSpec& spec, const std::stop_token& stop, Prog
     const std::unique_ptr<Sink> sink = open_sink(spec, selection, stop);
     const auto watch = attempt.watch(*sink);
     if (spec.mappers > 1 && !selection.obstacle.empty()) note_fewer_readers(1, selection.obstacle);
-    const Snapshot snapshot(*first, selection.scope, selection.useful_readers(spec.mappers), spec.database, stop);
+    const Snapshot snapshot(*first, selection.scope, selection.useful_readers(spec.mappers), spec.database, stop,
+                            spec.runner.get());
     TransferResult result =
-        transfer(*make_table_source(std::move(selection), snapshot.readers()), *sink, spec.transfer, stop, progress);
+        snapshot.transfer(*make_table_source(std::move(selection), snapshot.readers()), *sink, spec.transfer, progress);
     commit(*sink, result);
     return result;
   });

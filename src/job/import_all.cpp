@@ -108,7 +108,28 @@ class AllTables {
       if (progress_ != nullptr) progress_->expected_rows += static_cast<int64_t>(work.rows);
     }
 
-    const Snapshot snapshot(*first, scope, spec_.common.mappers, spec_.common.database, stop_);
+    if (spec_.common.runner) {
+      import_on_runner(*first, scope, tables);
+    } else {
+      import_on_threads(*first, scope, tables);
+    }
+    throw_if_stopped(stop_);
+    if (setback_) std::rethrow_exception(setback_);
+  }
+
+  // The same tasks take one table after another.
+  void import_on_runner(db::Connection& first, const db::Scope& scope, const std::vector<Work>& tables) {
+    const auto is_divided = [](const Work& work) { return work.is_large() && work.selection.split_key; };
+    const Snapshot snapshot(first, scope, std::ranges::any_of(tables, is_divided) ? spec_.common.mappers : 1,
+                            spec_.common.database, stop_, spec_.common.runner.get(), true);
+    for (const Work& work : tables) {
+      if (stop_.stop_requested() || has_setback()) break;
+      import(work, snapshot, is_divided(work) ? snapshot.readers() : std::vector{&first});
+    }
+  }
+
+  void import_on_threads(db::Connection& first, const db::Scope& scope, const std::vector<Work>& tables) {
+    const Snapshot snapshot(first, scope, spec_.common.mappers, spec_.common.database, stop_);
     Pool pool(snapshot.readers());
     std::list<std::future<void>> running;
     for (const Work& work : tables) {
@@ -117,13 +138,11 @@ class AllTables {
       running.remove_if(
           [](auto& import) { return import.wait_for(std::chrono::seconds(0)) == std::future_status::ready; });
       running.push_back(std::async(std::launch::async, [&, readers] {
-        import(work, readers);
+        import(work, snapshot, readers);
         pool.give_back(work, readers);
       }));
     }
     running.clear();
-    throw_if_stopped(stop_);
-    if (setback_) std::rethrow_exception(setback_);
   }
 
   bool has_setback() {
@@ -131,14 +150,14 @@ class AllTables {
     return setback_ != nullptr;
   }
 
-  void import(const Work& work, const std::vector<db::Connection*>& readers) {
+  void import(const Work& work, const Snapshot& snapshot, const std::vector<db::Connection*>& readers) {
     guarded(work.table, [&](const JobSpec& job, Attempt& attempt) {
       if (job.mappers > 1 && work.is_large() && !work.selection.obstacle.empty())
         note_fewer_readers(1, work.selection.obstacle);
       const std::unique_ptr<Sink> sink = open_sink(job, work.selection, stop_);
       const auto watch = attempt.watch(*sink);
       std::optional result =
-          transfer(*make_table_source(work.selection, readers), *sink, job.transfer, stop_, progress_);
+          snapshot.transfer(*make_table_source(work.selection, readers), *sink, job.transfer, progress_);
       commit(*sink, *result);
       return result;
     });

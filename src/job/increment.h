@@ -28,6 +28,8 @@ struct Planning {
   db::Fence& fence;
   /// The whole position will be kept, not just its last value.
   bool saved;
+  /// The rows may be read in a later snapshot than the one that is begun here.
+  bool reads_later = false;
   /// The zone of the database session.
   std::string zone;
   std::stop_token stop;

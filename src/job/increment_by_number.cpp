@@ -51,8 +51,9 @@ class ByNumber {
     }
 
     increment.fresh = either(new_range(), old_gaps);
-    // Without a snapshot, a row could fill a gap between the search and the read, and then arrive in the next run too.
-    if (clearance_.proof == db::Proof::kLittle && !increment.next.gaps.empty())
+    // Unless both are in one snapshot, a row could fill a gap between the search and the read, and then arrive in the
+    // next run too.
+    if ((clearance_.proof == db::Proof::kLittle || planning_.reads_later) && !increment.next.gaps.empty())
       increment.fresh = db::both(increment.fresh, fmt::format("NOT ({})", in_gaps(increment.next.gaps)));
     if (top_ || !from_.last_value) increment.next.last_value = top_.value_or(std::string(kNoValue));
     overlap_on_ties(increment);

@@ -79,13 +79,15 @@ IncrementalResult import_increment(JobSpec spec, const IncrementalSpec& incremen
     const bool few =
         spec.mappers > 1 && !is_first && (likely.empty() ? !by_time : rows.count(likely, kFewRows) < kFewRows);
     if (spec.mappers > 1 && !few && !selection.obstacle.empty()) note_fewer_readers(1, selection.obstacle);
-    snapshot.emplace(*first, selection.scope, few ? 1 : selection.useful_readers(spec.mappers), spec.database, stop);
+    snapshot.emplace(*first, selection.scope, few ? 1 : selection.useful_readers(spec.mappers), spec.database, stop,
+                     spec.runner.get());
   };
   const std::unique_ptr<db::Fence> fence = make_fence(spec.database.url, *first, stop);
   const Planning planning{.spec = incremental,
                           .rows = rows,
                           .fence = *fence,
                           .saved = ledger != nullptr,
+                          .reads_later = spec.runner != nullptr,
                           .zone = spec.database.client_zone,
                           .stop = stop,
                           .begin_snapshot = begin_snapshot};
@@ -94,9 +96,14 @@ IncrementalResult import_increment(JobSpec spec, const IncrementalSpec& incremen
   if (!snapshot) fail(ErrorKind::kInternal, "An increment was planned without a snapshot.");
   log_bounds(rows, by_time, incremental.from, increment.next);
 
-  std::optional result =
-      transfer(*make_overlap_source(rows, incremental, increment, spec.transfer.allowed_losses, snapshot->readers()),
-               *sink, spec.transfer, stop, progress);
+  // With no row to read, no cluster need be troubled.
+  const bool is_idle =
+      spec.runner && increment.fresh.empty() && increment.reread.empty() && increment.remembered.empty();
+  std::unique_ptr<Source> source = make_overlap_source(rows, incremental, increment, spec.transfer.allowed_losses,
+                                                       is_idle ? std::vector{first.get()} : snapshot->readers());
+  std::optional result = is_idle ? transfer(*source, *sink, spec.transfer, stop, progress)
+                                 : snapshot->transfer(*source, *sink, spec.transfer, progress);
+  source.reset();
   // A merge can take long, and the source need not keep a snapshot for it.
   snapshot.reset();
   first.reset();

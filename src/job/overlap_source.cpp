@@ -6,6 +6,7 @@
 #include <array>
 #include <unordered_set>
 
+#include "connector/parcel.h"
 #include "connector/table_source.h"
 #include "core/error.h"
 
@@ -36,31 +37,57 @@ std::vector<uint64_t> digests_of(const Schema& schema, std::span<const size_t> c
   return digests;
 }
 
-class OverlapSource final : public Source {
+/// What is to be done besides reading the fresh rows, in the same snapshot as them.
+struct OverlapWork {
+  /// The old overlap's rows, and those of them that have been delivered.
+  std::optional<Selection> reread;
+  Overlap old;
+  /// The new overlap's rows.
+  std::optional<Selection> remembered;
+  IncrementalMode mode = IncrementalMode::kAppend;
+  AllowedLosses allowed;
+  std::string last_value;
+};
+
+class OverlapSource final : public Source, public DivisibleSource {
  public:
-  OverlapSource(const CheckedRows& rows, const IncrementalSpec& spec, Increment& increment,
-                const AllowedLosses& allowed, std::vector<db::Connection*> connections)
-      : rows_(rows),
-        spec_(spec),
-        increment_(increment),
-        allowed_(allowed),
+  /// `next` gets the columns and digests of the rows to remember. Without it, they are in the receipt.
+  OverlapSource(std::unique_ptr<Source> fresh, OverlapWork work, Overlap* next,
+                std::vector<db::Connection*> connections)
+      : work_(std::move(work)),
+        next_(next != nullptr ? *next : own_),
         connections_(std::move(connections)),
-        fresh_(make_table_source(rows.narrowed(increment.fresh.empty() ? std::string(kNoRows) : increment.fresh),
-                                 connections_)) {}
+        fresh_(std::move(fresh)) {}
 
   Schema schema() override { return fresh_->schema(); }
 
   Plan plan(std::span<const Wish> wishes) override {
     Plan plan = fresh_->plan(wishes);
+    if (delegated_) return plan;
     delivered_ = plan.delivered;
-    if (auto& overlap = increment_.next.overlap) remember(*overlap, plan, wishes);
-    if (spec_.from.overlap && !increment_.reread.empty()) {
-      known_by_ = columns_named(spec_.from.overlap->columns);
-      known_.insert(spec_.from.overlap->delivered.begin(), spec_.from.overlap->delivered.end());
-      reread_ = in_one_piece(increment_.reread, wishes);
+    if (work_.remembered) remember(*work_.remembered, plan, wishes);
+    if (work_.reread) {
+      known_by_ = columns_named(work_.old.columns);
+      known_.insert(work_.old.delivered.begin(), work_.old.delivered.end());
+      reread_ = in_one_piece(*work_.reread, wishes);
       plan.splits.insert(plan.splits.begin(), {std::string(kOverlapSplit)});
     }
     return plan;
+  }
+
+  // The tasks' snapshot may be later than ours, so the first of them does all of the work on overlaps.
+  void delegate() override { delegated_ = true; }
+  std::vector<Brief> divide(const Plan& plan, int tasks) override {
+    std::vector<Brief> briefs = dynamic_cast<DivisibleSource&>(*fresh_).divide(plan, tasks);
+    briefs.front() = {.kind = Brief::kOverlapSource, .details = pack(std::pair(briefs.front(), work_))};
+    return briefs;
+  }
+  std::string receipt() const override { return pack(own_); }
+  void adopt(const std::string& receipt) override {
+    if (receipt.empty()) return;
+    auto found = unpack<Overlap>(receipt);
+    next_.columns = std::move(found.columns);
+    next_.delivered = std::move(found.delivered);
   }
 
   std::optional<int64_t> expected_rows() override { return fresh_->expected_rows(); }
@@ -80,8 +107,7 @@ class OverlapSource final : public Source {
   void interrupt() noexcept override { fresh_->interrupt(); }
 
  private:
-  std::unique_ptr<Source> in_one_piece(const std::string& condition, std::span<const Wish> wishes) const {
-    Selection selection = rows_.narrowed(condition);
+  std::unique_ptr<Source> in_one_piece(Selection selection, std::span<const Wish> wishes) const {
     selection.split_key.reset();
     std::unique_ptr<Source> source = make_table_source(std::move(selection), connections_);
     source->plan(wishes);
@@ -96,24 +122,24 @@ class OverlapSource final : public Source {
         fail(ErrorKind::kUsage,
              "Column '{}' is no longer imported, and the job knows its latest rows by it. Create the job anew, with "
              "--last-value '{}'.",
-             name, spec_.from.last_value.value_or(""));
+             name, work_.last_value);
       }
     }
     return columns;
   }
 
   // Once this run is published, all of these rows will have been delivered, by it or before it.
-  void remember(Overlap& overlap, const Plan& plan, std::span<const Wish> wishes) const {
+  void remember(const Selection& rows, const Plan& plan, std::span<const Wish> wishes) const {
     // An append takes each row once, where lastmodified takes each version of it.
-    if (spec_.mode == IncrementalMode::kAppend) {
-      for (const size_t i : plan.key) overlap.columns.push_back(delivered_[i].name);
+    if (work_.mode == IncrementalMode::kAppend) {
+      for (const size_t i : plan.key) next_.columns.push_back(delivered_[i].name);
     }
-    if (overlap.columns.empty()) overlap.columns = names_of(delivered_);
-    const std::vector<size_t> columns = columns_named(overlap.columns);
-    LossLog losses(allowed_, delivered_.size());
-    in_one_piece(increment_.remembered, wishes)->read(0, {}, losses, [&](const Batch& batch) {
+    if (next_.columns.empty()) next_.columns = names_of(delivered_);
+    const std::vector<size_t> columns = columns_named(next_.columns);
+    LossLog losses(work_.allowed, delivered_.size());
+    in_one_piece(rows, wishes)->read(0, {}, losses, [&](const Batch& batch) {
       losses.take_refusals();
-      overlap.delivered.append_range(digests_of(delivered_, columns, batch));
+      next_.delivered.append_range(digests_of(delivered_, columns, batch));
     });
   }
 
@@ -131,10 +157,10 @@ class OverlapSource final : public Source {
     return take_rows(delivered_, batch, kept);
   }
 
-  const CheckedRows& rows_;
-  const IncrementalSpec& spec_;
-  Increment& increment_;
-  const AllowedLosses& allowed_;
+  OverlapWork work_;
+  Overlap own_;
+  Overlap& next_;
+  bool delegated_ = false;
   std::vector<db::Connection*> connections_;
   std::unique_ptr<Source> fresh_;
   std::unique_ptr<Source> reread_;
@@ -147,7 +173,23 @@ class OverlapSource final : public Source {
 
 std::unique_ptr<Source> make_overlap_source(const CheckedRows& rows, const IncrementalSpec& spec, Increment& increment,
                                             const AllowedLosses& allowed, std::vector<db::Connection*> connections) {
-  return std::make_unique<OverlapSource>(rows, spec, increment, allowed, std::move(connections));
+  OverlapWork work{.mode = spec.mode, .allowed = allowed, .last_value = spec.from.last_value.value_or("")};
+  if (spec.from.overlap && !increment.reread.empty()) {
+    work.reread = rows.narrowed(increment.reread);
+    work.old = *spec.from.overlap;
+  }
+  auto& next = increment.next.overlap;
+  if (next) work.remembered = rows.narrowed(increment.remembered);
+  std::unique_ptr<Source> fresh =
+      make_table_source(rows.narrowed(increment.fresh.empty() ? std::string(kNoRows) : increment.fresh), connections);
+  return std::make_unique<OverlapSource>(std::move(fresh), std::move(work), next ? &*next : nullptr,
+                                         std::move(connections));
+}
+
+std::unique_ptr<Source> make_overlap_task_source(const Brief& brief, const TaskContext& context) {
+  auto [fresh, work] = unpack<std::pair<Brief, OverlapWork>>(brief.details);
+  return std::make_unique<OverlapSource>(make_table_task_source(fresh, context), std::move(work), nullptr,
+                                         std::vector{context.reader});
 }
 
 }  // namespace ladle

@@ -3,6 +3,7 @@
 #include "connector/destination.h"
 #include "connector/directory_sink.h"
 #include "connector/hive_spec.h"
+#include "connector/runner.h"
 #include "connector/selection.h"
 #include "db/connection.h"
 #include "engine/transfer.h"
@@ -23,6 +24,8 @@ struct JobSpec {
   TransferOptions transfer;
   /// The most connections that read rows, and the most files.
   int mappers = 4;
+  /// Where the tasks run. Null for threads of this process.
+  std::shared_ptr<const Runner> runner;
 
   /// For messages.
   std::string shown_target() const {

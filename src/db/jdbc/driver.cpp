@@ -4,11 +4,12 @@
 #include "db/jdbc/catalog.h"
 #include "db/jdbc/loading.h"
 #include "db/jdbc/session.h"
+#include "db/sharing.h"
 
 namespace ladle::db::jdbc {
 namespace {
 
-class JdbcConnection final : public Connection {
+class JdbcConnection final : public Connection, public Sharing {
  public:
   explicit JdbcConnection(const ConnectOptions& options) : session_(options), vendor_(session_.vendor()) {}
 
@@ -46,26 +47,40 @@ class JdbcConnection final : public Connection {
   std::optional<Estimate> estimate(const std::string& /*sql*/) override { return std::nullopt; }
   Fetch choose_fetch(const ResultColumn& column, Wish wish) override { return fetch_for(vendor_, column, wish); }
 
-  Companions begin_snapshot(const Scope& /*scope*/, int wanted) override {
+  Companions begin_snapshot(const Scope& scope, int wanted) override {
+    const Invitation invitation = invite(scope, wanted > 0 ? wanted + 1 : 0);
+    if (invitation.fit != Fit::kExact) return {.shortfall = invitation.shortfall};
+    return open_companions(wanted, [&] {
+      auto companion = std::make_unique<JdbcConnection>(invitation.database);
+      companion->accept(invitation, 0);
+      return companion;
+    });
+  }
+
+  ConnectOptions address() const override { return session_.options(); }
+
+  Invitation invite(const Scope& scope, int wanted) override {
     if (!vendor_.all_join) begin_reading();
     const std::optional<std::string> moment = wanted > 0 ? share_moment() : std::nullopt;
     if (vendor_.all_join && !moment) begin_reading();
     guard_transaction();
-    if (wanted == 0) return {};
-    if (!moment) {
-      return {.shortfall = fmt::format(
-                  "{} (--snapshot none reads in parallel without one)",
-                  vendor_.moments.empty()
-                      ? fmt::format("through JDBC, connections to {} cannot share a snapshot", session_.facts().product)
-                      : fmt::format("to share a snapshot, connections need {}", vendor_.sharing_needs))};
+    if (moment) return {.database = address(), .scope = scope, .fit = Fit::kExact, .token = *moment, .guests = wanted};
+    Invitation alone{.database = address(), .scope = scope};
+    if (wanted > 1) {
+      alone.shortfall = fmt::format(
+          "{} (--snapshot none reads in parallel without one)",
+          vendor_.moments.empty()
+              ? fmt::format("through JDBC, connections to {} cannot share a snapshot", session_.facts().product)
+              : fmt::format("to share a snapshot, connections need {}", vendor_.sharing_needs));
     }
-    return open_companions(wanted, [&] {
-      auto companion = std::make_unique<JdbcConnection>(session_.options());
-      if (!vendor_.all_join) companion->begin_reading();
-      companion->query(fill(vendor_.join_moment, *moment));
-      companion->guard_transaction();
-      return companion;
-    });
+    return alone;
+  }
+
+  std::string accept(const Invitation& invitation, int /*guest*/) override {
+    if (!vendor_.all_join) begin_reading();
+    query(fill(vendor_.join_moment, invitation.token));
+    guard_transaction();
+    return "";
   }
 
   void read(const std::string& sql, std::span<const Fetch> fetches, LossLog& losses,

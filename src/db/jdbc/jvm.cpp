@@ -57,21 +57,6 @@ std::shared_ptr<const std::string> make_private_folder() {
           }};
 }
 
-std::string class_path_of(const JdbcSettings& settings) {
-  std::vector<std::string> entries = settings.jars;
-  for (const std::string& jar : entries) {
-    if (!jar.ends_with('*') && access(jar.c_str(), R_OK) != 0)
-      fail(ErrorKind::kUsage, "Cannot read '{}', which -libjars names: {}.", jar, std::strerror(errno));
-  }
-  const std::string home = variable("LADLE_HOME");
-  entries.push_back((home.empty() ? variable("HOME") + "/.ladle" : home) + "/drivers/*");
-  if (const std::string sqoop = variable("SQOOP_HOME"); !sqoop.empty()) entries.push_back(sqoop + "/lib/*");
-  entries.append_range(split(variable("HADOOP_CLASSPATH"), ':'));
-  // An empty entry would stand for the working directory.
-  std::erase(entries, "");
-  return join(entries, ":");
-}
-
 std::vector<std::string> environment_without_secrets() {
   std::vector<std::string> variables;
   for (char** entry = environ; *entry != nullptr; ++entry) {
@@ -130,6 +115,21 @@ pid_t spawn(std::vector<std::string> command, int input, int output) {
 
 }  // namespace
 
+std::vector<std::string> driver_class_path(const JdbcSettings& settings) {
+  std::vector<std::string> entries = settings.jars;
+  for (const std::string& jar : entries) {
+    if (!jar.ends_with('*') && access(jar.c_str(), R_OK) != 0)
+      fail(ErrorKind::kUsage, "Cannot read '{}', which -libjars names: {}.", jar, std::strerror(errno));
+  }
+  const std::string home = variable("LADLE_HOME");
+  entries.push_back((home.empty() ? variable("HOME") + "/.ladle" : home) + "/drivers/*");
+  if (const std::string sqoop = variable("SQOOP_HOME"); !sqoop.empty()) entries.push_back(sqoop + "/lib/*");
+  entries.append_range(split(variable("HADOOP_CLASSPATH"), ':'));
+  // An empty entry would stand for the working directory.
+  std::erase(entries, "");
+  return entries;
+}
+
 std::optional<std::string> find_java() {
   for (const fs::path folder : java_folders()) {
     if (access((folder / "java").c_str(), X_OK) == 0) return folder / "java";
@@ -145,7 +145,7 @@ std::shared_ptr<Jvm> Jvm::get(const ConnectOptions& options) {
   command.push_back("-Duser.timezone=" + options.client_zone);
   command.append_range(split(variable("LADLE_JAVA_OPTIONS"), ' '));
   std::erase(command, "");
-  const std::string class_path = class_path_of(options.url.jdbc);
+  const std::string class_path = join(driver_class_path(options.url.jdbc), ":");
 
   static std::mutex mutex;
   static std::map<std::string, std::weak_ptr<Jvm>> running;

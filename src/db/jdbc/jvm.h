@@ -8,6 +8,7 @@
 #include <mutex>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "db/connection.h"
 #include "db/jdbc/protocol.h"
@@ -19,6 +20,9 @@ inline constexpr std::string_view kJavaAdvice =
 
 /// That of $JAVA_HOME, or else the first on $PATH.
 std::optional<std::string> find_java();
+
+/// Where drivers are looked for. An entry may end in *. Throws a usage Error if a jar of the settings is not there.
+std::vector<std::string> driver_class_path(const JdbcSettings& settings);
 
 /// The compiled classes of java/bridge.
 std::string_view bridge_jar();

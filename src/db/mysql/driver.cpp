@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "db/mysql/alignment.h"
 #include "db/mysql/decode.h"
 #include "db/mysql/loading.h"
 #include "db/mysql/session.h"
@@ -27,7 +28,7 @@ std::string obstacle_of(const std::string& name, const std::string& type, const 
   return engine == "InnoDB" ? "" : fmt::format("'{}' is a {} table, which has no snapshots", name, engine);
 }
 
-class MySqlConnection final : public Connection {
+class MySqlConnection final : public Connection, public Sharing {
  public:
   explicit MySqlConnection(const ConnectOptions& options) : rules_(type_rules(options)), session_(options) {
     dialect_.backslash_escapes = session_.has_backslash_escapes();
@@ -139,6 +140,18 @@ class MySqlConnection final : public Connection {
       sessions.push_back(&dynamic_cast<MySqlConnection&>(*companion).session_);
     std::string shortfall = begin_snapshots(sessions, scope.tables);
     return shortfall.empty() ? std::move(companions) : Companions{.shortfall = std::move(shortfall)};
+  }
+
+  ConnectOptions address() const override { return session_.same_server(); }
+  Invitation invite(const Scope& scope, int wanted) override {
+    begin_snapshot(scope, 0);
+    return invite_guests(session_, scope, wanted);
+  }
+  Alignment align(const Invitation& invitation, int guests) override {
+    return align_guests(session_, invitation, guests);
+  }
+  std::string accept(const Invitation& invitation, int guest) override {
+    return join_as_guest(session_, invitation, guest);
   }
 
   void read(const std::string& sql, std::span<const Fetch> fetches, LossLog& losses,

@@ -8,6 +8,7 @@
 #include "db/postgres/heap_reader.h"
 #include "db/postgres/loading.h"
 #include "db/postgres/session.h"
+#include "db/sharing.h"
 #include "types/parse.h"
 
 namespace ladle::db::postgres {
@@ -38,7 +39,12 @@ std::string explain_all(const Scope& scope) {
   return scope.query.empty() ? sql : sql + fmt::format("EXPLAIN {};", scope.query);
 }
 
-class PostgresConnection final : public Connection, public PagedConnection {
+// A user's query may call a function that writes.
+std::string begin_reading(const Scope& scope) {
+  return fmt::format("BEGIN ISOLATION LEVEL REPEATABLE READ{};", scope.query.empty() ? " READ ONLY" : "");
+}
+
+class PostgresConnection final : public Connection, public PagedConnection, public Sharing {
  public:
   explicit PostgresConnection(const ConnectOptions& options) : session_(options) {}
 
@@ -142,26 +148,35 @@ class PostgresConnection final : public Connection, public PagedConnection {
   Fetch choose_fetch(const ResultColumn& column, Wish wish) override { return fetch_for(column, wish); }
 
   Companions begin_snapshot(const Scope& scope, int wanted) override {
-    held_.explain = explain_all(scope);
-    // A user's query may call a function that writes.
-    const std::string begin =
-        fmt::format("BEGIN ISOLATION LEVEL REPEATABLE READ{};", scope.query.empty() ? " READ ONLY" : "");
-    for (int attempt = 1; !lock_unchanged_tables(begin); ++attempt) {
-      if (attempt == kSnapshotAttempts) fail(Setback::kConflict, "The source keeps being truncated or rewritten.");
-      session_.execute("ROLLBACK");
-    }
-    const std::string snapshot = wanted > 0 ? text_at(query("SELECT pg_export_snapshot()").at(0), 0) : "";
-    session_.set_savepoint();
-    // A schema change that waits for our locks would make the others wait in turn, for ever.
-    const std::string join_sql = fmt::format("{}SET TRANSACTION SNAPSHOT {}; SET LOCAL lock_timeout = '2s';{}", begin,
-                                             session_.literal(snapshot), held_.explain);
+    const Invitation invitation = invite(scope, wanted);
     return open_companions(wanted, [&, options = session_.same_server()] {
       auto companion = std::make_unique<PostgresConnection>(options);
-      companion->session_.execute(join_sql);
-      companion->session_.set_savepoint();
+      companion->accept(invitation, 0);
       companion->held_ = held_;
       return companion;
     });
+  }
+
+  ConnectOptions address() const override { return session_.for_other_machines(); }
+
+  Invitation invite(const Scope& scope, int wanted) override {
+    held_.explain = explain_all(scope);
+    for (int attempt = 1; !lock_unchanged_tables(begin_reading(scope)); ++attempt) {
+      if (attempt == kSnapshotAttempts) fail(Setback::kConflict, "The source keeps being truncated or rewritten.");
+      session_.execute("ROLLBACK");
+    }
+    std::string snapshot = wanted > 0 ? text_at(query("SELECT pg_export_snapshot()").at(0), 0) : "";
+    session_.set_savepoint();
+    return {.database = address(), .scope = scope, .fit = Fit::kExact, .token = std::move(snapshot), .guests = wanted};
+  }
+
+  std::string accept(const Invitation& invitation, int /*guest*/) override {
+    // A schema change that waits for the host's locks would make us wait in turn, for ever.
+    session_.execute(fmt::format("{}SET TRANSACTION SNAPSHOT {}; SET LOCAL lock_timeout = '2s';{}",
+                                 begin_reading(invitation.scope), session_.literal(invitation.token),
+                                 explain_all(invitation.scope)));
+    session_.set_savepoint();
+    return "";
   }
 
   // Partitions can be attached despite our locks, and then only the ranges that start later see them.

@@ -247,6 +247,17 @@ ConnectOptions Session::same_server() const {
   return options;
 }
 
+ConnectOptions Session::for_other_machines() const {
+  ConnectOptions options = options_;
+  options.url.parameters.set("host", PQhost(connection_.get()));
+  options.url.parameters.set("port", PQport(connection_.get()));
+  options.url.database = PQdb(connection_.get());
+  options.url.user = PQuser(connection_.get());
+  if (const std::string password = PQpass(connection_.get()); !password.empty())
+    options.url.password = Secret(password);
+  return options;
+}
+
 void Session::set_savepoint() {
   execute("SAVEPOINT ladle");
   has_savepoint_ = true;

@@ -27,6 +27,8 @@ class Session {
 
   /// The options for another session with the very server that this one reached.
   ConnectOptions same_server() const;
+  /// The same by the server's name, and with the login that libpq may have found in this machine's files or variables.
+  ConnectOptions for_other_machines() const;
   int server_version() const { return PQserverVersion(connection_.get()); }
   /// Servers before version 14 do not say.
   bool began_on_standby() const { return began_on_standby_; }

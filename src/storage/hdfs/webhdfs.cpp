@@ -32,7 +32,9 @@ struct Status {
 
 // WebHDFS applies no umask. The bits before masking are for directories with a default ACL, which overrides it.
 std::string permission_parameters(int wanted, const Properties& properties) {
-  return fmt::format("&permission={:o}&unmaskedpermission={:o}", wanted & ~umask_of(properties), wanted);
+  const int masked = wanted & ~umask_of(properties);
+  return fmt::format("&permission={:o}&unmaskedpermission={:o}", masked,
+                     properties.flag("ladle.hdfs.inherit-acl", true) ? wanted : masked);
 }
 
 std::string creation_parameters(const Properties& properties) {
