@@ -229,9 +229,8 @@ def test_lines_from_an_editor_load_and_bad_ones_stop_the_job_by_their_number(lad
     server.job("j", server.files_link(), server.database_link(db), {"inputDirectory": "in.txt"}, ITEMS)
     for line, mention in (
         (b"2,'a'", "has 2 fields, not 3"),
-        (b"2,'a,NULL", "field 2 does not end with its closing quote"),
-        (b"2,'a'b,NULL", "field 2 does not end with its closing quote"),
-        (b"2,'a\\", "field 2 does not end with its closing quote"),
+        *((b"2," + bad + b",NULL", "field 2 must be in single quotes") for bad in (b"'a", b"'a'b", b" 'a'", b'"a"')),
+        (b"2,'a\\", "field 2 must be in single quotes"),
         (b"two,'a',NULL", "'two'"),
         (b"2,'\xff',NULL", "UTF-8"),
         ("2,'a','€'".encode(), "U+00FF"),

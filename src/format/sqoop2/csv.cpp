@@ -187,8 +187,8 @@ Column whole_line() { return {.name = std::string(kWholeLineName)}; }
 bool is_whole_line(const Schema& schema) { return schema.size() == 1 && schema.front().name == kWholeLineName; }
 
 void check_null_text(std::string_view text) {
-  if (text.starts_with('\'') || text.find_first_of(",\r\n") != std::string_view::npos)
-    fail(ErrorKind::kUsage, "The null value cannot start with a quote, or hold a comma or a line break.");
+  if (text.find_first_of("'\",\r\n") != std::string_view::npos)
+    fail(ErrorKind::kUsage, "The null value cannot hold a quote, a comma or a line break.");
 }
 
 Schema csv_columns(Schema schema) {
@@ -212,9 +212,12 @@ bool split_fields(std::string_view line, std::vector<std::string_view>& fields) 
       for (++at; at < end && *at != '\''; ++at) {
         if (*at == '\\' && at + 1 < end) ++at;
       }
-      if (at == end || (at + 1 < end && at[1] != ',')) return false;
+      if (at == end) return false;
+      ++at;
+    } else {
+      while (at < end && *at != ',' && *at != '\'' && *at != '"' && *at != '\r') ++at;
     }
-    while (at < end && *at != ',') ++at;
+    if (at < end && *at != ',') return false;
     fields.emplace_back(start, at);
     if (at == end) return true;
   }

@@ -25,8 +25,8 @@ Schema csv_columns(Schema schema);
 /// Writes plain lines. No value holds a line feed, so each one ends a row.
 std::unique_ptr<FileWriter> make_csv_writer(const Schema& stored, const FormatOptions& options, OutputFile& file);
 
-/// Appends the line's fields as they are written, quotes included. Returns false if a quote is left open, or is
-/// followed by more of its field.
+/// Appends the line's fields as they are written, quotes included. Returns false at a field that has a quote or
+/// a CR, and is not in single quotes from its start to its end.
 bool split_fields(std::string_view line, std::vector<std::string_view>& fields);
 
 /// The line with `to` for each bare field that is `from`.

@@ -171,8 +171,8 @@ class CsvReader final : public FileReader, public RowCount {
     if (line.empty() && schema_.size() > 1) return;
     const size_t before = fields_.size();
     if (!split_fields(line, fields_)) {
-      fail(ErrorKind::kData, "In line {} of {}, field {} does not end with its closing quote.", line_, file_.path(),
-           fields_.size() - before + 1);
+      fail(ErrorKind::kData, "In line {} of {}, field {} must be in single quotes from its start to its end.", line_,
+           file_.path(), fields_.size() - before + 1);
     }
     if (const size_t count = fields_.size() - before; count != schema_.size()) {
       fail(ErrorKind::kData, "Line {} of {} has {} field{}, not {}.", line_, file_.path(), count, count == 1 ? "" : "s",
