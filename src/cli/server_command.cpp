@@ -138,6 +138,7 @@ server::Settings server_settings(const ServerRole& role) {
   const std::unique_ptr<sqoop2::Site> site = make_server_site(settings.properties, role.as_sqoop);
   const Properties all = site->properties({});
   site->transfer(all);
+  site->runner(all, "");
   site->format(all, "");
   return settings;
 }

@@ -1,5 +1,6 @@
 #include "cli/server_site.h"
 
+#include "cli/runner_options.h"
 #include "cli/settings.h"
 #include "cli/site.h"
 
@@ -19,6 +20,13 @@ class ServerSite final : public sqoop2::Site {
 
   TransferOptions transfer(const Properties& properties) const override {
     return transfer_options(invocation(properties));
+  }
+
+  std::shared_ptr<const Runner> runner(const Properties& properties, const std::string& job) const override {
+    // None of the properties is a command's own, which would go into the cluster's record of the job.
+    Invocation command = invocation({}, {{"mapreduce-job-name", "Sqoop: " + job}});
+    command.arguments.add_defaults(properties);
+    return runner_of(command, "");
   }
 
   FormatOptions format(const Properties& properties, const std::string& table) const override {

@@ -12,6 +12,7 @@ struct PartBrief {
   FormatOptions format;
   Schema stored;
   std::string basename;
+  std::string task_mark;
   int64_t first_number = 0;
   int64_t inline_lob_limit = 0;
   bool validate = false;
@@ -31,7 +32,10 @@ class PartTaskSink final : public TaskSink {
   Schema prepare(const Schema& /*offered*/) override { return brief_.stored; }
 
   std::unique_ptr<TaskWriter> open_writer(int /*task*/) override {
-    const DirectorySpec spec{.format = brief_.format, .basename = brief_.basename, .validate = brief_.validate};
+    const DirectorySpec spec{.format = brief_.format,
+                             .basename = brief_.basename,
+                             .task_mark = brief_.task_mark,
+                             .validate = brief_.validate};
     // The name still begins and ends as the final one, by which a reader knows how the file was written.
     const DirectorySpec marked{.basename = brief_.basename + "-" + context_.attempt};
     const int64_t number = brief_.first_number + context_.number;
@@ -64,6 +68,7 @@ SinkTerms part_terms(const DirectorySpec& spec, const FormatOptions& format, con
                                               .format = format,
                                               .stored = stored,
                                               .basename = spec.basename,
+                                              .task_mark = spec.task_mark,
                                               .first_number = first_number,
                                               .inline_lob_limit = spec.inline_lob_limit,
                                               .validate = spec.validate})}};

@@ -62,6 +62,12 @@ class Task {
     std::optional<sqoop2::Repository> repository;
     std::unique_ptr<FileLock> lock;
     sqoop2::Transferred done;
+    progress_.on_submitted = [this](const ClusterJob& job) {
+      const std::scoped_lock guard(mutex_);
+      // Sqoop shows MapReduce's name for the application.
+      run_.external_id = replace_all(job.application, "application_", "job_");
+      run_.external_link = job.tracking_url;
+    };
     std::jthread reporter([this](const std::stop_token& over) { report(over); });
     const std::string failure = failure_of([&] {
       repository.emplace();
@@ -77,10 +83,9 @@ class Task {
   }
 
  private:
-  // The only thread that touches the run and the channel while the transfer lasts.
+  // The only thread that touches the channel while the transfer lasts.
   void report(const std::stop_token& over) {
-    std::mutex mutex;
-    std::unique_lock lock(mutex);
+    std::unique_lock lock(mutex_);
     for (std::condition_variable_any pause; !over.stop_requested();
          pause.wait_for(lock, over, kReportInterval, [] { return false; })) {
       run_.rows = progress_.rows;
@@ -115,6 +120,7 @@ class Task {
   const sqoop2::Site& site_;
   std::stop_token stop_;
   Progress progress_;
+  std::mutex mutex_;  // For the run, while it is reported.
   sqoop2::Run run_;
   bool told_to_stop_ = false;
 };

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "connector/runner.h"
 #include "db/connection.h"
 #include "engine/transfer.h"
 #include "format/options.h"
@@ -18,6 +19,8 @@ class Site {
   virtual Properties properties(const Properties& own) const = 0;
 
   virtual TransferOptions transfer(const Properties& properties) const = 0;
+  /// Null for threads.
+  virtual std::shared_ptr<const Runner> runner(const Properties& properties, const std::string& job) const = 0;
   /// `table` is empty for a query.
   virtual FormatOptions format(const Properties& properties, const std::string& table) const = 0;
   /// With the login that the URL has, if any. `fetch_size` is 0 if none is given.

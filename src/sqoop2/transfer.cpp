@@ -113,6 +113,7 @@ class JobRun {
                   .target = table_target(job_.to),
                   .transfer = site_.transfer(properties_),
                   .mappers = tasks()};
+    spec.runner = site_.runner(properties_, job_.name);
     if (from_.connector == ConnectorId::kJdbc) spec.database.session_timestamps = false;
     return spec;
   }
@@ -142,6 +143,7 @@ class JobRun {
     }
     JobSpec spec = delivery_spec(source.table);
     spec.source = std::move(source);
+    spec.runner = site_.runner(properties_, job_.name);
     spec.database = std::move(database);
     if (spec.sink.format.types == TypeSystem::kLogical) spec.database.session_timestamps = false;
     if (!is_incremental()) return run_import(spec, stop_, &progress_);
