@@ -1,6 +1,7 @@
 #include "engine/transfer.h"
 
 #include <algorithm>
+#include <condition_variable>
 #include <mutex>
 #include <thread>
 
@@ -33,14 +34,18 @@ class Transfer {
     if (options_.rejects != nullptr) overlap_ = false;
     // Each task starts on the split of its own number, so that the quickest cannot take all of a small table.
     next_split_ = tasks;
+    unopened_ = tasks;
     if (progress_ != nullptr && progress_->expected_rows == 0)
       progress_->expected_rows = source_.expected_rows().value_or(0);
     if (options_.throttle) options_.throttle->start();
     {
       const std::stop_callback on_stop(stop_, [this] { halt_.request_stop(); });
       std::vector<std::jthread> threads;
-      for (int task = 1; task < tasks; ++task) threads.emplace_back([this, task] { run_guarded(task); });
-      run_guarded(0);
+      guarded([&] {
+        for (int task = 1; task < tasks; ++task)
+          threads.emplace_back([this, task] { guarded([&] { run_task(task); }); });
+        run_task(0);
+      });
     }
     throw_if_stopped(stop_);
     if (failure_) std::rethrow_exception(failure_);
@@ -57,9 +62,9 @@ class Transfer {
   }
 
  private:
-  void run_guarded(int task) {
+  void guarded(const std::function<void()>& work) {
     try {
-      run_task(task);
+      work();
     } catch (...) {
       if (failed_.exchange(true)) return;
       failure_ = std::current_exception();
@@ -73,6 +78,7 @@ class Transfer {
     LossLog own_losses(options_.allowed_losses, route_.width());
     LossLog& write_losses = overlap_ ? own_losses : read_losses;
     const std::unique_ptr<TaskWriter> writer = sink_.open_writer(task);
+    note_opened();
     const BatchConverter convert = route_.make_converter();
     const BatchHandler write = [&](const Batch& batch) {
       Batch converted = convert(batch, write_losses);
@@ -107,6 +113,7 @@ class Transfer {
     } else {
       read_into(write);
     }
+    wait_until_all_are_open();
     const TaskResult result = writer->close();
 
     const std::scoped_lock lock(mutex_);
@@ -122,6 +129,18 @@ class Transfer {
     } else {
       handler(std::move(batch));
     }
+  }
+
+  void note_opened() {
+    const std::scoped_lock lock(mutex_);
+    if (--unopened_ == 0) all_opened_.notify_all();
+  }
+
+  // So a sink can tell which writer is the last to close.
+  void wait_until_all_are_open() {
+    std::unique_lock lock(mutex_);
+    all_opened_.wait(lock, halt_.get_token(), [this] { return unopened_ == 0; });
+    stop_if_failed();
   }
 
   void stop_if_refused(LossLog& losses, const Batch& batch) {
@@ -164,6 +183,8 @@ class Transfer {
   std::exception_ptr failure_;  // Set by whoever set failed_.
   std::stop_source halt_;       // Wakes the tasks that wait for the throttle.
   std::mutex mutex_;
+  int unopened_ = 0;
+  std::condition_variable_any all_opened_;
   TaskResult written_;
   LossCounts losses_;
   std::map<std::pair<size_t, Loss>, Obstacle> obstacles_;

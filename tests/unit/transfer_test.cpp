@@ -49,10 +49,10 @@ std::string failure_of(const std::function<void()>& work) {
   return "none";
 }
 
-/// No reader gets its first rows before all have begun, so they are sure to run at once.
+/// Of readers that are `in_step`, none gets its first rows before all have begun, so they are sure to run at once.
 class CountingSource final : public Source {
  public:
-  explicit CountingSource(int readers) : readers_(readers), all_begun_(readers) {}
+  explicit CountingSource(int readers, bool in_step = true) : readers_(readers), unbegun_(in_step ? readers : 0) {}
 
   Schema schema() override { return {{.name = "id", .kind = Kind::kInt64}}; }
   std::optional<int64_t> expected_rows() override { return kIdCount; }
@@ -66,10 +66,10 @@ class CountingSource final : public Source {
 
   void read(int /*reader*/, const Split& split, LossLog& /*losses*/, const BatchHandler& handler) override {
     const int number = std::stoi(split.text);
-    if (number < readers_) all_begun_.count_down();
     std::unique_lock lock(mutex_);
+    --unbegun_;
     woken_.notify_all();
-    woken_.wait(lock, [&] { return interrupted_ || all_begun_.try_wait(); });
+    woken_.wait(lock, [&] { return interrupted_ || unbegun_ <= 0; });
     lock.unlock();
     for (int64_t batch = 0; batch < kBatchesInASplit; ++batch) {
       const int64_t first = ((number * kBatchesInASplit) + batch) * kRowsInABatch;
@@ -96,7 +96,7 @@ class CountingSource final : public Source {
 
  private:
   int readers_;
-  std::latch all_begun_;
+  int unbegun_;
   std::mutex mutex_;
   std::condition_variable woken_;
   bool interrupted_ = false;
@@ -107,7 +107,10 @@ class GatheringSink final : public Sink {
   explicit GatheringSink(std::vector<int64_t>& target) : target_(target) {}
 
   Schema prepare(const Schema& offered) override { return offered; }
-  std::unique_ptr<TaskWriter> open_writer(int /*task*/) override { return std::make_unique<Writer>(*this); }
+  std::unique_ptr<TaskWriter> open_writer(int task) override {
+    before_open(task);
+    return std::make_unique<Writer>(*this);
+  }
   bool can_start_over() const override { return !committing_; }
 
   void commit() override {
@@ -117,6 +120,8 @@ class GatheringSink final : public Sink {
     after_commit();
   }
 
+  std::function<void(int task)> before_open = [](int) {};
+  std::atomic<int> closed = 0;
   RowHook before_write = [](int64_t) {};
   std::function<void()> after_commit = [] {};
   std::set<std::thread::id> writing_threads;
@@ -134,6 +139,7 @@ class GatheringSink final : public Sink {
 
     TaskResult close() override {
       const std::scoped_lock lock(sink_.mutex_);
+      ++sink_.closed;
       sink_.staged_.append_range(ids_);
       sink_.writing_threads.insert(thread_);
       return {.rows = std::ssize(ids_), .files = 1};
@@ -220,6 +226,17 @@ TEST_P(TransferTest, RequestToStopFromAnotherThreadEndsEveryTask) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Tasks, TransferTest, testing::Values(1, 2, 8));
+
+TEST(Transfer, NoWriterClosesBeforeAllAreOpen) {
+  std::vector<int64_t> target;
+  CountingSource source(2, false);
+  GatheringSink sink(target);
+  sink.before_open = [&](int task) {
+    if (task == 1) std::this_thread::sleep_for(100ms);
+    EXPECT_EQ(sink.closed, 0);
+  };
+  EXPECT_EQ(transfer(source, sink, {}, {}, nullptr).written.rows, kIdCount);
+}
 
 TEST(HandOff, KeepsTheOrderAndHoldsBackAProducerThatIsAhead) {
   constexpr int64_t kMegabyteOfRows = 1 << 17;
