@@ -1,12 +1,16 @@
 #include "connector/hive_files.h"
 
 #include <algorithm>
+#include <ranges>
+#include <semaphore>
+#include <thread>
 #include <unordered_map>
 
 #include "connector/formats.h"
 #include "core/error.h"
-#include "engine/parallel.h"
+#include "core/scoped.h"
 #include "engine/publisher.h"
+#include "storage/side_by_side.h"
 
 namespace ladle {
 namespace {
@@ -15,7 +19,7 @@ constexpr size_t kMostPartitions = 20'000;
 constexpr size_t kLongestFolderName = 255;
 constexpr size_t kSpoolBytes = size_t{32} << 20;
 constexpr size_t kBatchBytes = size_t{1} << 20;
-constexpr size_t kMostOpenFiles = 4;
+constexpr ptrdiff_t kMostFilesEncoded = 4;
 constexpr uint32_t kNull = UINT32_MAX;
 
 // Each value is its size, or kNull, and then its bytes.
@@ -106,8 +110,13 @@ class HiveFiles::OneFile final : public TaskWriter {
     rows_ += batch.rows;
   }
 
+  /// Writes all that the format has held back, and frees its memory.
+  void finish() {
+    if (writer_) std::exchange(writer_, nullptr)->finish();
+  }
+
   TaskResult close() override {
-    writer_->finish();
+    finish();
     file_->close();
     if (escaped_) {
       const Location marked = files_.folder_.child(stem_ + ".escaped" + files_.format_->extension());
@@ -229,23 +238,31 @@ uint64_t HiveFiles::number_of(const std::vector<std::string>& partition) {
 }
 
 TaskResult HiveFiles::write_partitions() {
-  const std::vector<std::pair<std::string, uint64_t>> partitions(std::from_range, std::exchange(partitions_, {}));
-  std::vector<TaskResult> results(partitions.size());
-  in_parallel(partitions.size(), kMostOpenFiles, stop_, [&](size_t index, const std::stop_token& stop) {
-    OneFile file(*this, partitions[index].first);
-    LossLog none;
-    std::string records;
-    spool_->read(partitions[index].second, [&](std::string_view piece) {
-      throw_if_stopped(stop);
-      records += piece;
-      if (records.size() >= kBatchBytes) file.write(unpack_rows(layout_.written(), std::exchange(records, {})), none);
-    });
-    if (!records.empty()) file.write(unpack_rows(layout_.written(), records), none);
-    results[index] = file.close();
+  const std::map<std::string, uint64_t> partitions = std::exchange(partitions_, {});
+  // Encoding takes memory and a core. Creating and closing a file is mostly waiting, which many can do at once.
+  std::counting_semaphore<> encoders(std::clamp<ptrdiff_t>(std::thread::hardware_concurrency(), 1, kMostFilesEncoded));
+  std::mutex adding;
+  TaskResult total;
+  side_by_side(std::vector(std::from_range, std::views::keys(partitions)), [&](const std::string& partition) {
+    OneFile file(*this, partition);
+    {
+      encoders.acquire();
+      const ScopeExit release([&] { encoders.release(); });
+      LossLog none;
+      std::string records;
+      spool_->read(partitions.at(partition), [&](std::string_view piece) {
+        throw_if_stopped(stop_);
+        records += piece;
+        if (records.size() >= kBatchBytes) file.write(unpack_rows(layout_.written(), std::exchange(records, {})), none);
+      });
+      if (!records.empty()) file.write(unpack_rows(layout_.written(), records), none);
+      file.finish();
+    }
+    const TaskResult result = file.close();
+    const std::scoped_lock lock(adding);
+    total += result;
   });
   spool_.reset();
-  TaskResult total;
-  for (const TaskResult& result : results) total += result;
   return total;
 }
 
