@@ -126,7 +126,11 @@ class RenamingPublisher final : public Publisher {
     } else {
       move(staging_, target_);
     }
-    sync_after_commit(parent_of(target_));
+    after_commit([&] {
+      files_->sync_directory(parent_of(target_));
+      // The witness may discard its receipt as soon as we return, so that must not be written later.
+      if (token) settle_promises();
+    });
   }
 
  private:
@@ -158,9 +162,9 @@ class RenamingPublisher final : public Publisher {
   }
 
   // The new state is there for all to see, so a failure now must not make anyone run the job again.
-  void sync_after_commit(const std::string& directory) {
+  static void after_commit(const std::function<void()>& step) {
     try {
-      files_->sync_directory(directory);
+      step();
     } catch (const Error& error) {
       log::warning(fmt::format("{} The new files are in place, but a power cut now could undo that.", error.what()));
     }
@@ -198,7 +202,7 @@ class RenamingPublisher final : public Publisher {
     move_in(names);
     // Removing it would also succeed if a successor had just taken it away to undo it.
     move(in_folder(kJournal), in_folder(kUnfinishedList));
-    sync_after_commit(folder_);
+    after_commit([this] { files_->sync_directory(folder_); });
   }
 
   void undo_append() {
