@@ -50,7 +50,7 @@ uint64_t hash_decimal(Int128 unscaled, int scale) {
 }
 
 uint64_t hash_real(double value) {
-  if (std::isnan(value)) value = std::numeric_limits<double>::quiet_NaN();
+  if (std::fpclassify(value) == FP_NAN) value = std::numeric_limits<double>::quiet_NaN();
   return value == 0 ? 0 : std::bit_cast<uint64_t>(value);
 }
 
