@@ -20,6 +20,9 @@ constexpr int64_t kMostLimitedRanges = 4096;
 constexpr double kSmallTable = 50'000;
 constexpr int kSampleSize = 2000;
 constexpr int kMostHalvings = 400;
+// So many stretches of an index are counted, each this share of its span, to see whether the keys are spread evenly.
+constexpr int kProbes = 8;
+constexpr int kProbesInSpan = 1000;
 // MySQL sorts long values by their beginning only.
 constexpr size_t kLongestPoint = 100;
 
@@ -42,7 +45,8 @@ std::string compare(const SplitKey& key, const Point& point, std::string_view st
   for (size_t i = last; i-- > 0;) {
     sql = fmt::format("({0} {1} {2} OR ({0} = {2} AND {3}))", key.parts[i].sql, strict, point[i], sql);
   }
-  return sql;
+  // That implies this, but without it most planners scan the whole index or table for each range.
+  return last == 0 ? sql : fmt::format("{} {}= {} AND {}", key.parts[0].sql, strict, point[0], sql);
 }
 
 bool order_in_doubt(const Dialect& dialect, const SplitKey& key) {
@@ -85,6 +89,7 @@ class Planner {
       const bool dense = key_.primary && key_.parts.size() == 1 && static_cast<double>(span->width()) <= 1.25 * rows;
       if (dense || !can_sample) return even_points(*span, count);
       if (auto points = estimated_points(*span, count)) return *points;
+      if (key_.primary && bounds_pay && is_evenly_filled(*span, rows)) return even_points(*span, count);
     }
     return sampled_points(count);
   }
@@ -149,11 +154,28 @@ class Planner {
     return points;
   }
 
+  std::string within(const Span& span) {
+    return both(fmt::format("{} >= {}", lead_.sql, literal(span.first)),
+                fmt::format("{} <= {}", lead_.sql, literal(span.last)));
+  }
+
   Span with_estimate(Span span) {
-    const std::string above = fmt::format("{} >= {}", lead_.sql, literal(span.first));
-    const std::string below = fmt::format("{} <= {}", lead_.sql, literal(span.last));
-    span.rows = connection_.estimate(rows_.where(both(above, below))).value_or(Estimate{}).rows;
+    span.rows = connection_.estimate(rows_.where(within(span))).value_or(Estimate{}).rows;
     return span;
+  }
+
+  // Reads under 1% of the index, where a sample reads all of it. If each stretch has its share of all `rows`, few are
+  // left to crowd anywhere else.
+  bool is_evenly_filled(const Span& whole, double rows) {
+    const Int128 width = whole.width() / kProbesInSpan;
+    const double share = rows * static_cast<double>(width) / static_cast<double>(whole.width());
+    for (int probe = 0; probe < kProbes && width > 0; ++probe) {
+      const Int128 first = whole.first + (whole.width() * ((2 * probe) + 1) / (2 * kProbes));
+      const double found =
+          count_rows(connection_, {.from = rows_.from, .filter = within({.first = first, .last = first + width - 1})});
+      if (found < 0.7 * share || found > 1.5 * share) return false;
+    }
+    return width > 0;
   }
 
   // Halves whichever piece the server thinks largest until all are small, and then deals the pieces out evenly.

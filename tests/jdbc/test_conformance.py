@@ -3,10 +3,12 @@
 # ruff: noqa: F401
 import re
 
+import pytest
+
 from rig import ServerDatabase
 from tests.e2e import test_query_tools
 from tests.e2e.support.awkward import SCHEMAS, TESTED_APART
-from tests.e2e.support.dialects import make_items, on
+from tests.e2e.support.dialects import make_items, make_table, on
 from tests.e2e.support.output import TEXT, Dataset, assert_same_rows, in_both_formats
 from tests.e2e.support.program import ONE_CONNECTION
 from tests.e2e.test_all_tables import (
@@ -79,6 +81,18 @@ def test_awkward_tables_give_the_same_bytes_as_the_native_driver(ladle, dialect,
 def test_connections_share_one_snapshot_where_the_database_can(ladle, db):
     open_accounts(db)
     assert all(import_during_transfers(ladle, db))
+
+
+@on("postgres")
+@pytest.mark.parametrize(
+    ("lead", "sampled"), [("g / 4", False), ("CASE WHEN g > 59000 THEN g * 1000 ELSE g / 4 END", True)]
+)
+def test_composite_key_is_sampled_only_if_it_is_skewed(ladle, db, lead, sampled):
+    make_table(db, "id INTEGER, lead INTEGER, PRIMARY KEY (lead, id)", f"g, {lead}", 60_000)
+    log = ladle.attempt(db, "--table", "items", "-m", 2, "--verbose").succeeded().stderr
+    assert ("ladle_sample" in log) == sampled
+    assert ladle.target.ids() == list(range(1, 60_001))
+    assert all(20_000 < len(rows) < 40_000 for rows in ladle.target.rows_by_part())
 
 
 @on("mysql")
