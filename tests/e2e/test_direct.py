@@ -3,8 +3,6 @@
 import random
 import re
 import signal
-import threading
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -16,6 +14,7 @@ from tests.e2e.support.awkward import script, table_names
 from tests.e2e.support.dialects import limited_user, sessions
 from tests.e2e.support.output import AVRO, ORC, PARQUET, TEXT, assert_same_rows
 from tests.e2e.support.program import wait_until
+from tests.e2e.test_snapshots import repeatedly
 
 exhaustive = pytest.mark.exhaustive
 
@@ -340,40 +339,20 @@ def paused(running):
         running.process.send_signal(signal.SIGCONT)
 
 
-@contextmanager
-def repeating(db, step):
-    """Runs `step(session)` over and over on a thread of its own."""
-    done = threading.Event()
-
-    def run():
-        with db.session() as session:
-            while not done.wait(0.002):
-                step(session)
-
-    with ThreadPoolExecutor(1) as pool:
-        work = pool.submit(run)
-        try:
-            yield
-        finally:
-            done.set()
-        work.result()
-
-
 @pytest.mark.parametrize("imports", [4, pytest.param(60, marks=exhaustive)])
 def test_each_import_is_one_moment_under_updates_and_vacuum(ladle, db, imports):
     # Step n of a seeded history writes n into a counter row, so an import says which state it must equal.
     size = 20_000
     make(db, size, "id int PRIMARY KEY, n int, v text", "g, 0, repeat('x', 100)", ["INSERT INTO t VALUES (0, 0, '')"])
-    rng = random.Random(imports)
     history = []
 
-    def write(session):
+    def write(rng):
         n, changed, moved = len(history) + 1, rng.randint(1, size // 8), rng.randint(size // 2, size * 5 // 8)
         text = "y" * rng.choice([0, 100, 130, 5000])
         history.append((changed, text, moved))
-        session.run(f"""BEGIN; UPDATE t SET n = -1 WHERE id = {rng.randint(1, size // 8)}; ROLLBACK;
+        return f"""BEGIN; UPDATE t SET n = -1 WHERE id = {rng.randint(1, size // 8)}; ROLLBACK;
             BEGIN; UPDATE t SET n = {n} WHERE id = 0; UPDATE t SET n = {n}, v = '{text}' WHERE id = {changed};
-            DELETE FROM t WHERE id = {moved}; INSERT INTO t VALUES ({size + n}, {n}, 'added'); COMMIT""")
+            DELETE FROM t WHERE id = {moved}; INSERT INTO t VALUES ({size + n}, {n}, 'added'); COMMIT"""
 
     def state_after(steps):
         rows = dict.fromkeys(range(1, size + 1), (0, "x" * 100)) | {0: (steps, "")}
@@ -383,7 +362,7 @@ def test_each_import_is_one_moment_under_updates_and_vacuum(ladle, db, imports):
         return sorted(f"{key},{n},{text}" for key, (n, text) in rows.items())
 
     moments = set()
-    with repeating(db, write), repeating(db, lambda session: session.run("VACUUM (TRUNCATE false) t")):
+    with repeatedly(db, write), repeatedly(db, lambda _: "VACUUM (TRUNCATE false) t"):
         for attempt in range(imports):
             options = ["--table", "t", "--delete-target-dir", "--direct", "--verbose", "-m", 1 + attempt % 3]
             assert page_counts(ladle.attempt(db, *options).succeeded().stderr)[0] > 0

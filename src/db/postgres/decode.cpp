@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <utility>
 
 #include "core/error.h"
 #include "types/calendar.h"
@@ -204,6 +205,7 @@ struct Type {
   Array (*decode)(const Cells&, const Column&, ColumnLosses);
 };
 
+// NOLINTBEGIN(modernize-avoid-c-style-cast): the check takes a template's argument for a cast.
 // clang-format off
 template <Encoding kFrom>
 constexpr auto kTypes = std::to_array<Type>({
@@ -230,6 +232,7 @@ constexpr auto kTypes = std::to_array<Type>({
     {2950,        Kind::kString,    JdbcType::kOther,     true,  kWide, nullptr},                             // uuid
 });
 // clang-format on
+// NOLINTEND(modernize-avoid-c-style-cast)
 
 template <Encoding kFrom = Encoding::kSent>
 const Type& type_of(uint32_t oid) {
@@ -305,7 +308,7 @@ Decoder stored_decoder(const Fetch& fetch, int length, const std::function<EnumL
     return type_of<Encoding::kStored>(oid).decode;
   }
   if (std::ranges::contains(kStoredAsText, oid)) return length == -1 ? text_decoder() : nullptr;
-  if (oid == kNameOid) return length == kNameBytes ? decode_stored_name : nullptr;
+  if (oid == kNameOid) return std::cmp_equal(length, kNameBytes) ? decode_stored_name : nullptr;
   if (oid == kUuidOid) return length == 16 ? decode_stored_uuid : nullptr;
   EnumLabels labels = length == 4 ? labels_of(oid) : EnumLabels();
   return labels.empty() ? nullptr : stored_enum_decoder(std::move(labels));

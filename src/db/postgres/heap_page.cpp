@@ -60,8 +60,9 @@ class TupleWalk {
       const bool has_nulls = (info & kHasNulls) != 0;
       const uint32_t header = has_nulls ? header_with_nulls : aligned_up(kNullBitsAt, 8);
       // A row from before ADD COLUMN has fewer attributes, and only the catalog knows the others' values.
-      if ((word(start + kAttributeCountAt) & kAttributeCountMask) != attributes || (info & kHasExternalOrOid) != 0 ||
-          byte(start + kHeaderSizeAt) != header || start + header > end)
+      const size_t stored = word(start + kAttributeCountAt) & kAttributeCountMask;
+      if (stored != attributes || (info & kHasExternalOrOid) != 0 || byte(start + kHeaderSizeAt) != header ||
+          start + header > end)
         return false;
       any_nulls_ |= has_nulls;
       null_bits_[count] = has_nulls ? start + kNullBitsAt : 0;
@@ -152,7 +153,7 @@ class TupleWalk {
 // that has this flag: vacuum sets it only once every snapshot, ours too, sees all the rows, and any change clears it.
 std::optional<size_t> locate_heap_values(std::string_view page, std::span<const HeapAttribute> attributes,
                                          PageCells cells) {
-  TupleWalk walk(page.data());
+  TupleWalk walk(page.begin());
   if (page.size() != kHeapPageBytes || !walk.find_tuples(attributes.size())) return std::nullopt;
   if (walk.count() == 0) return 0;
   std::array<Cell, kMostTuplesOnPage> unwanted;

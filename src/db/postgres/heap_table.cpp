@@ -134,9 +134,9 @@ class HeapInspection {
         session_.query(fmt::format("EXPLAIN SELECT * FROM ONLY {} WHERE ctid >= '(0,0)' AND ctid < '(1,0)'", table_))
             .at(0),
         0);
-    if (!plan.starts_with("Tid Range Scan") && !(plan.starts_with("Seq Scan") && heap_.pages <= kPagesOfTinyTable))
-      return "the server would not scan ranges of its pages";
-    return "";
+    const bool plain =
+        plan.starts_with("Tid Range Scan") || (plan.starts_with("Seq Scan") && heap_.pages <= kPagesOfTinyTable);
+    return plain ? "" : "the server would not scan ranges of its pages";
   }
 
   Session& session_;
