@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "core/properties.h"
+#include "core/java_text.h"
 
 /// The little languages of Sqoop's option values. Each function throws a usage Error that names `option`.
 namespace ladle::cli {
@@ -21,11 +21,5 @@ std::vector<std::pair<std::string, std::string>> parse_mapping(std::string_view 
 
 /// Split at commas and trimmed.
 std::vector<std::string> parse_list(std::string_view text);
-
-/// The contents of a Java .properties file.
-Properties parse_java_properties(std::string_view contents);
-
-/// `contents` without the byte order mark that some editors put first.
-std::string_view without_bom(std::string_view contents);
 
 }  // namespace ladle::cli

@@ -5,6 +5,7 @@
 #include "core/error.h"
 #include "core/strings.h"
 #include "format/text/writer.h"
+#include "types/big_decimal.h"
 #include "types/convert.h"
 #include "types/print.h"
 
@@ -14,8 +15,6 @@ namespace {
 // No table has a column of this name.
 constexpr std::string_view kWholeLineName = "(the whole line)";
 constexpr size_t kLeastFractionDigits = 3;
-// BigDecimal writes an exponent for a number with this many zeros after its point.
-constexpr std::string_view kTiny = "0.000000";
 
 constexpr Misfit kLooksLikeNull{
     .loss = Loss::kNullText, .problem = "is the same as the text for NULL", .requested = true};
@@ -100,23 +99,6 @@ Converter zoned_speller(bool counts_bc, Zone zone) {
   };
 }
 
-char* put_like_big_decimal(char* to, std::string_view plain) {
-  const std::string_view magnitude = plain.substr(plain.starts_with('-') ? 1 : 0);
-  if (magnitude.size() <= kTiny.size() || !magnitude.starts_with(kTiny)) [[likely]]
-    return put_padded(to, plain);
-  const size_t first = std::min(magnitude.find_first_not_of("0."), magnitude.size() - 1);
-  if (plain.starts_with('-')) *to++ = '-';
-  *to++ = magnitude[first];
-  if (first + 1 < magnitude.size()) to = put(put(to, "."), magnitude.substr(first + 1));
-  return print_unsigned(put(to, "E-"), first - 1);
-}
-
-Array spell_decimals(const Array& in, ColumnLosses /*losses*/) {
-  return map_bytes(
-      field_column(), in, in.all_bytes().size(), [&](int64_t row) { return in.bytes(row).size(); },
-      [&](int64_t row, char* to) { return put_like_big_decimal(to, in.bytes(row)); });
-}
-
 Converter line_speller(std::string null_text) {
   return [null_text = std::move(null_text)](const Array& in, ColumnLosses) {
     if (null_text == kNullText) return in;
@@ -144,7 +126,7 @@ std::vector<Converter> spelling_of(const Column& column, const Zone& zone, const
   // A timestamp that is finer than microseconds arrives as its digits.
   if (column.is_temporal() || (column.kind == Kind::kNumberText && column.jdbc == JdbcType::kTimestamp))
     return {make_printer(column, zone), quote_temporals};
-  std::vector<Converter> steps{column.kind == Kind::kNumberText ? spell_decimals : make_printer(column, zone)};
+  std::vector<Converter> steps{column.kind == Kind::kNumberText ? spell_like_big_decimal : make_printer(column, zone)};
   if (null_text != kNullText) steps.push_back(null_watcher(null_text));
   return steps;
 }

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
-#include <filesystem>
 #include <nlohmann/json.hpp>
 
 #include "storage/hadoop_config.h"
@@ -58,17 +57,8 @@ bool is_from_standby(const http::Response& reply) {
 http::Options client_options(const std::vector<std::string>& addresses, const Properties& properties,
                              http::Login login) {
   http::Options options{.login = login};
-  if (std::ranges::none_of(addresses, [](const std::string& url) { return url.starts_with("https:"); })) return options;
-  Properties tls;
-  const std::filesystem::path file = std::filesystem::path(hadoop_conf_directory()) /
-                                     hadoop_value(properties, "hadoop.ssl.client.conf").value_or("ssl-client.xml");
-  if (std::filesystem::exists(file)) load_hadoop_xml(file, tls);
-  for (const auto& [name, value] : properties.entries()) tls.set(name, value);
-  if (const auto store = hadoop_value(tls, "ssl.client.truststore.location")) {
-    options.authorities =
-        http::read_trust_store(*store, Secret(hadoop_value(tls, "ssl.client.truststore.password").value_or("")));
-  }
-  options.verify_host_name = hadoop_value(properties, "hadoop.ssl.hostname.verifier") != "ALLOW_ALL";
+  if (std::ranges::any_of(addresses, [](const std::string& url) { return url.starts_with("https:"); }))
+    http::add_hadoop_trust(properties, options);
   return options;
 }
 
