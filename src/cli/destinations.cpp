@@ -2,7 +2,9 @@
 
 #include <array>
 
+#include "cli/hbase_options.h"
 #include "cli/iceberg_options.h"
+#include "cli/kafka_options.h"
 #include "core/error.h"
 
 namespace ladle::cli {
@@ -20,6 +22,14 @@ constexpr DestinationKind iceberg_kind(std::string_view option) {
 constexpr auto kDestinationKinds = std::to_array<DestinationKind>({
     iceberg_kind("iceberg-table"),
     iceberg_kind("iceberg-namespace"),
+    {.option = "hbase-table",
+     .check = check_hbase_options,
+     .make = hbase_destination,
+     .differences = hbase_differences},
+    {.option = "kafka-topic",
+     .check = check_kafka_options,
+     .make = kafka_destination,
+     .differences = kafka_differences},
 });
 
 }  // namespace

@@ -38,6 +38,7 @@ inline constexpr Groups kLoad = 1ULL << 23;
 inline constexpr Groups kCopy = 1ULL << 24;
 inline constexpr Groups kVerify = 1ULL << 25;
 inline constexpr Groups kIceberg = 1ULL << 27;
+inline constexpr Groups kKafka = 1ULL << 41;
 /// No tool's group. Like those of kLadle, such an option can be set by a property.
 inline constexpr Groups kOurs = 1ULL << 26;
 }  // namespace group

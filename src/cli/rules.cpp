@@ -31,7 +31,7 @@ constexpr auto kConflicts = std::to_array<Rule>({
     {"hive-import", "hcatalog-table as-avrodatafile as-sequencefile"},
     {"hcatalog-table", "target-dir warehouse-dir export-dir append as-avrodatafile as-sequencefile as-parquetfile"},
     {"create-hcatalog-table", "drop-and-create-hcatalog-table"},
-    {"hbase-table", "accumulo-table as-avrodatafile as-sequencefile as-parquetfile"},
+    {"hbase-table", "accumulo-table as-avrodatafile as-sequencefile as-parquetfile as-orcfile"},
     {"accumulo-table", "as-avrodatafile as-sequencefile as-parquetfile"},
     {"staging-table", "update-key call"},
     {"update-key", "call"},
@@ -68,6 +68,8 @@ constexpr auto kChoices = std::to_array<Rule>({
     {"runner", "local yarn"},
     {"input-decimal-mark", ", ."},
     {"hbase-null-incremental-mode", "ignore delete"},
+    {"hbase-binary", "hex raw"},
+    {"kafka-format", "text json"},
     {"datasettype", "p s g"},
     {"metadata-transaction-isolation-level",
      "TRANSACTION_NONE TRANSACTION_READ_UNCOMMITTED TRANSACTION_READ_COMMITTED "
@@ -149,6 +151,11 @@ void check_combinations(const Invocation& invocation, Groups groups) {
   check_hive_options(arguments, groups);
   refuse_idle_iceberg_options(arguments);
   if (const DestinationKind* kind = destination_kind(arguments)) kind->check(invocation);
+  // Not among kNeeds, since a site may set some of these for all jobs.
+  for (const Option* option : arguments.given()) {
+    if ((option->groups & group::kKafka) != 0 && !arguments.has("kafka-topic"))
+      fail(ErrorKind::kUsage, "--{} needs --kafka-topic.", option->name);
+  }
   parse_mapping(arguments.text("map-column-hive"), "map-column-hive");
   if ((groups & group::kLadle) == 0) return;
   transfer_options(invocation);

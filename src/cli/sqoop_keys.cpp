@@ -238,6 +238,10 @@ store::Job job_from_sqoop(const std::string& name, const store::SqoopJob& saved)
   Values& options = job.command.options;
   for (const Key& key : kKeys) take_key(key, saved.options, options);
   take_choices(saved.options, options);
+  // Versions after 1.4.7 saved this for every job.
+  if (const std::string mode = value_in(saved.options, "hbase.null.incremental.mode");
+      !mode.empty() && options.contains("hbase-table"))
+    options["hbase-null-incremental-mode"] = lower(mode);
   for (const Enclosing& enclosing : kEnclosings) {
     if (value_in(saved.options, enclosing.key) == "true") rename(options, enclosing.optional, enclosing.required);
   }

@@ -51,9 +51,9 @@ std::string remarks(const TransferResult& result) {
 
 std::string import_summary(const TransferResult& result, std::string_view target, double seconds) {
   const TaskResult& written = result.written;
-  return fmt::format("Imported {} to {} ({}, {}) in {:.2f} s.{}", count_of(written.rows, "row"), target,
-                     count_of(written.files, "file"), size_of(static_cast<double>(written.bytes), 1), seconds,
-                     remarks(result));
+  return fmt::format("Imported {} to {} ({}{}) in {:.2f} s.{}", count_of(written.rows, "row"), target,
+                     written.files > 0 ? count_of(written.files, "file") + ", " : "",
+                     size_of(static_cast<double>(written.bytes), 1), seconds, remarks(result));
 }
 
 std::string load_summary(const LoadResult& result, std::string_view verb, std::string_view target, double seconds) {

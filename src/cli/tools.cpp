@@ -21,7 +21,8 @@ using namespace group;
 
 constexpr Groups kDatabase = kBasic | kConnection;
 constexpr Groups kRecords = kTextOut | kTextIn | kCodegen | kLadle;
-constexpr Groups kAnyImport = kDatabase | kImport | kRecords | kHive | kHCatalog | kIceberg | kHBase | kAccumulo;
+constexpr Groups kAnyImport =
+    kDatabase | kImport | kRecords | kHive | kHCatalog | kIceberg | kHBase | kKafka | kAccumulo;
 
 constexpr std::array kTools = {
     Tool{.name = "cat",

@@ -33,8 +33,8 @@ size_t end_of_parameter(const std::string& url, size_t start, char separator) {
 
 bool is_secret_name(std::string_view name) {
   constexpr std::array kEndings = {
-      "password",   "passphrase",           "pwd",    "secret", "secret.key", "secretaccesskey", "token",
-      "credential", "header.authorization", "api-key"};
+      "password",   "passphrase",           "pwd",     "secret",      "secret.key",   "secretaccesskey", "token",
+      "credential", "header.authorization", "api-key", "jaas.config", "keystore.key", "key.pem"};
   return name != kRecordPassword && name != "db.require.password" &&
          std::ranges::any_of(kEndings, [name = lower(name)](const char* ending) { return name.ends_with(ending); });
 }

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "catalog/iceberg/receipts.h"
+#include "connector/kafka/destination.h"
 #include "engine/staged_directory.h"
 #include "storage/locator/locate.h"
 
@@ -18,6 +19,7 @@ struct ReceiptKeeper {
 
 constexpr auto kReceiptKeepers = std::to_array<ReceiptKeeper>({
     {iceberg::kReceiptScheme, iceberg::was_published},
+    {kafka::kScheme, kafka::was_published},
 });
 
 const ReceiptKeeper* keeper_of(const std::string& address) {

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "connector/outbox.h"
+#include "engine/endpoint.h"
+#include "engine/key_contest.h"
+
+namespace ladle::hbase {
+
+/// How rows become keys and cells.
+struct Layout {
+  /// From text_columns.
+  Schema stored;
+  std::string family;
+  std::vector<size_t> key;
+  std::string zone;
+  int64_t largest_cell = 0;
+
+  /// As in Spec.
+  bool add_row_key = false;
+  bool delete_nulls = true;
+  bool raw_binary = false;
+  bool plain_decimals = true;
+  /// The table also has rows that this run does not see, so a key that could be another row's is a misfit.
+  bool is_partial = false;
+};
+
+/// All of a run's rows, checked and ready to be sent.
+class Staging {
+ public:
+  Staging(Layout layout, int tasks);
+
+  /// It must not outlive this.
+  std::unique_ptr<TaskWriter> open_writer(int task);
+
+  struct Duplicates {
+    /// The rows that another would overwrite.
+    int64_t rows = 0;
+    std::string example_key;
+  };
+  /// Once, when all writers are closed.
+  Duplicates find_duplicates(const std::stop_token& stop);
+
+  /// Each parcel is a CellSet. That of `nulls` names the cells to delete.
+  const Outbox& values() const { return values_; }
+  const Outbox& nulls() const { return nulls_; }
+  /// The rows that had no value besides their key, and so got the key's columns as cells.
+  int64_t bare_rows() const { return bare_rows_; }
+
+ private:
+  class Writer;
+
+  Layout layout_;
+  int tasks_;
+  Outbox values_;
+  Outbox nulls_;
+  KeyContest contest_;
+  std::atomic<int64_t> bare_rows_ = 0;
+};
+
+}  // namespace ladle::hbase

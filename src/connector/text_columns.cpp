@@ -1,0 +1,37 @@
+#include "connector/text_columns.h"
+
+#include <algorithm>
+
+#include "core/error.h"
+#include "core/strings.h"
+#include "engine/endpoint.h"
+#include "format/text/format.h"
+
+namespace ladle {
+
+Schema text_columns(const Schema& offered, TypeSystem types) {
+  Schema stored = text::make_format({.types = types})->stored_as(offered);
+  for (Column& column : stored) {
+    if (is_finer_than_micros(column)) column.kind = Kind::kNumberText;
+  }
+  return stored;
+}
+
+std::vector<size_t> named_columns(const Schema& schema, std::span<const std::string> names, std::string_view option) {
+  const std::vector<std::string> known = names_of(schema);
+  std::vector<size_t> places;
+  for (const std::string& name : names) {
+    const auto resembles = [&](const std::string& other) { return equal_ignoring_case(name, other); };
+    auto found = std::ranges::find(known, name);
+    if (found == known.end() && std::ranges::count_if(known, resembles) == 1)
+      found = std::ranges::find_if(known, resembles);
+    if (found == known.end()) {
+      fail(ErrorKind::kUsage, "{} names '{}', which is not among the imported columns.{}", option, name,
+           did_you_mean(name, known));
+    }
+    places.push_back(found - known.begin());
+  }
+  return places;
+}
+
+}  // namespace ladle
