@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "core/secret.h"
+#include "connector/kafka/destination.h"
 #include "core/strings.h"
 #include "db/url.h"
 #include "format/codec_names.h"
@@ -96,6 +96,8 @@ void check_link(const Link& link, Problems& problems) {
   check_required(connector_of(link.connector).link, link.values, problems);
   check_url(link.values, "linkConfig.connectionString", problems, check_database_url);
   check_url(link.values, "linkConfig.uri", problems, check_file_system_uri);
+  check_url(link.values, "linkConfig.brokerList", problems,
+            [](const std::string& list) { kafka::check_brokers(list); });
   if (link.values.integer("linkConfig.fetchSize").value_or(0) < 0)
     problems.warning("linkConfig.fetchSize", "A negative fetch size has no effect: rows are always streamed.");
   const std::string folder = link.values.text("linkConfig.confDir");
@@ -110,6 +112,8 @@ void check_job(const Job& job, ConnectorId from, ConnectorId to, JobProblems& pr
   if (from == ConnectorId::kJdbc) check_table_source(job.from, of_from);
   report_failure_of(of_from, "fromJobConfig.nullValue", [&] { null_text(job.from, "fromJobConfig"); });
   if (to == ConnectorId::kHdfs) check_directory_target(job.to, of_to);
+  if (const std::string topic = job.to.text("toJobConfig.topic"); !topic.empty())
+    report_failure_of(of_to, "toJobConfig.topic", [&] { kafka::check_topic(topic); });
   if (job.to.flag("toJobConfig.shouldClearStageTable") && job.to.text("toJobConfig.stageTableName").empty())
     of_to.error("toJobConfig", "There is no staging table to clear.");
   for (const std::string_view name : {"throttlingConfig.numExtractors", "throttlingConfig.numLoaders"}) {

@@ -107,10 +107,26 @@ Connector hdfs_connector() {
                {"toJobConfig.appendMode", kBoolean, "Append mode", "Whether to add files to those that are there."}}}}};
 }
 
+Connector kafka_connector() {
+  using enum InputType;
+  return {.id = ConnectorId::kKafka,
+          .name = "kafka-connector",
+          .java_class = "org.apache.sqoop.connector.kafka.KafkaConnector",
+          .link = {{"linkConfig",
+                    "Kafka cluster",
+                    {{"linkConfig.brokerList", kString, "Kafka brokers", "HOST:PORT, with commas between them.", 1024,
+                      true, Role::kAddress},
+                     {"linkConfig.zookeeperConnect", kString, "Zookeeper quorum",
+                      "Has no effect: only the brokers are needed.", 255}}}},
+          .to = {{"toJobConfig",
+                  "Output configuration",
+                  {{"toJobConfig.topic", kString, "Topic", "It gets a message for each row.", 255, true}}}}};
+}
+
 }  // namespace
 
 std::span<const Connector> all_connectors() {
-  static const std::vector<Connector> connectors = {jdbc_connector(), hdfs_connector()};
+  static const std::vector<Connector> connectors = {jdbc_connector(), hdfs_connector(), kafka_connector()};
   return connectors;
 }
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <random>
 
+#include "connector/formats.h"
+#include "connector/kafka/destination.h"
 #include "core/secret_names.h"
 #include "core/strings.h"
 #include "db/query_shape.h"
@@ -153,6 +155,18 @@ DirectorySpec output_directory(const Values& to, const Properties& properties, F
     }
   }
   return spec;
+}
+
+std::shared_ptr<const Destination> topic_destination(const Link& link, const Job& job, const Properties& properties,
+                                                     const FormatOptions& format) {
+  return kafka::make_destination({.access = {.brokers = link.values.text("linkConfig.brokerList"),
+                                             .config_file = properties.get("ladle.kafka-config").value_or(""),
+                                             .properties = properties},
+                                  .topic = job.to.text("toJobConfig.topic"),
+                                  // Another server may have a job of the same id.
+                                  .origin = fmt::format("server job {} of {}", job.id, job.creation_date),
+                                  .lines = make_format(format),
+                                  .partition_per_task = true});
 }
 
 std::shared_ptr<const Destination> table_destination(db::ConnectOptions database, TargetSpec target) {

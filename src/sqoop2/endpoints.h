@@ -24,6 +24,10 @@ FormatOptions output_options(const Values& to, FormatOptions options);
 DirectorySpec output_directory(const Values& to, const Properties& properties, FormatOptions format,
                                const std::stop_token& stop);
 
+/// A topic that gets each row as a line of `format`.
+std::shared_ptr<const Destination> topic_destination(const Link& link, const Job& job, const Properties& properties,
+                                                     const FormatOptions& format);
+
 /// A table for an incremental job. Its sinks are TableSinks, and ask for a receipt with kWithoutReceipt.
 std::shared_ptr<const Destination> table_destination(db::ConnectOptions database, TargetSpec target);
 

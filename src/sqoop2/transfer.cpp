@@ -127,6 +127,9 @@ class JobRun {
       // The source may be the same file, whose reader keeps it from being written until it is done.
       if (load.database.url.engine == db::Engine::kSqlite) load.database.url.parameters.set("cache_spill", "false");
       spec.destination = table_destination(load.database, load.target);
+    } else if (to_.connector == ConnectorId::kKafka) {
+      spec.sink.format = format;
+      spec.destination = topic_destination(to_, job_, target_properties_, format);
     } else {
       spec.sink = output_directory(job_.to, target_properties_, format, stop_);
     }

@@ -238,6 +238,18 @@ def test_connectors_have_sqoops_inputs_in_its_order(server):
     assert jdbc["all-config-resources"]["linkConfig.connectionString.label"] == "Connection String"
 
 
+def test_kafka_is_only_a_target_and_has_its_addresses_and_topics_checked(server):
+    assert list(server.call("GET", "connector/4")["connectors"][0]["job-config"]) == ["TO"]
+    assert list(messages(server.call("POST", "link/", link_body("k", "4", brokerList="a b")))) == [
+        "linkConfig.brokerList"
+    ]
+    server.link("k", "kafka-connector", brokerList=f"{HOST}:9092", zookeeperConnect="unused:2181")
+    server.files_link()
+    assert server.refusal("POST", "job/", job_body("j", "k", "files", {}, {}))[0] == "SERVER_0004"
+    reply = server.call("POST", "job/", job_body("j", "files", "k", {"inputDirectory": "in"}, {"topic": "a b"}))
+    assert list(messages(reply)) == ["toJobConfig.topic"]
+
+
 def test_links_and_jobs_go_by_name_or_id_and_outlast_the_server(server):
     odd = 'a b/c+%41 "<é>"'
     server.files_link()
