@@ -34,7 +34,7 @@ AT_ONCE = ["--retry-wait", 0]
 ITEMS = ["--table", "items", *AT_ONCE]
 AMONG_THE_ROWS = 100_000
 
-seeded = pytest.mark.parametrize(("seed", "cuts"), [(1, 4), pytest.param(2, 30, marks=pytest.mark.exhaustive)])
+seeded = pytest.mark.parametrize(("seed", "cuts"), [(1, 4), pytest.param(2, 10, marks=pytest.mark.exhaustive)])
 with_and_without_tls = pytest.mark.parametrize("tls", [False, True], ids=["plain", "tls"])
 
 

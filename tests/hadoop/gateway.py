@@ -17,7 +17,7 @@ REDIRECT = re.compile(rb"(?<=Location: http://)[^/]+:(\d+)")
 
 @dataclass
 class Fault:
-    """Strikes the first request whose head matches `pattern`, once `after` bytes of it have been passed on.
+    """Strikes the first request beyond `skip` whose head matches `pattern`, once `after` bytes of it have passed.
 
     `then` is: cut, which breaks the connection; lose, which lets the request work and breaks it before the answer;
     truncate, which breaks it after that many bytes of the answer instead; or hold, which waits for `release`.
@@ -26,6 +26,7 @@ class Fault:
     pattern: str
     then: str
     after: int = 0
+    skip: int = 0
     taken: bool = False
     struck: threading.Event = field(default_factory=threading.Event)
     release: threading.Event = field(default_factory=threading.Event)
@@ -82,8 +83,8 @@ class Gateway:
                 threading.Thread(target=listener.serve_forever, args=(0.01,), daemon=True).start()
             return "{}:{}".format(*self._listeners[port].server_address)
 
-    def inject(self, pattern, then, after=0):
-        self.faults.append(Fault(pattern, then, after))
+    def inject(self, pattern, then, after=0, skip=0):
+        self.faults.append(Fault(pattern, then, after, skip))
         return self.faults[-1]
 
     def see(self, head):
@@ -91,8 +92,10 @@ class Gateway:
             self.seen.append(head)
             for fault in self.faults:
                 if not fault.taken and re.search(fault.pattern, head, re.DOTALL):
-                    fault.taken = True
-                    return fault
+                    fault.skip -= 1
+                    fault.taken = fault.skip < 0
+                    if fault.taken:
+                        return fault
         return None
 
     def count(self, pattern):
