@@ -30,6 +30,7 @@ find_package(spdlog REQUIRED)
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
 pkg_check_modules(kerberos REQUIRED IMPORTED_TARGET krb5-gssapi krb5)
+pkg_check_modules(libedit REQUIRED IMPORTED_TARGET libedit)
 pkg_check_modules(libmariadb REQUIRED IMPORTED_TARGET libmariadb)
 pkg_check_modules(libpq REQUIRED IMPORTED_TARGET libpq)
 pkg_check_modules(rdkafka REQUIRED IMPORTED_TARGET rdkafka)
@@ -86,8 +87,9 @@ ladle_layer(server USES sqoop2 LIBRARIES nlohmann_json::nlohmann_json OpenSSL::S
 # The one source that includes cpp-httplib, which is slow to compile.
 set_source_files_properties(src/server/listener.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON SKIP_PRECOMPILE_HEADERS ON
   COMPILE_DEFINITIONS "CPPHTTPLIB_OPENSSL_SUPPORT;CPPHTTPLIB_LISTEN_BACKLOG=1024;CPPHTTPLIB_KEEPALIVE_TIMEOUT_CHECK_INTERVAL_USECOND=100000")
+ladle_layer(shell USES store LIBRARIES nlohmann_json::nlohmann_json PkgConfig::libedit)
 ladle_layer(codegen USES format LIBRARIES ICU::uc ZLIB::ZLIB)
-ladle_layer(cli USES cluster codegen server store LIBRARIES ICU::uc nlohmann_json::nlohmann_json OpenSSL::Crypto)
+ladle_layer(cli USES cluster codegen server shell store LIBRARIES ICU::uc nlohmann_json::nlohmann_json OpenSSL::Crypto)
 target_compile_definitions(ladle_core PRIVATE LADLE_VERSION="${PROJECT_VERSION}")
 
 add_executable(ladle src/main.cpp)

@@ -5,7 +5,6 @@
 #include "cli/console.h"
 #include "cli/destinations.h"
 #include "cli/jdbc_settings.h"
-#include "cli/job_store.h"
 #include "cli/job_tool.h"
 #include "cli/rules.h"
 #include "cli/saved_command.h"
@@ -110,7 +109,6 @@ void add_jdbc_findings(const Arguments& arguments, bool imports, Findings& findi
 void examine(const Tool& tool, const Invocation& invocation, Findings& findings);
 
 void examine_job(const Invocation& invocation, Findings& findings) {
-  if (const auto missing = missing_store(invocation.arguments)) findings.missing.push_back(*missing);
   findings.differences.emplace_back(
       "Jobs are kept in Ladle's own store, to which job --migrate copies Sqoop's. A job that is running is not started "
       "again, and a password in a URL or a property is saved only with sqoop.metastore.client.record.password.");

@@ -7,7 +7,9 @@
 #include "core/error.h"
 #include "core/home.h"
 #include "core/log.h"
+#include "storage/http/trust_store.h"
 #include "store/formats.h"
+#include "store/remote_store.h"
 
 namespace ladle::cli {
 namespace {
@@ -39,20 +41,7 @@ db::Url parse_store_url(const std::string& text, std::string_view option) {
 
 std::unique_ptr<db::Connection> connect(const db::Url& url) { return connect_database({.url = url}, {}); }
 
-}  // namespace
-
-std::optional<std::string> meta_connect(const Arguments& arguments) {
-  return setting(arguments, "meta-connect", "url");
-}
-
-std::optional<std::string> missing_store(const Arguments& arguments) {
-  if (!meta_connect(arguments).value_or("").starts_with("jdbc:hsqldb:h")) return std::nullopt;
-  return "jobs in a metastore server (jdbc:hsqldb:hsql://); share them through PostgreSQL or MySQL with --meta-connect";
-}
-
 db::Url store_url(const Arguments& arguments) {
-  if (const auto missing = missing_store(arguments))
-    fail(ErrorKind::kUsage, "This version of Ladle does not support {}.", *missing);
   if (!arguments.has("meta-connect") && !arguments.properties().flag("sqoop.metastore.client.enable.autoconnect", true))
     fail(ErrorKind::kUsage, "--meta-connect is required, since sqoop.metastore.client.enable.autoconnect is false.");
   const auto given = meta_connect(arguments);
@@ -68,6 +57,36 @@ db::Url store_url(const Arguments& arguments) {
   return url;
 }
 
+// Sqoop's URL has no TLS, and ours is needed wherever the token would cross a network.
+std::optional<store::ServerAddress> metastore_address(const Arguments& arguments) {
+  const std::string url = meta_connect(arguments).value_or("");
+  const bool asks_for_tls = url.starts_with("jdbc:hsqldb:hsqls://");
+  if (!asks_for_tls && !url.starts_with("jdbc:hsqldb:hsql://")) return std::nullopt;
+  const size_t start = url.find("//") + 2;
+  store::ServerAddress address;
+  address.set_authority(url.substr(start, url.find_first_of("/;", start) - start), store::kMetastorePort);
+  address.tls = asks_for_tls || !address.is_loopback();
+  return address;
+}
+
+}  // namespace
+
+std::optional<std::string> meta_connect(const Arguments& arguments) {
+  return setting(arguments, "meta-connect", "url");
+}
+
+std::unique_ptr<store::Store> open_store(const Arguments& arguments, bool create) {
+  const auto address = metastore_address(arguments);
+  if (!address) return store::Store::open(store_url(arguments), create);
+  const Properties& properties = arguments.properties();
+  const auto trusted = properties.get("javax.net.ssl.trustStore").transform([&](const std::string& path) {
+    return http::read_trust_store(path, Secret(properties.get("javax.net.ssl.trustStorePassword").value_or("")));
+  });
+  const std::string password = setting(arguments, "meta-password", "password").value_or("");
+  return store::open_remote_store(*address, trusted.value_or(""),
+                                  password.empty() ? std::nullopt : std::optional(Secret(password)));
+}
+
 store::SqoopJobs read_migration_source(const Arguments& arguments) {
   const std::string source = arguments.text("migrate");
   if (source.starts_with(kHsqldbFile)) return store::read_sqoop_files(hsqldb_path(source));
@@ -78,13 +97,15 @@ store::SqoopJobs read_migration_source(const Arguments& arguments) {
   db::Url url = parse_store_url(source, "--migrate");
   // A password goes to no server but the one that it was given for.
   const auto place = [](const db::Host& host) { return std::pair(host.name, host.port); };
-  const std::vector<db::Host> hosts = store_url(arguments).hosts;
-  if (url.user.empty() && (hosts.empty() || std::ranges::equal(hosts, url.hosts, {}, place, place)))
-    add_login(arguments, url);
+  if (url.user.empty() && !metastore_address(arguments)) {
+    const std::vector<db::Host> hosts = store_url(arguments).hosts;
+    if (hosts.empty() || std::ranges::equal(hosts, url.hosts, {}, place, place)) add_login(arguments, url);
+  }
   return store::read_sqoop_tables(*connect(url));
 }
 
 std::optional<SqoopStore> find_sqoop_store(const Arguments& arguments) {
+  if (metastore_address(arguments)) return std::nullopt;  // It took Sqoop's jobs over when it first started.
   const auto given = meta_connect(arguments);
   const std::string source = given ? masked("", *given) : user_home() + "/.sqoop/metastore.db.script";
   try {

@@ -1,11 +1,12 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 
 #include "cli/arguments.h"
-#include "db/url.h"
 #include "store/sqoop_metastore.h"
+#include "store/store.h"
 
 /// Where the job tool's options say that jobs are kept, ours and Sqoop's.
 namespace ladle::cli {
@@ -13,11 +14,9 @@ namespace ladle::cli {
 /// --meta-connect or the site's property for it, as it was written.
 std::optional<std::string> meta_connect(const Arguments& arguments);
 
-/// If that is Sqoop's metastore server, which this version lacks: a phrase that says so.
-std::optional<std::string> missing_store(const Arguments& arguments);
-
-/// --meta-connect, or else the SQLite file in $LADLE_HOME. Throws a usage Error for HSQLDB.
-db::Url store_url(const Arguments& arguments);
+/// The database or metastore that this names, or else the SQLite file in $LADLE_HOME. Without `create`, null if there
+/// is no store there. Throws a usage Error for HSQLDB's files.
+std::unique_ptr<store::Store> open_store(const Arguments& arguments, bool create);
 
 /// The jobs in what --migrate names.
 store::SqoopJobs read_migration_source(const Arguments& arguments);

@@ -32,7 +32,7 @@ void check_runnable(const Tool& tool, const Invocation& invocation) {
 /// A job that exists, and the store that it is in.
 class Found {
  public:
-  Found(const Arguments& arguments, const std::string& name) : store_(Store::open(store_url(arguments), false)) {
+  Found(const Arguments& arguments, const std::string& name) : store_(open_store(arguments, false)) {
     if (auto job = store_ ? store_->find(name) : std::nullopt) {
       job_ = std::move(*job);
       return;
@@ -75,21 +75,21 @@ int create_job(const Invocation& invocation, const std::string& name) {
   check_runnable(tool_of(job.command), saved);
   if (auto last = job.command.options.extract("last-value")) job.position.last_value = last.mapped();
 
-  const db::Url url = store_url(invocation.arguments);
   // A script that creates its job whenever it finds none would start again from its first value.
-  if (const auto sqoop = Store::open(url, false) ? std::nullopt : find_sqoop_store(invocation.arguments)) {
+  if (const auto sqoop =
+          open_store(invocation.arguments, false) ? std::nullopt : find_sqoop_store(invocation.arguments)) {
     const auto same = sqoop->jobs.find(name);
     if (same != sqoop->jobs.end() && same->second.options.contains("incremental.last.value"))
       fail(ErrorKind::kUsage, "Job {} already exists in Sqoop's metastore, with a last value.{}", name, sqoop->advice);
     log::warning(sqoop->advice);
   }
   settle_secrets(job.command, saved);
-  if (!Store::open(url, true)->add(job)) fail(ErrorKind::kUsage, "Job {} already exists.", name);
+  if (!open_store(invocation.arguments, true)->add(job)) fail(ErrorKind::kUsage, "Job {} already exists.", name);
   return 0;
 }
 
 int delete_job(const Invocation& invocation, const std::string& name) {
-  const std::unique_ptr<Store> store = Store::open(store_url(invocation.arguments), true);
+  const std::unique_ptr<Store> store = open_store(invocation.arguments, true);
   if (!std::ranges::contains(store->job_names(), name)) {
     log::warning(fmt::format("There is no job {} to delete.", name));
     return 0;
@@ -141,7 +141,7 @@ int exec_job(const Invocation& invocation, const std::string& name) {
 }
 
 int list_jobs(const Invocation& invocation, const std::string& /*name*/) {
-  const std::unique_ptr<Store> store = Store::open(store_url(invocation.arguments), false);
+  const std::unique_ptr<Store> store = open_store(invocation.arguments, false);
   if (const auto sqoop = store ? std::nullopt : find_sqoop_store(invocation.arguments)) log::warning(sqoop->advice);
   print("Available jobs:\n");
   for (const std::string& name : store ? store->job_names() : std::vector<std::string>()) print("  " + name + "\n");
@@ -202,7 +202,7 @@ std::string migrate_job(Store& store, const store::Job& job) {
 
 int migrate_jobs(const Invocation& invocation, const std::string& /*source*/) {
   const store::SqoopJobs jobs = read_migration_source(invocation.arguments);
-  const std::unique_ptr<Store> store = Store::open(store_url(invocation.arguments), true);
+  const std::unique_ptr<Store> store = open_store(invocation.arguments, true);
   std::vector<std::string> failed;
   for (const auto& [name, saved] : jobs) {
     try {
@@ -257,7 +257,7 @@ std::optional<store::Command> command_of_job(const Invocation& invocation) {
   const std::string_view operation = operation_of(arguments).option;
   if (operation == "create") return command_to_save(invocation);
   if (operation != "exec" || meta_connect(arguments)) return std::nullopt;
-  const std::unique_ptr<Store> store = Store::open(store_url(arguments), false);
+  const std::unique_ptr<Store> store = open_store(arguments, false);
   const std::optional<store::Job> job = store ? store->find(arguments.text("exec")) : std::nullopt;
   return job ? std::optional(with_overrides(job->command, invocation)) : std::nullopt;
 }

@@ -230,7 +230,7 @@ constexpr auto kOptions = std::to_array<Option>({
     {"meta-connect", "URL", kJob, "A PostgreSQL, MySQL or SQLite store, in place of the one in $LADLE_HOME"},
     {"meta-username", "NAME", kJob, "Its login"},
     {"meta-password", "TEXT", kJob, "Its password"},
-    {"shutdown", "", kMetastore, "Stop the metastore", kMissing},
+    {"shutdown", "", kMetastore, "Stop the metastore"},
 
     {"new-data", "DIR", kMerge, "The newer rows"},
     {"onto", "DIR", kMerge, "The older rows"},

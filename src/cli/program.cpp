@@ -22,6 +22,7 @@
 #include "core/error.h"
 #include "core/log.h"
 #include "core/version.h"
+#include "shell/shell.h"
 #include "storage/file_system.h"
 
 namespace ladle::cli {
@@ -77,6 +78,7 @@ class Program {
     words_ = expand_options_files(words_);
     if (words_.empty()) fail(ErrorKind::kUsage, "Try '{} help' for usage.", name());
     apply_log_format(glimpse_option(words_, "log-format"));
+    if (words_.front() == "shell") return shell::run_shell(std::span(words_).subspan(1));
     const std::string& command = words_.front();
     if (command == "server") return run_server_command(std::span(words_).subspan(1), as_sqoop_);
     if (command == "repository") return run_repository_command(std::span(words_).subspan(1), as_sqoop_);

@@ -19,6 +19,7 @@
 #include "core/error.h"
 #include "core/home.h"
 #include "core/log.h"
+#include "server/page.h"
 #include "server/server.h"
 #include "server/task.h"
 #include "storage/hadoop_config.h"
@@ -74,7 +75,9 @@ void serve_until_signalled(const ServerRole& role, const std::function<void()>& 
   const bool trusts_names = settings.trusts_names;
   const PidFile pid_file(pid_path(role));
   const std::stop_token stop = stop_on_signals();
-  const server::Server server(std::move(settings), role.routes, role.name == "server");
+  std::vector<server::Route> routes = role.routes;
+  routes.push_back(server::page_route(role.name));
+  const server::Server server(std::move(settings), std::move(routes), role.name == "server");
   on_ready();
   log::configure(log::Style::kSqoop, false);
   log::note(fmt::format("Listening on {}, with the token in {}.", url, server_token_file()));

@@ -9,6 +9,7 @@
 #include "cli/import_tool.h"
 #include "cli/job_tool.h"
 #include "cli/merge_tool.h"
+#include "cli/metastore_tool.h"
 #include "cli/query_tools.h"
 #include "cli/rules.h"
 #include "cli/verify_tool.h"
@@ -112,7 +113,12 @@ constexpr std::array kTools = {
          .run = run_merge_tool,
          .logger = "tool.MergeTool",
          .takes_extra = true},
-    Tool{.name = "metastore", .summary = "Serve saved jobs", .groups = kBasic | kMetastore, .takes_extra = true},
+    Tool{.name = "metastore",
+         .summary = "Serve saved jobs to a team",
+         .groups = kBasic | kMetastore,
+         .run = run_metastore_tool,
+         .logger = "tool.MetastoreTool",
+         .takes_extra = true},
     Tool{.name = "verify",
          .summary = "Compare files with their table, or with other files",
          .groups = kDatabase | kVerify | kOneTable | kImport | kRecords | kHive | kHCatalog | kIncremental | kValidate,
@@ -129,6 +135,7 @@ constexpr std::array kCommands = {
     Command{.name = "help", .summary = "List the commands, or one command's options"},
     Command{.name = "repository", .summary = "Verify, upgrade, dump or load the server's links and jobs (sqoop2-tool)"},
     Command{.name = "server", .summary = "Start, stop or run the Sqoop 2 server (sqoop2-server)"},
+    Command{.name = "shell", .summary = "Work with the server's links and jobs, as sqoop2-shell: shell [SCRIPT]"},
     Command{.name = "version", .summary = "Print the version"},
 };
 

@@ -266,10 +266,9 @@ def test_jobs_created_at_once_in_an_empty_database_all_exist(ladle, db):
 
 
 @on_sqlite
-def test_check_examines_what_a_job_would_run_and_names_the_missing_server(ladle, db):
+def test_check_examines_what_a_job_would_run(ladle, db):
     AsJob(ladle, db, *EVENTS, *BY_TIME)
     assert "Open transactions" in ladle.run("check", "job", "--exec", "nightly").succeeded().stdout
     ladle.run("check", "job", "--exec", "nightly", "--", "--query", "q").failed("--table and --query")
     server = ["job", "--meta-connect", "jdbc:hsqldb:hsql://localhost:16000/sqoop", "--list"]
-    assert "cannot run it" in ladle.run("check", *server).stdout
-    ladle.run(*server).failed("does not support", "hsql://")
+    assert "cannot run it" not in ladle.run("check", *server).succeeded().stdout
