@@ -1,0 +1,96 @@
+"""Headless Chromium, through its WebDriver. Both are found on PATH."""
+
+import base64
+import json
+import os
+import signal
+import socket
+import subprocess
+import urllib.error
+import urllib.request
+from contextlib import ExitStack
+
+from rig.server import HOST, find_program, free_port
+from tests.e2e.support.program import PATIENCE_SECONDS, wait_until
+
+REMEDY = "install Debian's chromium and chromium-driver"
+# It must ask nothing of any other server.
+QUIET = (
+    "headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update disable-sync"
+)
+ELEMENT = "element-6066-11e4-a52e-4f735466cecf"
+
+
+class Browser(ExitStack):
+    def __init__(self, folder):
+        super().__init__()
+        self.folder = folder
+
+    def __enter__(self):
+        port = free_port()
+        command = [find_program("chromedriver", None, REMEDY), f"--port={port}", "--silent"]
+        environment = {"PATH": os.environ["PATH"], "HOME": str(self.folder), "TZ": "UTC"}
+        driver = self.enter_context(subprocess.Popen(command, env=environment, start_new_session=True))
+        self.callback(os.killpg, driver.pid, signal.SIGKILL)
+        try:
+            self._begin_session(port)
+        except BaseException:
+            self.close()
+            raise
+        return self
+
+    def _begin_session(self, port):
+        def listens():
+            with socket.socket() as probe:
+                return probe.connect_ex((HOST, port)) == 0
+
+        wait_until(listens, "chromedriver listens")
+        flags = [f"--{flag}" for flag in QUIET.split()] + ["--no-sandbox"] * (os.geteuid() == 0)
+        flags += [f"--user-data-dir={self.folder}/profile", f"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE {HOST}"]
+        options = {"binary": find_program("chromium", None, REMEDY), "args": [*flags, "--window-size=1200,1100"]}
+        wanted = {"goog:chromeOptions": options, "goog:loggingPrefs": {"browser": "WARNING"}}
+        self.session = f"http://{HOST}:{port}/session"
+        self.session += "/" + self.call("", {"capabilities": {"alwaysMatch": wanted}})["sessionId"]
+
+    def call(self, path, body=None):
+        request = urllib.request.Request(self.session + path, None if body is None else json.dumps(body).encode())
+        try:
+            with urllib.request.urlopen(request, timeout=PATIENCE_SECONDS) as reply:
+                return json.load(reply)["value"]
+        except urllib.error.HTTPError as error:
+            raise AssertionError(json.load(error)["value"]["message"]) from None
+
+    def open(self, url):
+        self.call("/url", {"url": url})
+
+    def evaluate(self, expression, *arguments):
+        return self.call("/execute/sync", {"script": f"return {expression}", "args": arguments})
+
+    def texts(self, selector):
+        """Of the elements that are shown."""
+        shown = "[...document.querySelectorAll(arguments[0])].filter((e) => e.checkVisibility())"
+        return self.evaluate(f"{shown}.map((e) => e.innerText ?? e.textContent)", selector)
+
+    def wait_for(self, selector, text=""):
+        return wait_until(lambda: [each for each in self.texts(selector) if text in each], f"{selector} shows '{text}'")
+
+    def _element(self, selector):
+        self.wait_for(selector)
+        return "/element/" + self.call("/element", {"using": "css selector", "value": selector})[ELEMENT]
+
+    def click(self, selector):
+        self.call(f"{self._element(selector)}/click", {})
+
+    def type(self, selector, keys):
+        self.call(f"{self._element(selector)}/value", {"text": keys})
+
+    def screenshot(self):
+        return base64.b64decode(self.call("/screenshot"))
+
+    def complaints(self):
+        """What the console has had since the last call, but for the replies whose status is an error."""
+        return [
+            entry["message"]
+            for entry in self.call("/se/log", {"type": "browser"})
+            if "status of" not in entry["message"]
+        ]
