@@ -31,8 +31,8 @@ std::string hash_of(const fs::path& root, std::span<const fs::path> names) {
     const std::unique_ptr<InputFile> file = place.files->open(place.path);
     const std::string heading = fmt::format("{:?} {}\n", name.string(), file->size());
     EVP_DigestUpdate(context.get(), heading.data(), heading.size());
-    for (int64_t offset = 0; const size_t size = file->read_at(offset, piece); offset += static_cast<int64_t>(size))
-      EVP_DigestUpdate(context.get(), piece.data(), size);
+    for (int64_t offset = 0; offset < file->size(); offset += std::ssize(piece))
+      EVP_DigestUpdate(context.get(), piece.data(), file->read_at(offset, piece));
   }
   std::array<unsigned char, EVP_MAX_MD_SIZE> digest{};
   EVP_DigestFinal(context.get(), digest.data(), nullptr);

@@ -55,7 +55,7 @@ class ParcelWriter {
       put(value.size());
       for (const auto& item : value) put(item);
     } else {
-      boost::pfr::for_each_field(value, [this](const auto& field) { put(field); });
+      boost::pfr::for_each_field(value, [this](const auto& field) { this->put(field); });
     }
   }
 
@@ -114,7 +114,7 @@ class ParcelReader {
         }
       }
     } else {
-      boost::pfr::for_each_field(value, [this](auto& field) { get(field); });
+      boost::pfr::for_each_field(value, [this](auto& field) { this->get(field); });
     }
   }
 

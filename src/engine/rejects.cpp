@@ -55,8 +55,8 @@ void Rejects::add_all(const Location& file, int64_t count) {
   std::vector<char> piece(size_t{1} << 20);
   for (const auto& [path, to] : {std::pair(file.path, &records_), std::pair(file.path + ".reasons", &reasons_)}) {
     const std::unique_ptr<InputFile> from = file.files->open(path);
-    for (int64_t offset = 0; const size_t size = from->read_at(offset, piece); offset += static_cast<int64_t>(size))
-      to->file->write({piece.data(), size});
+    for (int64_t offset = 0; offset < from->size(); offset += std::ssize(piece))
+      to->file->write({piece.data(), from->read_at(offset, piece)});
   }
 }
 
