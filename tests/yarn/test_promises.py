@@ -7,6 +7,8 @@ import time
 import pytest
 
 from rig import ServerDatabase, mysql_flavour
+from rig.jdbc import GENERIC_MANAGER, jars_of
+from rig.jvm import java_home
 from rig.server import PASSWORD
 from tests.e2e.support.dialects import limited_user, make_items, make_table, on, on_servers, sessions
 from tests.e2e.support.increments import BY_TIME, EVENTS, RECORD_PASSWORD, make_events, new_event
@@ -45,7 +47,7 @@ def mysql_without_binlog():
 
 
 @on("postgres")
-@pytest.mark.parametrize("options", [[TEXT, "--validate"], [AVRO], [ORC]], ids=["text", "avro", "orc"])
+@pytest.mark.parametrize("options", [[TEXT, "--validate"], [AVRO, "--direct"], [ORC]], ids=["text", "avro", "orc"])
 def test_speculated_tasks_give_the_rows_of_a_local_run_once(unruly, db, options):
     make_table(db, "id INTEGER PRIMARY KEY, price DECIMAL(9,2), note TEXT", "g, g / 7.0, 'a,b' || g", 3000)
     local = unruly.load(db, *ITEMS, "-m", 2, *options, "--runner", "local", target="local")
@@ -287,6 +289,21 @@ def test_a_copy_makes_its_table_in_another_database(unruly, db, new_database):
         assert_same_rows(other.query("SELECT * FROM items"), db.query("SELECT * FROM items"))
         assert tables_of(other) == ["items"]
     assert unruly.attempts() == 2
+
+
+@on("postgres")
+def test_a_jdbc_driver_is_shipped_and_its_connections_share_a_snapshot_and_a_staging_table(unruly, db):
+    open_accounts(db)
+    db.run("CREATE TABLE copies (LIKE items)")
+    unruly.ladle.environment.update(JAVA_HOME=str(java_home()), LADLE_JAVA_OPTIONS="-XX:TieredStopAtLevel=1")
+    bridged = ["-libjars", *jars_of("postgresql"), *db.connect_args(), *GENERIC_MANAGER, "-m", 2]
+    with repeatedly(db, transfer):
+        unruly.ladle.run("import", *bridged, *ITEMS, "--target-dir", f"{unruly.uri}/out").succeeded()
+    assert_balanced(unruly.dataset())
+    unruly.ladle.run("export", *bridged, "--table", "copies", "--export-dir", f"{unruly.uri}/out").succeeded()
+    assert unruly.attempts() == 4
+    assert_same_rows(db.query("SELECT * FROM copies"), unruly.dataset().rows())
+    assert tables_of(db) == ["copies", "items"]
 
 
 @on("postgres")
