@@ -46,7 +46,9 @@ iceberg::TableName iceberg_name(const Arguments& arguments, const std::string& t
          arguments.text(option));
   }
   // Catalogs make a folder of the name, which must not lead out of the warehouse.
-  if (!has_table) return {.levels = parts, .table = replace_all(table, "/", "_")};
+  if (!has_table && table.contains('/'))
+    fail(ErrorKind::kUsage, "The name '{}' has a slash. Import that table by itself, with --iceberg-table.", table);
+  if (!has_table) return {.levels = parts, .table = table};
   return {.levels = {parts.begin(), parts.end() - 1}, .table = parts.back()};
 }
 
@@ -89,7 +91,7 @@ iceberg::Target iceberg_target(const Invocation& invocation, const std::string& 
                          .overwrite = arguments.has("iceberg-overwrite"),
                          .location = arguments.text("iceberg-location"),
                          .properties = arguments.properties()};
-  if ((arguments.has("compression-codec") || arguments.has("compress")) && !asks_for_lzo(arguments)) {
+  if (arguments.has("compression-codec") && !asks_for_lzo(arguments)) {
     const Codec codec = format_options(invocation, table).codec;
     make_format({.format = FileFormat::kParquet, .codec = codec});
     target.codec = codec;

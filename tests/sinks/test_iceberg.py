@@ -2,7 +2,7 @@
 
 import datetime as dt
 import re
-import shutil
+import sys
 from decimal import Decimal
 
 import pyarrow.parquet as pq
@@ -119,6 +119,14 @@ def test_table_is_created_appended_to_replaced_and_merged_into(lake, db, s3, sto
     assert s3.open_uploads() == 0
 
 
+def test_report_lists_the_new_files_wherever_the_table_puts_them(lake, db, tmp_path):
+    make_items(db, 3)
+    lake.load(db, "--report", tmp_path / "report", properties=[f"iceberg.table.write.data.path=file://{tmp_path}/far/"])
+    paths = {file.file_path.removeprefix("file://") for file in lake.data_files()}
+    assert paths == {*map(str, (tmp_path / "far").iterdir())}
+    assert all(path in (tmp_path / "report").read_text() for path in paths)
+
+
 def test_expiring_snapshots_frees_exactly_the_replaced_files(lake, db):
     make_items(db, 10)
     lake.load(db)
@@ -184,23 +192,25 @@ def test_every_transform_puts_a_row_where_readers_look_for_it(lake, db):
     assert len(lake.data_files("id = 5")) == 1
 
 
-@on("postgres")
-def test_rows_scattered_over_many_partitions_get_one_file_each_in_bounded_memory(lake, db, tmp_path):
-    db.run("""CREATE TABLE items AS SELECT g AS id, date '2020-01-01' + g % 400 * 31 AS day,
-        repeat(md5(g::text), 40) AS filler FROM generate_series(1, 240000) g""")
-    peak = tmp_path / "peak"
-    measured = [shutil.which("python"), "-c", PEAK_OF_CHILD, peak]
-    result = lake.ladle.run(*lake.args(db, "-m", 2, "--iceberg-partition-by", "month(day)"), wrapper=measured)
-    assert "(400 files" in result.summary
-    assert int(peak.read_text()) < 256 * 1024
-    assert {file.record_count for file in lake.data_files()} == {600}
-    assert lake.ids("day = '2020-02-01'") == [*range(1, 240001, 400)]
-
-
 PEAK_OF_CHILD = """import resource, subprocess, sys
 status = subprocess.call(sys.argv[2:])
 print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, file=open(sys.argv[1], "w"))
 sys.exit(status)"""
+
+
+@on("postgres")
+@pytest.mark.parametrize(("rows", "rounds"), [(240_000, 1), pytest.param(2_000_000, 2, marks=pytest.mark.exhaustive)])
+def test_rows_scattered_over_many_partitions_get_one_file_each_in_bounded_memory(lake, db, tmp_path, rows, rounds):
+    db.run(f"CREATE TABLE numbers (id int PRIMARY KEY); INSERT INTO numbers SELECT generate_series(1, {rows}); ANALYZE")
+    query = (
+        "SELECT id, date '2020-01-01' + id % 400 * 31 AS day, repeat(md5(id::text), 40) FROM numbers WHERE $CONDITIONS"
+    )
+    args = lake.args(db, "-m", 2, "--iceberg-partition-by", "month(day)", source=("--query", query, "--split-by", "id"))
+    result = lake.ladle.run(*args, wrapper=[sys.executable, "-c", PEAK_OF_CHILD, tmp_path / "peak"])
+    assert f"({400 * rounds} files" in result.summary
+    assert int((tmp_path / "peak").read_text()) < 256 * 1024
+    assert sum(file.record_count for file in lake.data_files()) == rows
+    assert lake.ids("day = '2020-02-01'") == [*range(1, rows + 1, 400)]
 
 
 def test_rows_of_a_large_partition_and_of_small_ones_all_arrive(lake, db):

@@ -134,6 +134,21 @@ def test_outcome_that_stays_unknown_keeps_the_files_for_a_late_commit(lake, db, 
 
 
 @pytest.mark.usefixtures("filled")
+def test_table_that_is_renamed_while_the_outcome_is_unknown_keeps_its_files(lake, db, relay):
+    moved = f"{lake.namespace}.moved"
+    relay.at_commits(after(Request.forward, after(lambda _: lake.server.client.rename_table(lake.name, moved), cut)))
+    lake.attempt(db, "--append", "-m", 1).failed("not known whether")
+    lake.name = moved
+    assert lake.ids() == [1, 2, 2, 3]
+
+
+@pytest.mark.usefixtures("filled")
+def test_proxys_404_is_not_taken_for_a_missing_table(lake, db, relay):
+    relay.answer = lambda request: (404, b"No route") if "/tables/" in request.path else request.forward()
+    lake.attempt(db, "--append").failed(f"did not load {lake.name}")
+
+
+@pytest.mark.usefixtures("filled")
 def test_refused_commit_gives_the_catalogs_reason_and_leaves_no_file(lake, db, relay):
     before = lake.stored()
     relay.at_commits(error(403, "Not your table.\nat Server.java"))
@@ -181,6 +196,15 @@ def test_saved_job_that_is_killed_at_its_commit_delivers_each_row_once(lake, db,
     snapshots = len(lake.table().snapshots())
     assert "No new rows" in lake.ladle.run(*job).succeeded().stderr
     assert len(lake.table().snapshots()) == snapshots
+
+
+def test_saved_job_whose_commit_is_refused_keeps_its_position(lake, db, relay):
+    insert_rows(db, "id INTEGER PRIMARY KEY", [(1,)])
+    job = create_job(lake, db, "--incremental", "append", "--check-column", "id")
+    relay.at_commits(error(403))
+    assert "HTTP 403" in lake.ladle.run(*job).stderr
+    lake.ladle.run(*job).succeeded()
+    assert lake.ids() == [1]
 
 
 @on("postgres")

@@ -7,10 +7,13 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from pyarrow import orc
 from pyiceberg import types
+from pyiceberg.manifest import DataFile, DataFileContent, FileFormat
 from pyiceberg.partitioning import PartitionField, PartitionSpec
 from pyiceberg.schema import Schema
 from pyiceberg.transforms import BucketTransform, IdentityTransform
+from pyiceberg.typedef import Record
 
 from tests.e2e.support.dialects import insert_rows, make_table, on
 
@@ -145,6 +148,45 @@ def test_adopted_file_without_field_ids_is_read_by_the_name_mapping(lake, db):
     lake.load(db, "--merge-key", "id")
     assert lake.rows() == [(1, "a"), (2, "new")]
     assert path.exists()
+
+
+def adopt(table, path, file_format, partition):
+    """Lists a file of two rows in the table, as a migration from Hive does."""
+    file = DataFile.from_args(
+        content=DataFileContent.DATA,
+        file_path=f"file://{path}",
+        file_format=file_format,
+        partition=Record(partition),
+        record_count=2,
+        file_size_in_bytes=path.stat().st_size,
+    )
+    file.spec_id = table.spec().spec_id
+    with table.transaction() as transaction, transaction.update_snapshot().fast_append() as append:
+        append.append_data_file(file)
+
+
+def test_hives_file_gets_its_partition_column_in_a_merge_and_an_orc_file_stops_one(lake, db):
+    table = lake.create(ARROW, properties={"schema.name-mapping.default": '[{"field-id": 1, "names": ["id"]}]'})
+    table.update_spec().add_identity("label").commit()
+    path = lake.server.warehouse / f"{lake.namespace}.parquet"
+    pq.write_table(pa.table({"id": [1, 2]}), path)
+    adopt(table, path, FileFormat.PARQUET, "east")
+    insert_rows(db, COLUMNS, [(2, "new")])
+    lake.load(db, "--merge-key", "id")
+    assert lake.rows_in_java() == [("1", "east"), ("2", "new")]
+
+    orc.write_table(pa.table({"id": [2, 3]}), path.with_suffix(".orc"))
+    adopt(lake.table(), path.with_suffix(".orc"), FileFormat.ORC, "west")
+    lake.attempt(db, "--merge-key", "id", "-m", 1).failed("only Parquet", ".orc")
+
+
+@on("postgres")
+def test_key_of_several_columns_is_compared_by_value(lake, db):
+    db.run("CREATE TABLE items (id int, n numeric, s text); INSERT INTO items VALUES (1, 1.5, 'a'), (2, 1.5, 'A')")
+    lake.load(db, "-m", 1)
+    db.run("UPDATE items SET id = 3, n = 1.50 WHERE id = 1")
+    lake.load(db, "--merge-key", "n,s", "--where", "id = 3")
+    assert lake.rows() == [(2, "1.5", "A"), (3, "1.50", "a")]
 
 
 @on("postgres")

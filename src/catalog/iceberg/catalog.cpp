@@ -136,7 +136,12 @@ http::Response Catalog::ask(const std::string& method, const std::string& path, 
     http::Response response = send(method, path, body);
     if (may_pass(response.status)) throw Error(ErrorKind::kTransient, refusal(action, response));
     patience_.note_answer();
-    if (!response.ok() && response.status != expected) throw Error(ErrorKind::kUsage, refusal(action, response));
+    // A proxy's own 404 says nothing about a table.
+    const auto is_expected = [&] {
+      return response.status == expected &&
+             member(json::parse(response.body, nullptr, false), "error").contains("type");
+    };
+    if (!response.ok() && !is_expected()) throw Error(ErrorKind::kUsage, refusal(action, response));
     return response;
   });
 }

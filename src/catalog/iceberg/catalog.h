@@ -52,7 +52,7 @@ class Catalog {
  private:
   void log_in();
   http::Response send(const std::string& method, const std::string& path, const std::string& body);
-  /// Gives a success, or a status in `expected`.
+  /// Gives a success, or the catalog's own error with the status `expected`.
   http::Response ask(const std::string& method, const std::string& path, const std::string& body,
                      std::string_view action, int expected = 0);
   std::string refusal(std::string_view action, const http::Response& response) const;

@@ -40,13 +40,15 @@ class Commit {
       log::debug(verdict.reason);
       pause(conflicts);
       if (conflicts > 1) latest_ = catalog_.load(table.name);
-      if (!table.is_staged && (!latest_ || latest_->uuid != table.uuid))
+      if (!table.is_staged && !is_same_table(table))
         fail(ErrorKind::kTransient, "The Iceberg table {} was dropped during the import.", table.name.shown());
       if (latest_) table = std::move(*latest_);
     }
   }
 
  private:
+  bool is_same_table(const Table& table) const { return latest_ && latest_->uuid == table.uuid; }
+
   // Writers that collided must not come back together.
   static void pause(int conflicts) {
     std::random_device random;
@@ -61,13 +63,15 @@ class Commit {
   Verdict settled_verdict(const Table& base, const std::string& request) try {
     bool in_doubt = false;
     return catalog_.patience().retry([&]() -> Verdict {
-      const Verdict verdict = catalog_.commit(base.name, request);
+      Verdict verdict = catalog_.commit(base.name, request);
       if (verdict.outcome == Verdict::Outcome::kCommitted) return verdict;
       in_doubt = in_doubt || verdict.outcome == Verdict::Outcome::kUnknown;
       // Even a refusal may be that of a copy which a proxy sent after the original.
       latest_ = catalog_.load(base.name);
       if (latest_ && latest_->find_snapshot(id_) != nullptr) return {.outcome = Verdict::Outcome::kCommitted};
       if (!in_doubt) return verdict;
+      // It may have been renamed, with the snapshot in it.
+      if (!base.is_staged && !is_same_table(base)) throw Hopeless(verdict.reason + " Now the table is gone.");
       if (!meets_requirements(base, latest_)) return {.outcome = Verdict::Outcome::kConflict, .reason = verdict.reason};
       if (stop_.stop_requested() || verdict.outcome == Verdict::Outcome::kRefused) throw Hopeless(verdict.reason);
       throw Error(ErrorKind::kTransient, verdict.reason);

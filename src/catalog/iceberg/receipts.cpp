@@ -47,6 +47,8 @@ bool was_published(const std::string& address, const std::string& token, const P
   for (std::string& part : parts) part = percent_decode(part);
   const TableName name{.levels = {parts.begin() + 3, parts.end()}, .table = parts[2]};
 
+  if (stop.stop_requested())
+    fail(ErrorKind::kCancelled, "{} has not been searched for this run's commit.", name.shown());
   Catalog catalog({.url = parts[0], .warehouse = parts[1]}, properties, stop);
   const std::optional<Table> table = catalog.load(name);
   if (!table) return false;

@@ -13,6 +13,11 @@ using nlohmann::json;
 constexpr int kFormatVersion = 2;
 constexpr int kDeepestJson = 300;
 
+bool is_deeper(const json& value, int levels) {
+  return value.is_structured() &&
+         (levels == 0 || std::ranges::any_of(value, [&](const json& part) { return is_deeper(part, levels - 1); }));
+}
+
 void require_writable(const TableName& name, const json& metadata) {
   const int version = metadata.at("format-version");
   if (version != kFormatVersion) {
@@ -184,11 +189,10 @@ const json& member(const json& object, const char* name) {
 }
 
 json parse_json(std::string_view text) {
-  // Copying or printing a document recurses through it.
-  return json::parse(text, [](int depth, json::parse_event_t, const json&) {
-    if (depth > kDeepestJson) throw json::other_error::create(0, "it is nested too deeply", nullptr);
-    return true;
-  });
+  // The parser does not recurse, but copying or printing a document does.
+  json document = json::parse(text);
+  if (is_deeper(document, kDeepestJson)) throw json::other_error::create(0, "it is nested too deeply", nullptr);
+  return document;
 }
 
 }  // namespace ladle::iceberg

@@ -43,7 +43,8 @@ DeletedRows::DeletedRows(const Table& table, const Warehouse& warehouse, const E
                          const std::stop_token& stop) {
   size_t used = 0;
   const auto use = [&](size_t bytes) {
-    if ((used += bytes) <= memory) return;
+    used += bytes;
+    if (used <= memory) return;
     fail(ErrorKind::kUsage,
          "The deleted rows of {} need more memory than a merge has. Compact the table first, or raise "
          "ladle.merge.memory.",
@@ -68,6 +69,7 @@ DeletedRows::DeletedRows(const Table& table, const Warehouse& warehouse, const E
     if (entry.file.equality_ids.empty()) fail(ErrorKind::kData, "{} names no column to compare.", entry.file.uri);
     Equality& equality = equality_on(table, entry.file.equality_ids, fields);
     std::vector<Field> compared;
+    compared.reserve(equality.columns.size());
     for (const size_t column : equality.columns) compared.push_back(fields[column]);
     read_rows(table, warehouse, entry.file, compared, stop, [&](const Batch& batch) {
       for (int64_t row = 0; row < batch.rows; ++row) {

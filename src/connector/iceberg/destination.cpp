@@ -8,6 +8,7 @@
 #include "connector/iceberg/layout.h"
 #include "connector/iceberg/merge.h"
 #include "connector/iceberg/partitioner.h"
+#include "connector/row_counter.h"
 #include "core/error.h"
 #include "core/log.h"
 #include "engine/gathering.h"
@@ -18,15 +19,6 @@ namespace {
 constexpr Misfit kNullInKey{.loss = Loss::kInvalid,
                             .problem = "is NULL, so --merge-key cannot tell which row it replaces",
                             .remedy = "a key that is never NULL"};
-
-class RowCounter final : public TaskWriter {
- public:
-  void write(const Batch& batch, LossLog& /*losses*/) override { result_.rows += batch.rows; }
-  TaskResult close() override { return result_; }
-
- private:
-  TaskResult result_;
-};
 
 std::string listed_names(std::span<const Field> fields) { return join(names_of(columns_of(fields)), ", "); }
 
@@ -186,7 +178,12 @@ class IcebergSink final : public Sink, public Gathering {
       MergeSpec spec{.files = file_options(layout),
                      .memory = static_cast<size_t>(delivery_.files.merge_memory),
                      .threads = delivery_.tasks};
-      for (const size_t column : key_) spec.key.push_back(layout.fields[column]);
+      const Schema columns = columns_of(layout.fields);
+      for (const size_t i : key_) {
+        const bool holds_numbers = offered_[i].kind == Kind::kNumberText && columns[i].kind == Kind::kString;
+        spec.key.push_back(layout.fields[i]);
+        spec.key_columns.push_back(holds_numbers ? columns[i].as(Kind::kNumberText) : columns[i]);
+      }
       merged_ = merge_rows(table, spec, change, files, stop_);
     }
     added_files_ = change.added_files;

@@ -30,7 +30,7 @@ class TableMerge {
         files_(files),
         stop_(stop),
         threads_(std::min<size_t>(spec.threads, kMostMergeThreads)),
-        key_columns_(columns_of(spec.key)),
+        key_columns_(spec.key_columns),
         new_keys_(spec.key.size()) {}
 
   MergeResult run(Change& change) {
@@ -94,7 +94,9 @@ class TableMerge {
   bool may_have_new_key(const DataFile& file) const {
     for (size_t i = 0; i < new_keys_.size(); ++i) {
       const Range& range = new_keys_[i];
-      if (range.has_null || spec_.key[i].type.value_or(Type{}).is_real()) continue;
+      const Kind kind = key_columns_[i].kind;
+      // Equal values of these can lie on both sides of a bound.
+      if (range.has_null || kind == Kind::kNumberText || kind == Kind::kFloat || kind == Kind::kDouble) continue;
       const Value upper = bound_in(file.metrics.upper, spec_.key[i]);
       if (bound_in(file.metrics.lower, spec_.key[i]) > range.greatest || (upper != Value() && upper < range.least))
         return false;
@@ -181,7 +183,7 @@ class TableMerge {
   NewFiles& files_;
   const std::stop_token& stop_;
   size_t threads_;
-  Schema key_columns_;
+  const Schema& key_columns_;
   /// For each column of the key. `has_null` means that a new file has no bound.
   std::vector<Range> new_keys_;
   /// The old files that may have a new key, and then the new files.

@@ -12,6 +12,8 @@ namespace ladle::iceberg {
 struct MergeSpec {
   /// The primitive fields that tell rows apart.
   std::vector<Field> key;
+  /// Their columns, in which a string that holds numbers is kNumberText.
+  Schema key_columns;
   /// For the files that are rewritten.
   DataFiles::Options files;
   size_t memory = 0;

@@ -141,6 +141,7 @@ class Partitioner::Task final : public TaskWriter {
 
   std::vector<Value> values_at(const Batch& partitions, int64_t row) const {
     std::vector<Value> values;
+    values.reserve(key_columns_.size());
     for (size_t i = 0; i < key_columns_.size(); ++i)
       values.push_back(value_at(key_columns_[i], partitions.columns[i], row));
     return values;
@@ -175,7 +176,8 @@ class Partitioner::Task final : public TaskWriter {
       spooler_->add(known->second, uint64_t{packed.size()}, packed);
       bytes += std::ssize(packed);
     }
-    if ((waiting_->bytes += bytes) >= kWaitingBytes) {
+    waiting_->bytes += bytes;
+    if (waiting_->bytes >= kWaitingBytes) {
       leave();
       join();
     }
