@@ -8,6 +8,7 @@
 #include "connector/hive_validation.h"
 #include "connector/hive_values.h"
 #include "connector/merge.h"
+#include "connector/row_counter.h"
 #include "core/error.h"
 #include "core/log.h"
 #include "core/stopwatch.h"
@@ -77,15 +78,6 @@ void check_creation(const HiveSpec& spec, const std::optional<hive::Table>& exis
   if (existing && existing->is_view)
     fail(ErrorKind::kUsage, "{} is a view in Hive, and not a table.", spec.name.shown());
 }
-
-class RowCounter final : public TaskWriter {
- public:
-  void write(const Batch& batch, LossLog& /*losses*/) override { result_.rows += batch.rows; }
-  TaskResult close() override { return result_; }
-
- private:
-  TaskResult result_;
-};
 
 class HiveSink final : public Sink, public DelegatingSink {
  public:
