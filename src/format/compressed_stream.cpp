@@ -3,6 +3,7 @@
 #include <array>
 
 #include "format/compressor.h"
+#include "format/limits.h"
 
 namespace ladle {
 namespace {
@@ -61,6 +62,7 @@ class PlainInput final : public ByteSource {
  public:
   explicit PlainInput(InputFile& file) : file_(file) {}
 
+  const InputFile& file() const override { return file_; }
   size_t read(std::span<char> to) override {
     const size_t count = file_.read_at(offset_, to);
     offset_ += static_cast<int64_t>(count);
@@ -77,6 +79,7 @@ class CompressedInput final : public ByteSource {
   CompressedInput(InputFile& file, Codec codec)
       : file_(file), from_(file), in_blocks_(is_block_codec(codec)), decompressor_(codec, Wrapping::kHadoop) {}
 
+  const InputFile& file() const override { return file_; }
   size_t read(std::span<char> to) override {
     return locating(file_, offset_, [&] {
       size_t count = 0;
@@ -116,6 +119,10 @@ class CompressedInput final : public ByteSource {
 };
 
 }  // namespace
+
+void ByteSource::check_record(int64_t offset, size_t size) const {
+  locating(file(), offset, [&] { check_expansion(size, file().size()); });
+}
 
 std::string_view extension_of(Codec codec) {
   return std::ranges::find_if(kExtensions, [&](const auto& known) { return known.first == codec; })->second;

@@ -24,6 +24,12 @@ class ByteSource {
   virtual ~ByteSource() = default;
   /// Fills `to`, unless the data ends first, and returns the count.
   virtual size_t read(std::span<char> to) = 0;
+  /// The file that the bytes come from.
+  virtual const InputFile& file() const = 0;
+
+  /// Throws a data Error if a record of that size, from `offset` among the bytes, is more than so small a file may
+  /// hold.
+  void check_record(int64_t offset, size_t size) const;
 };
 
 /// Reads concatenated streams whole. A truncated or corrupt one throws a data Error that names the file and offset.

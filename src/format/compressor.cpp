@@ -5,6 +5,7 @@
 
 #include "format/arrow_io.h"
 #include "format/deflate.h"
+#include "format/limits.h"
 #include "types/arrow_status.h"
 
 namespace ladle {
@@ -120,8 +121,9 @@ Decompressor::Decompressor(Codec codec, Wrapping wrapping)
 
 void Decompressor::append(std::string_view block, ByteBuffer& to) {
   const size_t start = to.size();
-  const auto check_size = [&] {
-    if (to.size() - start > kLargestBlock) malformed("a block holds more than 2 GiB");
+  const auto check_size = [&, stored = std::ssize(block)] {
+    check_expansion(to.size() - start, stored);
+    if (to.size() - start > kLargestBlock) throw PastLimit("a block holds more than 2 GiB");
   };
   if (codec_ == Codec::kNone) {
     to.append(block);

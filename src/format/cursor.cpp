@@ -14,6 +14,7 @@ void too_few_bytes(int64_t wanted, int64_t left) {
 
 void FileCursor::fill(int64_t bytes) {
   if (bytes < 0 || bytes > left()) too_few_bytes(bytes, left());
+  if (bytes > INT32_MAX + kReadAhead) throw PastLimit("a block holds more than 2 GiB");
   buffer_.drop_front(std::exchange(used_, 0));
   const auto held = static_cast<int64_t>(buffer_.size());
   const size_t wanted = std::min(std::max(bytes - held, kReadAhead), left() - held);

@@ -17,6 +17,12 @@ class Malformed : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// Bytes that may follow their format, but ask for more than format/limits.h allows.
+class PastLimit : public Malformed {
+ public:
+  using Malformed::Malformed;
+};
+
 template <class... Args>
 [[noreturn, gnu::cold, gnu::noinline]] void malformed(fmt::format_string<Args...> problem, Args&&... args) {
   throw Malformed(fmt::format(problem, std::forward<Args>(args)...));
@@ -27,6 +33,8 @@ template <class Decode>
 auto locating(const InputFile& file, const int64_t& offset, Decode decode) {
   try {
     return decode();
+  } catch (const PastLimit& problem) {
+    fail(ErrorKind::kData, "{} is past a limit at offset {}: {}.", file.path(), offset, problem.what());
   } catch (const Malformed& problem) {
     fail(ErrorKind::kData, "{} is truncated or corrupt at offset {}: {}.", file.path(), offset, problem.what());
   }

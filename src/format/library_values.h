@@ -31,6 +31,8 @@ auto locating_in_library(const InputFile& file, const int64_t& offset, Decode de
       return decode();
     } catch (const Error&) {
       throw;
+    } catch (const PastLimit&) {
+      throw;
     } catch (const std::exception& error) {
       const std::string_view message = error.what();
       const std::string_view line = message.substr(0, message.find('\n'));

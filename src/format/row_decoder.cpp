@@ -39,6 +39,7 @@ void RowDecoder::take_row(ByteCursor& from) {
   if (cell_.row == 0) start_batch();
   cell_.builder = builders_.data();
   cell_.losses.column = 0;
+  cell_.stored = from.left();
   for (const CellDecoder& decode : decoders_) {
     decode(from, cell_);
     ++cell_.builder;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "format/cursor.h"
+#include "format/limits.h"
 #include "types/array.h"
 #include "types/loss.h"
 
@@ -18,6 +19,8 @@ struct Cell {
   ColumnLosses losses;
   /// Counts the variable-length values of the batch.
   size_t bytes;
+  /// The bytes that the row is taken from.
+  int64_t stored;
 
   /// T is the type that column.h gives for the column's Kind.
   template <class T>
@@ -29,9 +32,11 @@ struct Cell {
     builder->end_value(row, put_padded(builder->begin_value(row, value.size()), value));
     bytes += value.size();
   }
+  /// For a value that was made from the row's bytes, and may be far longer than they are.
   void set_bytes(std::string_view value) {
     builder->set_bytes(row, value);
     bytes += value.size();
+    check_expansion(bytes, stored);
   }
   void set_null() const { builder->set_null(row); }
   void drop(const Misfit& misfit) const {

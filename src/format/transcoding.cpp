@@ -26,6 +26,7 @@ class DecodedInput final : public ByteSource {
   DecodedInput(std::unique_ptr<ByteSource> source, const std::string& encoding, std::string path)
       : source_(std::move(source)), encoding_(encoding), path_(std::move(path)), from_(open_converter(encoding)) {}
 
+  const InputFile& file() const override { return source_->file(); }
   size_t read(std::span<char> to) override {
     char* at = to.data();
     while (!done_) {

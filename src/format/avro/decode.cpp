@@ -100,8 +100,8 @@ CellDecoder string_decoder(const Field& field) {
     case Encoding::kEnum:
       return in_union(field, [symbols = field.symbols](ByteCursor& from, Cell& cell) {
         const auto index = static_cast<uint64_t>(take_padded_long(from));
-        if (index >= symbols.size()) malformed("a value is not among the symbols of its enum");
-        cell.set_bytes(symbols[index]);
+        if (index >= symbols->size()) malformed("a value is not among the symbols of its enum");
+        cell.set_bytes((*symbols)[index]);
       });
     default:
       if (field.encoding == Encoding::kFixed && field.column.kind == Kind::kString) return of_bytes(field, set_uuid);

@@ -9,6 +9,7 @@
 #include "format/avro/long_decimal.h"
 #include "format/avro_schema.h"
 #include "format/cursor.h"
+#include "format/limits.h"
 
 namespace ladle::avro_format {
 namespace {
@@ -129,7 +130,8 @@ class Parser {
     const auto plain = std::ranges::find(kPlainTypes, name, &PlainType::name);
     if (plain == kPlainTypes.end() || (type.is_string() && plain->encoding >= Encoding::kFixed)) return earlier(name);
     Field field{.column = {.kind = plain->kind, .jdbc = plain->jdbc}, .encoding = plain->encoding};
-    if (field.encoding == Encoding::kEnum) type.at("symbols").get_to(field.symbols);
+    if (field.encoding == Encoding::kEnum)
+      field.symbols = std::make_shared<std::vector<std::string>>(type.at("symbols").get<std::vector<std::string>>());
     if (field.encoding == Encoding::kFixed) {
       field.fixed_size = number_at(type, "size").value_or(-1);
       if (field.fixed_size < 0) malformed("field '{}' has no size", name_);
@@ -175,9 +177,11 @@ class Parser {
 }  // namespace
 
 std::vector<Field> parse_fields(std::string_view schema_json, const std::string& path) {
+  check_schema_text(schema_json);
   try {
     const Json record = Json::parse(schema_json);
     if (type_name_of(record) != "record") fail(ErrorKind::kData, "{} holds Avro values that are not records.", path);
+    check_column_count(record.at("fields").size());
     Parser parser(record, path);
     std::vector<Field> fields;
     for (const Json& field : record.at("fields")) fields.push_back(parser.parse(field));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -20,7 +21,8 @@ struct Field {
   /// -1 if no branch is null.
   int null_branch = -1;
   int64_t fixed_size = 0;
-  std::vector<std::string> symbols;
+  /// Shared by all fields of one enum.
+  std::shared_ptr<const std::vector<std::string>> symbols;
   /// The unit of a time or timestamp.
   int64_t nanos_per_unit = 1000;
 };

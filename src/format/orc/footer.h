@@ -3,17 +3,24 @@
 #include <string>
 #include <string_view>
 
-/// The footer's `calendar` field, which liborc neither writes nor reads. Java's ORC takes a file without it to count
-/// days as java.sql.Date does, by the Julian calendar before 1582, and would show 0001-01-01 as 0001-01-03.
+#include "storage/file_system.h"
+
+/// What liborc leaves undone in a footer.
 namespace ladle::orc_format {
 
 /// The most bytes that follow a file's footer.
 inline constexpr size_t kLongestPostscript = 256;
 
+/// liborc neither writes nor reads the `calendar` field. Java's ORC takes a file without it to count
+/// days as java.sql.Date does, by the Julian calendar before 1582, and would show 0001-01-01 as 0001-01-03.
+///
 /// `tail` is the end of a file that liborc wrote, from anywhere before its postscript. Returns what replaces it.
 std::string declaring_gregorian_calendar(std::string_view tail, bool compressed);
 
 /// Takes orc::Reader::getSerializedFileTail.
 bool counts_julian_days(std::string_view file_tail, bool written_by_java);
+
+/// Throws PastLimit or Malformed for a footer on which liborc would overflow the stack or use up the memory.
+void check_footer(InputFile& file);
 
 }  // namespace ladle::orc_format

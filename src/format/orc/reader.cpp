@@ -1,10 +1,12 @@
 #include "format/orc/reader.h"
 
+#include <map>
 #include <orc/OrcFile.hh>
 #include <ostream>
 #include <set>
 
 #include "format/library_values.h"
+#include "format/limits.h"
 #include "format/orc/footer.h"
 #include "format/orc/schema.h"
 #include "format/row_count.h"
@@ -42,17 +44,30 @@ class Input final : public orc::InputStream {
 class CheckedPool final : public orc::MemoryPool {
  public:
   explicit CheckedPool(int64_t file_size)
-      : largest_(std::min<uint64_t>((uint64_t{16} << 20) + (file_size * kBestRatio), uint64_t{4} << 30)) {}
+      : file_size_(file_size),
+        largest_(std::min<uint64_t>((uint64_t{16} << 20) + (file_size * kBestRatio), uint64_t{4} << 30)) {}
 
   char* malloc(uint64_t size) override {
     if (size > largest_) malformed("a length of {} bytes is declared", size);
-    return static_cast<char*>(::operator new(size));
+    if (size <= kStreamBuffer) return static_cast<char*>(::operator new(size));
+    check_expansion(held_ + size, file_size_);
+    char* memory = static_cast<char*>(::operator new(size));
+    held_ += sizes_[memory] = size;
+    return memory;
   }
-  void free(char* memory) override { ::operator delete(memory); }
+  void free(char* memory) override {
+    if (const auto large = sizes_.extract(memory)) held_ -= large.mapped();
+    ::operator delete(memory);
+  }
 
  private:
   static constexpr uint64_t kBestRatio = 32'768;  // That of zstd, on one byte repeated.
+  /// Each stream has one, however little it holds, so they are not counted.
+  static constexpr uint64_t kStreamBuffer = uint64_t{1} << 20;
+  int64_t file_size_;
   uint64_t largest_;
+  std::map<const char*, uint64_t> sizes_;
+  uint64_t held_ = 0;
 };
 
 /// Some rows of one decoded column.
@@ -167,6 +182,7 @@ class OrcReader final : public FileReader, public RowCount {
   explicit OrcReader(InputFile& file)
       : file_(file), offset_(std::max<int64_t>(file.size() - 1, 0)), pool_(file.size()) {
     decoding([&] {
+      check_footer(file);
       reader_ = orc::createReader(std::make_unique<Input>(file),
                                   orc::ReaderOptions().setMemoryPool(pool_).setErrorStream(warnings_));
       julian_ = counts_julian_days(reader_->getSerializedFileTail(), reader_->getWriterId() == orc::ORC_JAVA_WRITER);

@@ -1,13 +1,18 @@
 #include "format/parquet/reader.h"
 
 #include <arrow/io/interfaces.h>
+#include <arrow/memory_pool.h>
 #include <arrow/util/key_value_metadata.h>
 #include <parquet/file_reader.h>
+
+#include <map>
 
 #include "format/arrow_io.h"
 #include "format/avro/fields.h"
 #include "format/library_values.h"
+#include "format/limits.h"
 #include "format/parquet/chunk_decoder.h"
+#include "format/parquet/footer.h"
 #include "format/parquet/schema.h"
 #include "format/row_count.h"
 #include "format/stored_types.h"
@@ -32,13 +37,13 @@ std::optional<std::string> avro_schema_in(const parquet::FileMetaData& footer) {
 
 // Sqoop's Avro schema alone says which longs are epoch milliseconds, and which bytes are large objects.
 void apply_avro_schema(const std::string& json, const std::string& path, Schema& schema) {
-  const std::vector<avro_format::Field> fields = avro_format::parse_fields(json, path);
+  std::map<std::string, Column> fields;
+  for (const auto& field : avro_format::parse_fields(json, path)) fields.emplace(field.column.name, field.column);
   // A program that rewrote the file may have kept the schema and changed the columns.
   for (Column& column : schema) {
-    const auto field =
-        std::ranges::find(fields, column.name, [](const auto& each) { return std::string_view(each.column.name); });
+    const auto field = fields.find(column.name);
     if (field == fields.end()) continue;
-    const Column& declared = field->column;
+    const Column& declared = field->second;
     if (declared.kind != column.kind && (declared.kind != Kind::kEpochMillis || column.kind != Kind::kInt64)) continue;
     column.kind = declared.kind;
     column.jdbc = declared.jdbc;
@@ -46,14 +51,34 @@ void apply_avro_schema(const std::string& json, const std::string& path, Schema&
   }
 }
 
+/// The library allocates whatever size a page declares, for every column at once.
+class PagePool final : public arrow::ProxyMemoryPool {
+ public:
+  explicit PagePool(int64_t file_size) : ProxyMemoryPool(arrow::default_memory_pool()), file_size_(file_size) {}
+
+  arrow::Status Allocate(int64_t size, int64_t alignment, uint8_t** memory) override {
+    check_expansion(bytes_allocated() + size, file_size_);
+    return ProxyMemoryPool::Allocate(size, alignment, memory);
+  }
+  arrow::Status Reallocate(int64_t old_size, int64_t size, int64_t alignment, uint8_t** memory) override {
+    check_expansion(bytes_allocated() - old_size + size, file_size_);
+    return ProxyMemoryPool::Reallocate(old_size, size, alignment, memory);
+  }
+
+ private:
+  int64_t file_size_;
+};
+
 class ParquetReader final : public FileReader, public RowCount, public FieldIds {
  public:
-  explicit ParquetReader(InputFile& file) : file_(file), offset_(std::max<int64_t>(file.size() - kTrailerBytes, 0)) {
-    parquet::ReaderProperties properties;
+  explicit ParquetReader(InputFile& file)
+      : file_(file), offset_(std::max<int64_t>(file.size() - kTrailerBytes, 0)), pool_(file.size()) {
+    parquet::ReaderProperties properties(&pool_);
     properties.enable_buffered_stream();  // Else each column of a row group is loaded whole.
     properties.set_buffer_size(kBufferBytes);
     properties.set_page_checksum_verification(true);
     decoding([&] {
+      check_schema_shape(file);
       reader_ = parquet::ParquetFileReader::Open(arrow_input(file), properties);
       read_schema(*reader_->metadata());
     });
@@ -166,6 +191,7 @@ class ParquetReader final : public FileReader, public RowCount, public FieldIds 
   InputFile& file_;
   /// Of the footer's end, or the column chunk that is being decoded.
   int64_t offset_;
+  PagePool pool_;
   std::unique_ptr<parquet::ParquetFileReader> reader_;
   Schema schema_;
   std::vector<bool> needed_;

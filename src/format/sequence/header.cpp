@@ -4,6 +4,7 @@
 #include <array>
 #include <nlohmann/json.hpp>
 
+#include "format/limits.h"
 #include "format/sequence/writable.h"
 #include "format/sync_marker.h"
 
@@ -80,9 +81,12 @@ Column to_column(const Json& json) {
 }
 
 Schema to_schema(std::string_view text) {
+  check_schema_text(text);
   try {
+    const Json columns = Json::parse(text);
+    check_column_count(columns.size());
     Schema schema;
-    for (const Json& column : Json::parse(text)) schema.push_back(to_column(column));
+    for (const Json& column : columns) schema.push_back(to_column(column));
     return schema;
   } catch (const Json::exception&) {
     malformed("the columns in its metadata are not valid");

@@ -67,7 +67,11 @@ void Splitter::read_more() {
          "otherwise (--input-lines-terminated-by).",
          path_, line_);
   }
-  const size_t wanted = std::min(std::max(kBatchBytes, input_.size()), kLargestRecord + kBatchBytes - input_.size());
+  source_.check_record(dropped_, input_.size());
+  const size_t largest = std::min(kLargestRecord, largest_expansion(source_.file().size()));
+  // The step that reaches the limit goes past it, so that no further copy is needed to tell.
+  const size_t doubled = std::max(kBatchBytes, input_.size());
+  const size_t wanted = input_.size() + doubled < largest ? doubled : largest + kBatchBytes - input_.size();
   char* to = input_.reserve(wanted);
   const size_t got = source_.read({to, wanted});
   input_.commit(to + got);

@@ -9,13 +9,14 @@
 #include "core/byte_set.h"
 #include "core/bytes.h"
 #include "format/compressed_stream.h"
+#include "format/limits.h"
 #include "format/text/syntax.h"
 
 namespace ladle::text {
 
 /// As much as PostgreSQL puts in one row or MySQL in one packet.
 inline constexpr size_t kLargestRecord = size_t{1} << 30;
-inline constexpr size_t kMostFields = 65'535;
+inline constexpr size_t kMostFields = kMostColumns;
 
 /// One field, without its quotes and escapes. Its bytes are padded.
 struct Cell {
