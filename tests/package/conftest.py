@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.e2e.conftest import mysql, new_database  # noqa: F401
+from tests.e2e.conftest import ladle, mysql, new_database  # noqa: F401
 from tests.package.installed import BUNDLE, PACKAGING, Installed, install
 
 
