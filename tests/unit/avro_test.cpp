@@ -79,7 +79,7 @@ TEST(Avro, SqoopsDecimalPropertyAlsoCoversLongDecimals) {
   for (const auto& [value, loss] :
        {std::pair{"NaN"s, Loss::kRange}, {std::string(64, '9'), Loss::kRange}, {"0.001", Loss::kPrecision}}) {
     LossLog losses;
-    write(*format, schema, {{value}}, losses);
+    write_rows(*format, schema, {{value}}, losses);
     EXPECT_EQ(loss_in(losses), loss) << value;
   }
 }

@@ -53,6 +53,30 @@ inline void append_rows(Rows& rows, const Schema& schema, const Batch& batch) {
   }
 }
 
+inline std::string write_rows(const Format& format, const Schema& schema, const Rows& rows, LossLog& losses) {
+  const Schema stored = format.stored_as(schema);
+  const Column text;
+  Batch batch{.rows = std::ssize(rows)};
+  for (size_t i = 0; i < schema.size(); ++i) {
+    ArrayBuilder texts(text, batch.rows);
+    for (int64_t row = 0; row < batch.rows; ++row) {
+      if (const auto& value = rows[row][i]) {
+        texts.set_bytes(row, *value);
+      } else {
+        texts.set_null(row);
+      }
+    }
+    const ColumnLosses column_losses{.log = &losses, .column = i};
+    const Array values = make_converter(text, schema[i], Zone(), false)(texts.finish(), column_losses);
+    batch.columns.push_back(make_converter(schema[i], stored[i], Zone(), false)(values, column_losses));
+  }
+  StringOutput file;
+  const auto writer = format.open_writer(stored, file);
+  writer->write(batch, losses);
+  writer->finish();
+  return file.bytes;
+}
+
 inline Rows read_rows(FileReader& reader, LossLog& losses) {
   Rows rows;
   reader.read(losses, [&](const Batch& batch) { append_rows(rows, reader.schema(), batch); });

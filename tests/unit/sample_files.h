@@ -18,38 +18,15 @@ using format_test::Row;
 using format_test::Rows;
 using format_test::StringInput;
 using format_test::StringOutput;
+using format_test::write_rows;
 
 inline constexpr const char* kPath = "/data/part";
 
 inline std::string recorded(const std::string& file) { return read_local_file("tests/cases/sqoop-output/" + file); }
 
-inline std::string write(const Format& format, const Schema& schema, const Rows& rows, LossLog& losses) {
-  const Schema stored = format.stored_as(schema);
-  const Column text;
-  Batch batch{.rows = std::ssize(rows)};
-  for (size_t i = 0; i < schema.size(); ++i) {
-    ArrayBuilder texts(text, batch.rows);
-    for (int64_t row = 0; row < batch.rows; ++row) {
-      if (const auto& value = rows[row][i]) {
-        texts.set_bytes(row, *value);
-      } else {
-        texts.set_null(row);
-      }
-    }
-    const ColumnLosses column_losses{.log = &losses, .column = i};
-    const Array values = make_converter(text, schema[i], Zone(), false)(texts.finish(), column_losses);
-    batch.columns.push_back(make_converter(schema[i], stored[i], Zone(), false)(values, column_losses));
-  }
-  StringOutput file;
-  const auto writer = format.open_writer(stored, file);
-  writer->write(batch, losses);
-  writer->finish();
-  return file.bytes;
-}
-
 inline std::string write(const Format& format, const Schema& schema, const Rows& rows) {
   LossLog losses;
-  std::string bytes = write(format, schema, rows, losses);
+  std::string bytes = write_rows(format, schema, rows, losses);
   EXPECT_FALSE(losses.refused());
   return bytes;
 }

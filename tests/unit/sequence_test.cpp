@@ -111,7 +111,7 @@ TEST(SequenceFile, WhatTheLayoutCannotHoldIsAMisfit) {
   };
   for (const auto& [kind, value, loss] : cases) {
     LossLog losses;
-    write(*sequence_file({.zone = "Pacific/Apia"}), {of(kind)}, {{value}}, losses);
+    write_rows(*sequence_file({.zone = "Pacific/Apia"}), {of(kind)}, {{value}}, losses);
     EXPECT_EQ(loss_in(losses), loss) << value;
   }
 }
