@@ -1,5 +1,5 @@
 # The unit tests replay the targets' inputs, with no need of clang.
-set(targets commands.cpp files.cpp targets.cpp wire.cpp)
+set(targets commands.cpp files.cpp pages.cpp targets.cpp wire.cpp)
 target_sources(ladle_unit_tests PRIVATE ${targets} replay_test.cpp)
 
 # ladle_fuzz has the parsers compiled again, by clang with sanitizers. They come first in the link, and so take the place
@@ -18,9 +18,10 @@ fuzz_sources(core properties secret strings)
 fuzz_sources(types array column convert parse print utf8 zone)
 fuzz_sources(db cells query_shape url)
 fuzz_sources(db/mysql decode)
-fuzz_sources(db/postgres decode messages)
-fuzz_sources(format compressed_stream compressor cursor row_decoder)
-fuzz_sources(format/avro decode fields long_decimal reader)
+fuzz_sources(db/postgres decode heap_page messages)
+# The two compilers lay out ordered_json differently, so each of its users that a target reaches must be here.
+fuzz_sources(format avro_schema compressed_stream compressor cursor limits row_decoder)
+fuzz_sources(format/avro container decode fields long_decimal reader)
 fuzz_sources(format/lob lob_file reference)
 fuzz_sources(format/sequence decode header reader)
 fuzz_sources(format/text hive reader spelling splitter syntax typing)

@@ -131,7 +131,7 @@ constexpr auto kMySqlSamples = std::to_array<MySqlSample>({
     {MYSQL_TYPE_TIMESTAMP, 26, 6, 0,
      "\x0B"
      "1700.500000"},
-    {MYSQL_TYPE_TIMESTAMP, 19, 0, 0, kEightBytes},
+    {MYSQL_TYPE_TIMESTAMP, 19, 0, 0, "\1\2\3\4\0\0\0\0"sv},
     {MYSQL_TYPE_TIME, 17, 6, 0, "\x0C\1\2\0\0\0\3\4\5\1\2\3\0"sv},
     {MYSQL_TYPE_BIT, 1, 0, UNSIGNED_FLAG, "\1\1"},
     {MYSQL_TYPE_BIT, 20, 0, UNSIGNED_FLAG, "\3\1\2\3"},

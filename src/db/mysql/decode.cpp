@@ -167,8 +167,12 @@ Decoder date_time_decoder(ZeroDates rule) {
 Decoder epoch_decoder(bool fractional, ZeroDates rule) {
   return [fractional, rule](const Cells& cells, const Column& column, ColumnLosses losses) {
     return map_values<int64_t>(column, cells, [&](int64_t row) -> std::optional<int64_t> {
-      const int64_t micros = fractional ? narrow_unscaled(cells[row], kMaxNarrowPrecision, kFixedDecimals).value_or(0)
-                                        : integer_of<true>(cells[row]) * kMicrosPerSecond;
+      int64_t micros = 0;
+      if (fractional) {
+        micros = narrow_unscaled(cells[row], kMaxNarrowPrecision, kFixedDecimals).value_or(0);
+      } else if (__builtin_mul_overflow(integer_of<true>(cells[row]), kMicrosPerSecond, &micros)) {
+        fail_malformed();
+      }
       return micros != 0 ? micros : zero_date<int64_t>(row, losses, rule);
     });
   };
