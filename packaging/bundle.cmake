@@ -1,7 +1,6 @@
 # Makes the build folder a bundle each time that the program is linked. See src/core/bundle.h.
 set(bundle_descriptor 251)  # Clear of the numbers that shells and their scripts use.
-set_source_files_properties(src/core/bundle.cpp PROPERTIES
-  COMPILE_DEFINITIONS LADLE_BUNDLE_DESCRIPTOR=${bundle_descriptor})
+target_compile_definitions(ladle_core PRIVATE LADLE_BUNDLE_DESCRIPTOR=${bundle_descriptor})
 target_link_libraries(ladle_core PRIVATE ${CMAKE_DL_LIBS})
 set_target_properties(ladle PROPERTIES
   BUILD_RPATH "$ORIGIN/../lib;$ORIGIN/../lib/mariadb"

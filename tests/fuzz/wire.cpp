@@ -76,7 +76,7 @@ void parse_postgres(std::string_view input) {
     received.append(input.substr(at, kPacketBytes));
     parser.consume(received);
   }
-  if (const auto& error = parser.error()) throw Error(*error);
+  if (const auto& error = parser.error()) error->raise();
   if (!parser.finished()) fail(ErrorKind::kTransient, "The answer ends early.");
 }
 

@@ -1,13 +1,17 @@
 import os
 import re
 import shutil
+import socket
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import pytest
 
 from rig import SqliteDatabase
-from tests.e2e.support.program import BIN
+from rig.kdc import Kdc
+from rig.server import HOST
+from tests.e2e.support.program import BIN, PATIENCE_SECONDS
 from tests.package.installed import BUILD_PREFIX, Installed, install
 
 GLIBC = {"ld-linux-x86-64", "libc", "libdl", "libm", "libpthread", "libresolv", "librt", "libutil"}
@@ -40,6 +44,22 @@ def test_mysql_login_by_caching_sha2_password_works_over_tls(installed, new_data
         secure = replace(db, parameters="sslMode=VERIFY_IDENTITY&sslCa=ca.pem")
         result = installed.run("sqoop-eval", *secure.connect_args(), "-e", "SHOW STATUS LIKE 'Ssl_version'")
         assert "TLSv1" in result.succeeded().stdout
+
+
+def test_kerberos_plug_in_of_sasl_is_found(tarball, tmp_path):
+    """Only as far as the ticket's arrival, which needs the plug-in. The Hadoop suite logs in to a real Hive."""
+    db = SqliteDatabase(tmp_path / "shop.db")
+    db.run("CREATE TABLE t (id INTEGER PRIMARY KEY)")
+    with Kdc() as kdc, socket.create_server((HOST, 0)) as hive, ThreadPoolExecutor() as pool:
+        kdc.keytab("hive/localhost")
+        keytab, config = shutil.copy(kdc.keytab("etl"), tmp_path), shutil.copy(kdc.config, tmp_path)
+        url = f"jdbc:hive2://{HOST}:{hive.getsockname()[1]}/default;principal=hive/localhost@{kdc.realm}"
+        login = ["--hs2-url", url, "--hs2-user", "etl", "--hs2-keytab", keytab]
+        command = ["ladle", "create-hive-table", *db.connect_args(), "--table", "t", *login]
+        pool.submit(Installed(tarball, tmp_path).run, *command, wrapper=[f"KRB5_CONFIG={config}"])
+        hive.settimeout(PATIENCE_SECONDS)
+        with hive.accept()[0] as client, hive:
+            assert client.recv(11, socket.MSG_WAITALL) == b"\1\0\0\0\6GSSAPI"
 
 
 def test_time_zones_come_with_the_program(installed):

@@ -1,7 +1,7 @@
 """Runs each page's commands in one shell, from the installation on, in a stand-in for a clone.
 
-An indented block is commands, which must succeed. A `text` block holds lines that the commands before it must print, with
-`...` for anything. The MySQL login of the examples stands for the test's server.
+An indented block is commands, which must succeed. A `text` block holds lines that the commands before it must print,
+with `...` for anything. The MySQL login of the examples stands for the test's server.
 """
 
 import re
@@ -44,7 +44,9 @@ def follow(page, ladle, login=EXAMPLE_LOGIN):
     (ladle.home / "dev").write_text(DEV)
     (ladle.home / "dev").chmod(0o755)
     script = "exec 2>&1\n" + f"echo '{MARK}'\n".join(commands for commands, _ in steps)
-    done = subprocess.run(["bash", "-ec", script], cwd=ladle.home, env=ladle.environment, capture_output=True, text=True)
+    done = subprocess.run(
+        ["bash", "-ec", script], cwd=ladle.home, env=ladle.environment, capture_output=True, text=True
+    )
     assert done.returncode == 0, done.stdout
     for (commands, lines), printed in zip(steps, done.stdout.split(MARK), strict=True):
         for line in lines:
