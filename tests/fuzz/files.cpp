@@ -7,6 +7,7 @@
 #include "connector/formats.h"
 #include "format/compressed_stream.h"
 #include "format/lob/lob_file.h"
+#include "format/sqoop2/reader.h"
 #include "format/text/hive.h"
 #include "storage/local.h"
 #include "targets.h"
@@ -150,6 +151,20 @@ Seeds sequence_seeds() {
   return seeds;
 }
 
+void parse_sqoop2_lines(std::string_view input) {
+  const Schema declared = {{.name = "id"}, {.name = "name"}, {.name = "photo", .kind = Kind::kBinary}};
+  const auto columns = take_choice(input, 2) == 0 ? std::nullopt : std::optional(declared);
+  StringInput file("part.txt", std::string(input));
+  const auto reader = sqoop2_format::make_reader(file, columns, {});
+  LossLog losses;
+  reader->read(losses, [&](const Batch& batch) { consume(reader->schema(), batch); });
+}
+
+Seeds sqoop2_seeds() {
+  const std::string lines = "1,'Crème, \\'a\\'\\n','\\0ÿ'\r\n2,NULL,''\n";
+  return {"\1" + lines, "\2" + lines};
+}
+
 // A reference, a line break, and the file.
 void parse_lob(std::string_view input) {
   const std::string_view line = input.substr(0, input.find('\n'));
@@ -175,6 +190,7 @@ constexpr std::array kFileTargets = {
     Target{.name = "text", .parse = parse_text, .seeds = text_seeds},
     Target{.name = "avro", .parse = parse_avro, .seeds = avro_seeds},
     Target{.name = "sequence", .parse = parse_sequence, .seeds = sequence_seeds},
+    Target{.name = "sqoop2", .parse = parse_sqoop2_lines, .seeds = sqoop2_seeds},
     Target{.name = "lob", .parse = parse_lob, .seeds = lob_seeds},
 };
 

@@ -25,6 +25,7 @@ using LinesHandler = std::function<bool(std::string_view)>;
 void read_text_lines(InputFile& file, const LinesHandler& handler) {
   const std::unique_ptr<ByteSource> source = decompressed_input(file, codec_of_file(file.path()));
   ByteBuffer text;
+  int64_t offset = 0;
   for (bool first = true;; first = false) {
     char* const piece = text.reserve(kPieceBytes + 1);
     const size_t size = source->read({piece, kPieceBytes});
@@ -41,6 +42,8 @@ void read_text_lines(InputFile& file, const LinesHandler& handler) {
     }
     if ((whole > 0 && !handler(text.view().substr(0, whole))) || size < kPieceBytes) return;
     text.drop_front(whole);
+    offset += static_cast<int64_t>(whole);
+    source->check_record(offset, text.size());
     if (text.size() > text::kLargestRecord) fail(ErrorKind::kData, "{} has a line of more than 1 GiB.", file.path());
   }
 }
