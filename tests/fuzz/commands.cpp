@@ -28,7 +28,7 @@ Seeds option_seeds() {
   for (
       const char* command : {
           R"(import -D a.b=c -Dladle.types=sqoop $DB --table t -m 8 --split-by id --columns a,b --where "a>1")",
-          R"(import $DB --table t --fields-terminated-by \t --lines-terminated-by \0x0a --escaped-by \\ --null-string \\N)",
+          R"(import $DB --table t --fields-terminated-by \t --lines-terminated-by \0x0a --escaped-by \0134 --null-string \\N)",
           R"(import $DB --table t --enclosed-by \042 --null-non-string \u0041 -z --compression-codec snappy)",
           R"(import $DB --query 'SELECT(1)WHERE$CONDITIONS' --target-dir d --m 1 --as-parquetfile --time-zone +05:30)",
           R"(import $DB --table t --map-column-java a=String,b=Long --map-column-hive a=DECIMAL(9%2C2) --hive-import)",
