@@ -27,6 +27,7 @@ fuzz_sources(format/sequence container decode header reader)
 fuzz_sources(format/sqoop2 csv reader)
 fuzz_sources(format/text hive reader spelling splitter syntax typing)
 fuzz_sources(connector file_columns text_layout text_rows)
+fuzz_sources(shell grammar syntax words)
 fuzz_sources(cli arguments options_file rules settings values)
 
 set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize=vptr,function -fno-sanitize-recover=all)

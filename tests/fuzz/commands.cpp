@@ -1,4 +1,4 @@
-// What users type: command lines, URLs and queries.
+// What users type: command lines, URLs, queries and the shell's lines.
 
 #include <array>
 
@@ -8,6 +8,7 @@
 #include "core/strings.h"
 #include "db/query_shape.h"
 #include "db/url.h"
+#include "shell/grammar.h"
 #include "targets.h"
 
 namespace ladle::fuzz {
@@ -83,10 +84,32 @@ Seeds sql_seeds() {
           "\2SELECT @n := @n + 1, /*! 1 */ 'x://u:p@h?pwd=1' FROM `t` WHERE a || b AND $CONDITIONS UNION SELECT 1 # c"};
 }
 
+// Masking and completion see every line, valid or not.
+void parse_shell_line(std::string_view line) {
+  shell::masked_line(line);
+  const shell::Vocabulary vocabulary{
+      .names = [](shell::Entity) { return std::vector<std::string>{"night load", "db"}; },
+      .inputs = [](const shell::Statement&) { return std::vector<std::string>{"--link-linkConfig-username"}; }};
+  require(shell::completions(line, vocabulary).begin <= line.size(), "a completion starts within the line");
+  shell::parse_command(line);
+}
+
+Seeds shell_seeds() {
+  return {"show version -all",
+          "\\sta job -j1 --synchronous",
+          "set server --url http://127.0.0.1:12000/sqoop",
+          "update link -n old -- --name='new one'",
+          R"(create link -c 1 --link-linkConfig-password "a \u0041\t" --link-linkConfig-jdbcProperties a=b&pwd=c)",
+          R"(create job -f a -t b --from-fromJobConfig-sql "select 'a b' where \${CONDITIONS}")",
+          "help show",
+          "# a comment"};
+}
+
 constexpr std::array kCommandTargets = {
     Target{.name = "options", .parse = parse_options, .seeds = option_seeds},
     Target{.name = "url", .parse = parse_database_url, .seeds = url_seeds},
     Target{.name = "query", .parse = scan_sql, .seeds = sql_seeds},
+    Target{.name = "shell", .parse = parse_shell_line, .seeds = shell_seeds},
 };
 
 }  // namespace
