@@ -56,20 +56,22 @@ class ScriptConsole final : public Console {
   std::optional<std::string> read_line() {
     FILE* file = opened_ ? opened_.get() : stdin;
     std::string line;
-    int c = 0;
-    while ((c = std::getc(file)) != EOF && c != '\n') {
+    int c = std::getc(file);
+    if (after_return_ && c == '\n') c = std::getc(file);
+    for (; c != EOF && c != '\n' && c != '\r'; c = std::getc(file)) {
       if (line.size() == kLongestLine) fail(ErrorKind::kData, "A line of {} is longer than 1 MB.", name_);
       line += static_cast<char>(c);
     }
     if (std::ferror(file) != 0) fail(ErrorKind::kUsage, "Cannot read {}: {}.", name_, std::strerror(errno));
     if (line.contains('\0')) fail(ErrorKind::kData, "The shell reads UTF-8 text, which {} is not.", name_);
     if (c == EOF && line.empty()) return std::nullopt;
-    if (line.ends_with('\r')) line.pop_back();
+    after_return_ = c == '\r';
     return line;
   }
 
   std::string name_;
   Handle<FILE, std::fclose> opened_;
+  bool after_return_ = false;
 };
 
 }  // namespace

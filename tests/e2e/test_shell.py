@@ -105,6 +105,13 @@ def test_commands_take_a_name_or_an_id_and_tables_follow_the_version(ladle, db, 
     assert "Option: --driver-throttlingConfig-numLoaders" in shown
 
 
+def test_lines_may_end_in_any_way(ladle):
+    for end in ("\n", "\r\n", "\r"):
+        lines = ["\ufeff# first", "set option -n poll-timeout -v 5", "", "show option -n poll-timeout"]
+        (ladle.home / "script").write_bytes(end.join(lines).encode())
+        assert ladle.run("shell", "script").succeeded().stdout.endswith("\nPoll-timeout = 5\n")
+
+
 def test_time_is_taken_in_iso_8601(ladle, server):
     ladle.environment["TZ"] = "EST5"
     job = "create job -f files -t files --name j --from-fromJobConfig-inputDirectory /a"
