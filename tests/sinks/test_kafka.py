@@ -16,6 +16,7 @@ from rig.kdc import Kdc
 from rig.server import HOST, PASSWORD, USER, free_port
 from tests.e2e.support.increments import BY_ID, EVENTS, RECORD_PASSWORD, event_ids, make_events, new_event
 from tests.e2e.support.program import BIN, wait_until
+from tests.e2e.support.server import Server, rows_of
 
 on_sqlite = pytest.mark.parametrize("dialect", ["sqlite"])
 on_postgres = pytest.mark.parametrize("dialect", ["postgres"])
@@ -265,6 +266,39 @@ def test_broker_that_goes_silent_while_rows_are_sent_fails_the_job(topic, db, ka
         running.wait().failed("nothing was committed")
     topic.send("--table", "t").succeeded()
     assert topic.ids() == list(range(1, 501))
+
+
+@pytest.fixture
+def server(ladle, kafka):
+    """Sqoop 2's, with a link to the broker."""
+    started = Server(ladle).start()
+    started.link("bus", "kafka-connector", brokerList=kafka.brokers, zookeeperConnect="unused.invalid:2181")
+    return started
+
+
+@on_sqlite
+def test_sqoop_2_job_sends_each_new_row_as_its_csv_line_to_one_partition(topic, db, kafka, server):
+    db.run("CREATE TABLE t (id INTEGER PRIMARY KEY, name TEXT, price DECIMAL(10,2))")
+    db.run("INSERT INTO t VALUES (1, 'O''Neil, Jr\n', 12.5), (2, 'NULL', NULL)")
+    kafka.create(topic.name, 4)
+    reads = {"tableName": "t", "checkColumn": "id", "lastValue": "0"}
+    job = server.job("feed", server.database_link(db), "bus", reads, {"topic": topic.name}, numExtractors=1)
+    assert rows_of(server.run(job)) == 2
+    db.run("INSERT INTO t VALUES (3, '', 0)")
+    assert rows_of(server.run(job)) == 1
+    assert topic.values() == [r"1,'O\'Neil, Jr\n',12.50", "2,'NULL',NULL", "3,'',0.00"]
+    assert len({message.partition for message in topic.messages()}) == 1
+    assert {message.key for message in topic.messages()} == {None}
+
+
+@on_sqlite
+def test_sqoop_2_job_sends_the_lines_of_files(topic, ladle, server):
+    lines = ["1,'a,b',NULL", r"2,'\n',true"]
+    (ladle.home / "in").mkdir()
+    (ladle.home / "in" / "rows.txt").write_text("".join(line + "\n" for line in lines))
+    job = server.job("lines", server.files_link(), "bus", {"inputDirectory": ladle.home / "in"}, {"topic": topic.name})
+    assert rows_of(server.run(job)) == 2
+    assert topic.values() == lines
 
 
 def login(module, user=USER, password=PASSWORD):
