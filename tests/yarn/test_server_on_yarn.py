@@ -18,7 +18,7 @@ def test_run_on_yarn_shows_its_external_id(cluster, db):
     assert rows_of(submission) == 100
     application = submission["external-id"].replace("job", "application")
     assert application in submission["external-link"]
-    assert cluster.yarn.application(application)["name"] == "Sqoop: j"
+    assert cluster.summary(application)["name"] == "Sqoop: j"
     (file,) = cluster.dataset().path.iterdir()
     assert re.fullmatch(r"[-0-9a-f]{36}\.txt", file.name)
     assert sorted(file.read_text().splitlines()) == sorted(f"{n},'{'filler ' * 13}'" for n in range(1, 101))
