@@ -61,7 +61,7 @@ Run::Run(const YarnOptions& options, const std::optional<db::Invitation>& invita
 }
 
 Run::~Run() {
-  // The passwords go first, since killing may take longer than a Ctrl-C leaves us.
+  // The passwords go first, since a second Ctrl-C may cut the killing short.
   clear_up();
   job_.reset();
   // The job may have made its output folder again.

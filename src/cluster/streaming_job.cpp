@@ -12,6 +12,7 @@
 #include "cluster/task.h"
 #include "core/error.h"
 #include "core/log.h"
+#include "core/scoped.h"
 #include "db/fence.h"
 #include "storage/hadoop_config.h"
 #include "storage/http/client.h"
@@ -136,6 +137,9 @@ Command StreamingJob::command(std::vector<std::string> arguments, std::string_vi
 }
 
 void StreamingJob::kill() {
+  // After a Ctrl-C an alarm limits the clearing up to seconds, which a JVM on a busy machine may need just to start.
+  const unsigned seconds_left = alarm(0);
+  const ScopeExit resume([&] { alarm(seconds_left); });
   ChildProcess killer(
       command({"org.apache.hadoop.mapred.JobClient", "-conf", configuration_, "-kill", id_}, "kill.log"));
   std::optional<bool> killed;
