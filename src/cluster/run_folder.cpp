@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "connector/delegation.h"
 #include "core/error.h"
 #include "core/random_name.h"
 #include "storage/locator/locate.h"

@@ -10,6 +10,7 @@
 #include "cluster/job_configuration.h"
 #include "cluster/run_folder.h"
 #include "cluster/task.h"
+#include "connector/delegation.h"
 #include "core/error.h"
 #include "core/log.h"
 #include "core/scoped.h"
