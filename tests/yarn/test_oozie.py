@@ -45,7 +45,7 @@ def test_a_sqoop_action_runs_on_yarn_with_the_driver_of_the_sharelib(cluster, db
     make_items(db, 100)
     (cluster.ladle.home / "ladle").symlink_to(BIN.parent)
     source = [*db.connect_args(), *GENERIC_MANAGER, "--table", "items", "--where", "label <> 'é \"x'", "-m", "1"]
-    action = {"ladle.runner": "yarn", "oozie.child.mapreduce.job.tags": "oozie-1234"}
+    action = {"ladle.runner": "yarn", "mapreduce.job.tags": "oozie-1234"}
     done = launch(cluster, ["import", *source, "--target-dir", f"{cluster.path}/out"], action)
     assert done.returncode == 0, done.stdout + done.stderr
     assert_same_rows(cluster.dataset().rows(), db.query("SELECT * FROM items"))
