@@ -144,7 +144,7 @@ def test_file_past_a_limit_is_refused_in_little_memory_and_time(ladle, name, fil
 def test_export_past_a_limit_loads_no_row(ladle, tmp_path, file):
     db = SqliteDatabase(tmp_path / "target.db")
     db.run("CREATE TABLE t (c TEXT)")
-    file.write_bytes(pa.compress(b"fine\n" * MIB, "zstd", asbytes=True) + zstd_of_letters(8192))
+    file.write_bytes(pa.compress(b"fine\n" * 200_000, "zstd", asbytes=True) + zstd_of_letters(8192))
     ladle.run("export", *db.connect_args(), "--table", "t", "--export-dir", file, wrapper=CAPPED).failed(EXPANDS)
     assert db.query("SELECT count(*) FROM t") == [(0,)]
 

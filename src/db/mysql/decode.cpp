@@ -418,7 +418,7 @@ Fetch fetch_for(const ResultColumn& source, Wish wish, const TypeRules& rules) {
         fetch.column.kind = Kind::kUInt64;
         fetch.decode = decode_bits<uint64_t>;
       } else {
-        fetch.decode = decode_bits<bool>;
+        fetch.decode = kind == Kind::kBoolean ? decode_bits<bool> : decode_bytes;
       }
       break;
   }
