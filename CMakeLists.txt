@@ -7,6 +7,8 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -Werror)
+# The toolchain compiles everything as for a shared library, where a public function could not be inlined.
+add_compile_options(-fno-semantic-interposition)
 
 # Parsing headers is most of the compiler's work, so a target's sources are compiled several at a time. Names in their
 # anonymous namespaces must therefore differ, and GCC takes the sources for headers in one warning.

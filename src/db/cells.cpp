@@ -1,6 +1,9 @@
 #include "db/cells.h"
 
+#include <xmmintrin.h>
+
 #include <algorithm>
+#include <cstddef>
 #include <utility>
 
 #include "types/utf8.h"
@@ -11,10 +14,26 @@ namespace {
 constexpr size_t kBatchBytes = size_t{256} << 10;
 constexpr size_t kCellsPerBatch = 32'768;
 // Wide tables get larger batches, or each column's fixed cost would be shared among too few rows.
-constexpr size_t kFewestRows = 256;
-constexpr size_t kBytesPerColumn = 2048;
+constexpr size_t kFewestRows = 1024;
+constexpr size_t kBytesPerColumn = 8192;
+constexpr size_t kMostBatchBytes = size_t{4} << 20;
+constexpr size_t kMostCells = size_t{512} << 10;
 
 }  // namespace
+
+uint64_t Cells::null_bits(int64_t first, int count) const {
+  // The signs of four sizes at a time.
+  static_assert(sizeof(Cell) == 8 && offsetof(Cell, size) == 4);
+  const auto* cells = reinterpret_cast<const float*>(&cells_[first]);
+  uint64_t bits = 0;
+  int i = 0;
+  for (; i + 4 <= count; i += 4, cells += 8) {
+    const __m128 sizes = _mm_shuffle_ps(_mm_loadu_ps(cells), _mm_loadu_ps(cells + 4), _MM_SHUFFLE(3, 1, 3, 1));
+    bits |= static_cast<uint64_t>(_mm_movemask_ps(sizes)) << i;
+  }
+  for (; i < count; ++i) bits |= static_cast<uint64_t>(is_null(first + i)) << i;
+  return bits;
+}
 
 size_t Cells::total_bytes() const {
   size_t total = 0;
@@ -39,9 +58,11 @@ CellGrid::CellGrid(std::span<const Fetch> fetches, LossLog& losses, const BatchH
       losses_(losses),
       handler_(handler),
       width_(fetches.size() + std::ranges::count_if(fetches, [](const Fetch& f) { return !f.guard.empty(); })),
-      batch_bytes_(std::max(kBatchBytes, width_ * kBytesPerColumn)),
+      batch_bytes_(std::clamp(width_ * kBytesPerColumn, kBatchBytes, kMostBatchBytes)),
       // An odd number of cache lines apart, the columns do not all compete for the same cache set.
-      stride_((std::clamp<size_t>(kCellsPerBatch / width_, kFewestRows, 8192) & ~size_t{15}) + 8),
+      stride_((std::clamp<size_t>(kCellsPerBatch / width_, std::min(kFewestRows, kMostCells / width_), 8192) &
+               ~size_t{15}) +
+              8),
       cells_(width_ * stride_) {}
 
 void CellGrid::flush(const char* base) {

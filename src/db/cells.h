@@ -30,6 +30,8 @@ class Cells {
   std::string_view operator[](int64_t row) const {
     return {base_ + cells_[row].offset, static_cast<size_t>(cells_[row].size)};
   }
+  /// As null_bits in array.h.
+  uint64_t null_bits(int64_t first, int count) const;
   size_t total_bytes() const;
 
  private:

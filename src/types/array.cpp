@@ -135,6 +135,22 @@ ArrayBuilder::ArrayBuilder(const Column& column, int64_t rows, size_t expected_b
   }
 }
 
+void ArrayBuilder::set_nulls(int64_t first, int count, uint64_t bits) {
+  store_little(validity_ + (first >> 3), ~bits);
+  null_count_ += std::popcount(bits);
+  if (offsets_ != nullptr) {
+    std::fill_n(offsets_ + first + 1, count, 0);
+  } else {
+    const size_t width = value_width(column_);
+    std::memset(values_ + (first * width), 0, count * width);
+  }
+}
+
+void ArrayBuilder::close_gaps(int64_t first, int count) {
+  int32_t end = 0;
+  for (int32_t& offset : std::span(offsets_ + first, count + 1)) offset = end = std::max(end, offset);
+}
+
 void ArrayBuilder::grow(size_t needed) {
   if (needed > kMaxColumnBytes) {
     fail(ErrorKind::kData, "A value of column '{}' would take more than the limit of 2 GiB.", column_.name);

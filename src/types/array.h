@@ -19,6 +19,12 @@ class ResizableBuffer;
 
 namespace ladle {
 
+/// Rows are told from NULLs this many at a time, since a branch for each would often be mispredicted.
+inline constexpr int kBlockRows = 64;
+
+/// `count` is from 1 to 64.
+constexpr uint64_t low_bits(int count) { return ~uint64_t{0} >> (64 - count); }
+
 /// One column of a batch: an immutable Arrow array, read through raw pointers. Copies share the values.
 /// The slot of a NULL holds zero or no bytes, and variable-length values are followed by kPadding readable bytes.
 class Array {
@@ -26,6 +32,10 @@ class Array {
   int64_t size() const { return size_; }
   int64_t null_count() const { return null_count_; }
   bool is_null(int64_t row) const { return null_count_ > 0 && !bit(validity_, row); }
+  /// As null_bits below.
+  uint64_t null_bits(int64_t first, int count) const {
+    return ~load_little<uint64_t>(validity_ + (first >> 3)) & low_bits(count);
+  }
 
   /// T is the type that column.h gives for the column's Kind.
   template <class T>
@@ -88,6 +98,13 @@ class ArrayBuilder {
     if (offsets_ != nullptr) offsets_[row + 1] = offsets_[row];
   }
 
+  /// Gives the NULLs of a block, as null_bits has them, before its other rows. Each variable-length value of the block
+  /// then needs `follow`, and the block `close_gaps`.
+  void set_nulls(int64_t first, int count, uint64_t bits);
+  /// The value of `row` starts where that before `gap`, the first of any NULLs before it, ended.
+  void follow(int64_t gap, int64_t row) { offsets_[row] = offsets_[gap]; }
+  void close_gaps(int64_t first, int count);
+
   /// Fixed-width values are stored straight into this, zero for NULL.
   char* values() { return values_; }
 
@@ -123,17 +140,35 @@ class ArrayBuilder {
 /// A copy of some of the rows, in the order given, that still know their origin.
 Batch take_rows(const Schema& schema, const Batch& batch, std::span<const int64_t> rows);
 
+/// A bit for each of the `count` rows from `first`, a multiple of kBlockRows, that is NULL.
+template <class Input>
+uint64_t null_bits(const Input& input, int64_t first, int count) {
+  if constexpr (requires { input.null_bits(first, count); }) {
+    return input.null_bits(first, count);
+  } else {
+    uint64_t bits = 0;
+    for (int i = 0; i < count; ++i) bits |= static_cast<uint64_t>(input.is_null(first + i)) << i;
+    return bits;
+  }
+}
+
 /// Builds a fixed-width column beside `input` (anything with size() and is_null(row)). NULLs stay NULL; the other rows
 /// get `value_of(row)`, which returns T, or optional<T> if it can make a NULL.
 template <class T, class Input, class ValueOf>
 Array map_values(const Column& column, const Input& input, ValueOf value_of) {
   const int64_t rows = input.size();
   ArrayBuilder builder(column, rows);
-  char* values = builder.values();
-  for (int64_t row = 0; row < rows; ++row) {
-    const std::optional<T> value = input.is_null(row) ? std::nullopt : std::optional<T>(value_of(row));
-    if (!value) builder.set_null(row);
-    values = store_little(values, value.value_or(T{}));
+  char* const values = builder.values();
+  for (int64_t first = 0; first < rows; first += kBlockRows) {
+    const int count = static_cast<int>(std::min<int64_t>(kBlockRows, rows - first));
+    const uint64_t nulls = null_bits(input, first, count);
+    if (nulls != 0) builder.set_nulls(first, count, nulls);
+    for (uint64_t left = nulls ^ low_bits(count); left != 0; left &= left - 1) {
+      const int64_t row = first + std::countr_zero(left);
+      const std::optional<T> value(value_of(row));
+      if (!value) builder.set_null(row);
+      store_little(values + (row * sizeof(T)), value.value_or(T{}));
+    }
   }
   return builder.finish();
 }
@@ -144,13 +179,21 @@ template <class Input, class Longest, class Write>
 Array map_bytes(const Column& column, const Input& input, size_t expected_bytes, Longest longest, Write write) {
   const int64_t rows = input.size();
   ArrayBuilder builder(column, rows, expected_bytes);
-  for (int64_t row = 0; row < rows; ++row) {
-    const char* end = input.is_null(row) ? nullptr : write(row, builder.begin_value(row, longest(row)));
-    if (end == nullptr) {
-      builder.set_null(row);
-    } else {
-      builder.end_value(row, end);
+  for (int64_t first = 0; first < rows; first += kBlockRows) {
+    const int count = static_cast<int>(std::min<int64_t>(kBlockRows, rows - first));
+    const uint64_t nulls = null_bits(input, first, count);
+    if (nulls != 0) builder.set_nulls(first, count, nulls);
+    int64_t gap = first;
+    for (uint64_t left = nulls ^ low_bits(count); left != 0; left &= left - 1) {
+      const int64_t row = first + std::countr_zero(left);
+      if (nulls != 0) builder.follow(std::exchange(gap, row + 1), row);
+      if (const char* end = write(row, builder.begin_value(row, longest(row)))) {
+        builder.end_value(row, end);
+      } else {
+        builder.set_null(row);
+      }
     }
+    if (nulls != 0) builder.close_gaps(first, count);
   }
   return builder.finish();
 }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <utility>
 
 namespace ladle {
 namespace {
@@ -22,6 +23,16 @@ Scientific two_digits(double value) {
   return {.digits = static_cast<uint64_t>(((text[0] - '0') * 10) + (text[2] - '0')), .exponent = exponent - 1};
 }
 
+// Straight into place: copying digits out of a buffer would wait for their stores. 10^scale and the fraction must
+// together fit 64 bits.
+char* print_scaled(char* to, uint64_t digits, int scale) {
+  const auto power = static_cast<uint64_t>(kPowersOfTen[scale]);
+  char* const point = print_unsigned(to, digits / power);
+  char* const end = print_unsigned(point, power + (digits % power));
+  *point = '.';
+  return end;
+}
+
 template <class Real>
 char* print_like_java(char* to, Real value) {
   if (std::isnan(value)) return put(to, "NaN");
@@ -34,26 +45,14 @@ char* print_like_java(char* to, Real value) {
   const auto shortest = fmt::detail::dragonbox::to_decimal(value);
   Scientific number{.digits = shortest.significand, .exponent = shortest.exponent};
   if (number.digits < 10 && !std::isnormal(value)) number = two_digits(value);
-  std::array<char, 24 + kPadding> buffer;
-  const std::string_view digits(buffer.data(), print_unsigned(buffer.data(), number.digits));
-  const int count = static_cast<int>(digits.size());
-  const int whole = count + number.exponent;
-
-  if (whole < -2 || whole > 7) {
-    *to++ = digits.front();
-    *to++ = '.';
-    to = count == 1 ? put(to, "0") : put_padded(to, digits.substr(1));
-    *to = 'E';
-    return print_integer(to + 1, whole - 1);
+  if (value >= static_cast<Real>(1e-3) && value < static_cast<Real>(1e7)) {
+    if (number.exponent < 0) return print_scaled(to, number.digits, -number.exponent);
+    return put(print_unsigned(to, number.digits * static_cast<uint64_t>(kPowersOfTen[number.exponent])), ".0");
   }
-  if (whole <= 0) return put_padded(put(to, "0.00") - 2 - whole, digits);
-  put_padded(to, digits);
-  if (whole >= count) {
-    put(to + count, "000000");
-    return put(to + whole, ".0");
-  }
-  to[whole] = '.';
-  return put_padded(to + whole + 1, digits.substr(whole));
+  char* end = print_unsigned(to + 1, number.digits);
+  const int64_t exponent = number.exponent + (end - to - 2);
+  to[0] = std::exchange(to[1], '.');
+  return print_integer(put(end, number.digits < 10 ? "0E" : "E"), exponent);
 }
 
 char* print_fraction(char* to, unsigned micros) {
@@ -78,10 +77,10 @@ bool take_era(CivilDate& date, bool counts_bc) {
 char* print_decimal(char* to, Int128 unscaled, int scale) {
   if (unscaled < 0) *to++ = '-';
   const UInt128 magnitude = unscaled < 0 ? -static_cast<UInt128>(unscaled) : unscaled;
+  if (const auto low = static_cast<uint64_t>(magnitude); low == magnitude && scale <= 18)
+    return scale == 0 ? print_unsigned(to, low) : print_scaled(to, low, scale);
   std::array<char, 40 + kPadding> buffer;
-  const std::string_view digits(buffer.data(), magnitude >> 64 == 0
-                                                   ? print_unsigned(buffer.data(), static_cast<uint64_t>(magnitude))
-                                                   : fmt::format_to(buffer.data(), "{}", magnitude));
+  const std::string_view digits(buffer.data(), fmt::format_to(buffer.data(), "{}", magnitude));
   const int whole = static_cast<int>(digits.size()) - scale;
   if (scale == 0) return put_padded(to, digits);
   if (whole <= 0) return put_padded(std::fill_n(put(to, "0."), -whole, '0'), digits);

@@ -57,6 +57,21 @@ RC_GTEST_PROP(Print, EveryDoubleReadsBack, (uint64_t bits)) {
   RC_ASSERT(parse_real<double>(real(value)).value_or(NAN) == value);
 }
 
+RC_GTEST_PROP(Print, RealsWithoutAnExponentHaveTheLibrarysDigits, (uint32_t digits, bool is_long)) {
+  const double value =
+      (1 + (digits % 8'999'999 / (is_long ? 999'983.0 : 1e6))) * std::pow(10, *rc::gen::inRange(-3, 7));
+  const std::string shortest = fmt::format("{}", value);
+  RC_PRE(value >= 1e-3 && value < 1e7);
+  RC_ASSERT(real(-value) == "-" + shortest + (shortest.contains('.') ? "" : ".0"));
+}
+
+RC_GTEST_PROP(Print, DecimalsOfUpTo64BitsKeepTheirZeros, (uint64_t digits, uint8_t shift)) {
+  digits = (digits * 0x9E3779B97F4A7C15) >> (shift % 64);
+  const int scale = *rc::gen::inRange(1, 22);
+  std::string expected = fmt::format("{:0{}}", digits, scale + 1);
+  RC_ASSERT(printed(print_decimal, Int128{digits}, scale) == expected.insert(expected.size() - scale, "."));
+}
+
 RC_GTEST_PROP(Print, DecimalsOfEveryScaleReadBack, (int64_t high, uint64_t low)) {
   const int precision = *rc::gen::inRange(1, 39);
   const int scale = *rc::gen::inRange(0, precision + 1);

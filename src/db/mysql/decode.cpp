@@ -435,20 +435,19 @@ void add_row(const char* base, size_t offset, size_t size, std::span<const uint8
   for (size_t column = 0; column < widths.size(); ++column, cell += stride) {
     if (at > end) [[unlikely]]
       fail_malformed();
-    if (((nulls[(column + 2) / 8] >> ((column + 2) % 8)) & 1) != 0) {
-      *cell = {.offset = 0, .size = Cell::kNull};
-      continue;
-    }
-    size_t length = widths[column];
-    if (length == 0) {
-      length = static_cast<unsigned char>(base[at++]);
+    // All ones unless the value is NULL. A branch on that would often be mispredicted.
+    const size_t present = static_cast<size_t>((nulls[(column + 2) / 8] >> ((column + 2) % 8)) & 1) - 1;
+    size_t length = widths[column] & present;
+    if (widths[column] == 0) {
+      length = static_cast<unsigned char>(base[at]) & present;
+      at += present & 1;
       if (length > 250) [[unlikely]] {
         const size_t bytes = length == 254 ? 8 : length - 250;
         length = std::min(integer_of<false>({base + at, bytes}), size);
         at += bytes;
       }
     }
-    *cell = {.offset = static_cast<uint32_t>(at), .size = static_cast<int32_t>(length)};
+    *cell = {.offset = static_cast<uint32_t>(at), .size = static_cast<int32_t>(length | ~present)};
     at += length;
   }
   if (at != end) [[unlikely]]

@@ -16,6 +16,7 @@ constexpr size_t kPageBytes = size_t{256} << 10;
 // A page can add kPageRows more before these are checked, and an index has 16 bits.
 constexpr size_t kDictionaryEntries = 32'768;
 constexpr size_t kDictionaryBytes = size_t{1} << 20;
+constexpr size_t kSampleValues = 4096;
 // Longer bounds are left out, as libparquet does, to keep the footer small.
 constexpr size_t kLongestBound = 4096;
 // Room before a page's values for its definition levels, whose size is known only at its end.
@@ -123,8 +124,8 @@ class Encoder final : public ChunkEncoder {
       }
       first = end;
       // A column that outgrows its dictionary once is not tried again in this file.
-      const bool outgrown =
-          use_dictionary_ && (dictionary_.size() > kDictionaryEntries || dictionary_.memory() > kDictionaryBytes);
+      const bool outgrown = use_dictionary_ && (dictionary_.size() > kDictionaryEntries ||
+                                                dictionary_.memory() > kDictionaryBytes || hardly_repeats());
       if (outgrown || rows_ == kPageRows || page_.size() >= kPageBytes) end_page();
       if (outgrown) use_dictionary_ = false;
     }
@@ -159,6 +160,11 @@ class Encoder final : public ChunkEncoder {
  private:
   static constexpr bool kIsBytes = std::is_same_v<T, std::string_view>;
   static constexpr bool kIsBoolean = std::is_same_v<T, bool>;
+
+  // So few repeats in the first page foretell more distinct values than a dictionary takes.
+  bool hardly_repeats() const {
+    return pages_.empty() && indices_.size() >= kSampleValues && 100 * dictionary_.size() > 97 * indices_.size();
+  }
 
   size_t length_bytes() const { return kIsBytes && fixed_bytes_ == 0 ? 4 : 0; }
 
@@ -198,13 +204,16 @@ class Encoder final : public ChunkEncoder {
       for (int64_t row = first; row < end; ++row) take(static_cast<T>(values.get<Held>(row)));
       return;
     }
-    for (int64_t row = first; row < end; ++row) {
-      if (values.is_null(row)) {
-        present_[(row + shift) / 8] ^= 1 << ((row + shift) % 8);
-        ++page_nulls_;
-      } else {
-        take(static_cast<T>(values.get<Held>(row)));
-      }
+    for (int64_t block = first - (first % kBlockRows); block < end; block += kBlockRows) {
+      const int skipped = static_cast<int>(std::max<int64_t>(first - block, 0));
+      const int count = static_cast<int>(std::min<int64_t>(kBlockRows, end - block));
+      const uint64_t nulls = values.null_bits(block, count) >> skipped;
+      const int64_t start = block + skipped;
+      char* const levels = &present_[(start + shift) / 8];
+      store_little(levels, load_little<UInt128>(levels) ^ (UInt128{nulls} << ((start + shift) % 8)));
+      page_nulls_ += std::popcount(nulls);
+      for (uint64_t left = nulls ^ low_bits(count - skipped); left != 0; left &= left - 1)
+        take(static_cast<T>(values.get<Held>(start + std::countr_zero(left))));
     }
   }
 
@@ -278,7 +287,7 @@ class Encoder final : public ChunkEncoder {
   }
 
   void start_page() {
-    present_.fill(0xFF);
+    present_.fill('\xFF');
     rows_ = 0;
     page_nulls_ = 0;
     page_.clear();
@@ -296,7 +305,7 @@ class Encoder final : public ChunkEncoder {
   // The open page.
   int64_t rows_ = 0;
   int64_t page_nulls_ = 0;
-  std::array<uint8_t, kPageRows / 8> present_{};
+  std::array<char, (kPageRows / 8) + sizeof(UInt128)> present_{};
   std::vector<uint16_t> indices_;
   ByteBuffer page_;
 

@@ -101,7 +101,9 @@ bool Framer::needs_framing(const Array& values) const {
   const char null_start = null_text_.empty() ? kHiveNull.front() : null_text_.front();
   for (int64_t row = 0; row < values.size(); ++row) {
     const std::string_view value = values.bytes(row);
-    const bool may_match = value.empty() || value.front() == null_start || value.front() == kHiveNull.front();
+    // The first byte, or that of what follows an empty value, rules out nearly all with a branch that is predictable.
+    const char start = *value.data();
+    const bool may_match = start == null_start || start == kHiveNull.front() || (null_text_.empty() && value.empty());
     if (may_match && reads_as_null(value) && !values.is_null(row)) return true;
   }
   return false;

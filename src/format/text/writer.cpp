@@ -1,5 +1,7 @@
 #include "format/text/writer.h"
 
+#include <array>
+
 #include "format/lob/reference.h"
 #include "format/text/framing.h"
 #include "types/convert.h"
@@ -24,8 +26,10 @@ struct Field {
   uint32_t delimiter_size;
 
   std::string_view value(int64_t row) const {
-    if (nulls != nullptr && nulls->is_null(row)) return null_field;
-    return {bytes + offsets[row], bytes + offsets[row + 1]};
+    const std::string_view stored(bytes + offsets[row], bytes + offsets[row + 1]);
+    if (nulls == nullptr) return stored;
+    // An index, because a branch would often be mispredicted.
+    return std::array{stored, null_field}[static_cast<size_t>(nulls->is_null(row))];
   }
   char* put_delimiter(char* to) const {
     store_little(to, delimiter);
