@@ -10,12 +10,13 @@ from pathlib import Path
 from duckdb import ConversionException
 
 from bench import bridge, comparisons, imports, increments, loads, stores
+from bench.chart import chart
 from bench.checking import Checker, WrongResultError
 from bench.loading import ensure_loaded
 from bench.measuring import Sample, measure, median
 from bench.report import report
 from bench.route import Job, Plan, Route, Workshop
-from bench.tables import open_generator
+from bench.tables import LINEITEM, open_generator
 from rig import Database, MySql, Postgres, ServerDatabase, Session, SqliteDatabase
 
 CACHE_MB = 2048
@@ -30,6 +31,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--list", action="store_true", help="print the names of the routes and stop")
     parser.add_argument("--tenfold", action="store_true", help="also check memory at ten times the rows")
     parser.add_argument("--peers", action="store_true", help="also install other tools, and measure them")
+    parser.add_argument("--chart", metavar="SVG", type=Path, help="also draw the imports of lineitem")
     parser.add_argument("--keep-data", metavar="DIR", type=Path, help="keep the databases here for later runs")
     parser.add_argument("--ladle", metavar="PATH", type=Path, default=DEFAULT_LADLE, help="the program to measure")
     arguments = parser.parse_args()
@@ -107,7 +109,11 @@ def main() -> None:
         print("\n".join(route.name for route in routes))
         return
     with ExitStack() as stack:
-        print(report(run(arguments, routes, stack), plan.targets, arguments.runs))
+        outcomes = run(arguments, routes, stack)
+    print(report(outcomes, plan.targets, arguments.runs))
+    if arguments.chart:
+        measured = {route: sample for route, sample in outcomes.items() if sample}
+        arguments.chart.write_text(chart(measured, LINEITEM.sized(arguments.rows)))
 
 
 main()
