@@ -9,7 +9,7 @@ from pathlib import Path
 
 from duckdb import ConversionException
 
-from bench import bridge, comparisons, imports, increments, loads, stores
+from bench import bridge, comparisons, iceberg, imports, increments, loads, services, stores
 from bench.chart import chart
 from bench.checking import Checker, WrongResultError
 from bench.loading import ensure_loaded
@@ -47,6 +47,8 @@ def make_plan(arguments: argparse.Namespace) -> Plan:
     loads.plan_loads(plan, arguments.rows // 3)
     increments.plan_increments(plan, arguments.rows)
     stores.plan_stores(plan, arguments.rows)
+    iceberg.plan_iceberg(plan, arguments.rows)
+    services.plan_services(plan, arguments.rows)
     bridge.plan_bridge(plan, arguments.rows)
     return plan
 
