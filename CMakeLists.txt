@@ -92,10 +92,10 @@ set_source_files_properties(src/server/listener.cpp PROPERTIES SKIP_UNITY_BUILD_
 ladle_layer(shell USES store LIBRARIES nlohmann_json::nlohmann_json PkgConfig::libedit)
 ladle_layer(codegen USES format LIBRARIES ICU::uc ZLIB::ZLIB)
 ladle_layer(cli USES cluster codegen server shell store LIBRARIES ICU::uc nlohmann_json::nlohmann_json OpenSSL::Crypto)
-# These handle no rows, and optimising them fully would be most of the build.
+# These handle no rows, and optimising them fully would lengthen the build. At this level GCC misjudges optionals.
 foreach(layer catalog_hive catalog_iceberg cli cluster codegen server shell sqoop2 storage_arrow storage_hdfs storage_http
     storage_locator storage_s3 store)
-  target_compile_options(ladle_${layer} PRIVATE $<$<CONFIG:Release>:-O1>)
+  target_compile_options(ladle_${layer} PRIVATE $<$<CONFIG:Release>:-O1 -Wno-maybe-uninitialized>)
 endforeach()
 target_compile_definitions(ladle_core PRIVATE LADLE_VERSION="${PROJECT_VERSION}")
 

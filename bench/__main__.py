@@ -9,7 +9,7 @@ from pathlib import Path
 
 from duckdb import ConversionException
 
-from bench import bridge, comparisons, iceberg, imports, increments, loads, services, stores
+from bench import bridge, comparisons, iceberg, imports, increments, loads, server, services, stores
 from bench.chart import chart
 from bench.checking import Checker, WrongResultError
 from bench.loading import ensure_loaded
@@ -48,7 +48,8 @@ def make_plan(arguments: argparse.Namespace) -> Plan:
     increments.plan_increments(plan, arguments.rows)
     stores.plan_stores(plan, arguments.rows)
     iceberg.plan_iceberg(plan, arguments.rows)
-    services.plan_services(plan, arguments.rows)
+    services.plan_services(plan, arguments.rows // 3)
+    server.plan_server(plan, arguments.rows)
     bridge.plan_bridge(plan, arguments.rows)
     return plan
 
@@ -76,21 +77,24 @@ def attempt(route: Route, job: Job) -> list[Sample]:
         return []
 
 
-def run(arguments: argparse.Namespace, routes: list[Route], stack: ExitStack) -> dict[Route, Sample | None]:
-    """None stands for a peer that failed or changed the data."""
+def open_workshop(arguments: argparse.Namespace, routes: list[Route], stack: ExitStack) -> Workshop:
     scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="ladle-bench-")))
     folder = (arguments.keep_data or scratch).resolve()
     folder.mkdir(parents=True, exist_ok=True)
     databases = {dialect: open_database(dialect, folder, stack) for dialect in {route.dialect for route in routes}}
-    duck = stack.enter_context(open_generator())
-    shop = Workshop(arguments.ladle.resolve(), scratch, Checker(duck), stack, databases)
+    checker = Checker(stack.enter_context(open_generator()))
+    return Workshop(arguments.ladle.resolve(), scratch, checker, stack, databases)
+
+
+def run(arguments: argparse.Namespace, routes: list[Route], shop: Workshop) -> dict[Route, Sample | None]:
+    """None stands for a peer that failed or changed the data."""
     samples: dict[Route, list[Sample]] = {route: [] for route in routes}
 
     # Routes take turns within one table, which keeps it cached and spreads the machine's noise over all of them.
     for table in dict.fromkeys(route.table for route in routes):
-        jobs = {route: Job(shop, databases[route.dialect], table) for route in routes if route.table == table}
+        jobs = {route: Job(shop, shop.databases[route.dialect], table) for route in routes if route.table == table}
         for route in {route.dialect: route for route in reversed(jobs)}.values():
-            ensure_loaded(duck, jobs[route].db, table, scratch)
+            ensure_loaded(shop.checker.duck, jobs[route].db, table, shop.scratch)
             attempt(route, jobs[route])
         for turn in range(arguments.runs):
             print(f"Measuring {table.name}, run {turn + 1} of {arguments.runs}", file=sys.stderr)
@@ -111,8 +115,12 @@ def main() -> None:
         print("\n".join(route.name for route in routes))
         return
     with ExitStack() as stack:
-        outcomes = run(arguments, routes, stack)
-    print(report(outcomes, plan.targets, arguments.runs))
+        shop = open_workshop(arguments, routes, stack)
+        outcomes = run(arguments, routes, shop)
+        print(report(outcomes, plan.targets, arguments.runs), flush=True)
+        for route in routes:
+            if route.label.startswith("server-"):
+                print(f"\n{server.load_report(Job(shop, shop.databases[route.dialect], route.table))}")
     if arguments.chart:
         measured = {route: sample for route, sample in outcomes.items() if sample}
         arguments.chart.write_text(chart(measured, LINEITEM.sized(arguments.rows)))

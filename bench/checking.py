@@ -28,12 +28,12 @@ def expect(found: object, expected: object) -> None:
 
 class Checker:
     def __init__(self, duck: DuckDBPyConnection) -> None:
-        self._duck = duck
+        self.duck = duck
         self._expected: dict[object, object] = {}
 
     def _digest(self, table: Table, source: str) -> object:
         values = ", ".join(f"{column.name}::{column.type}" for column in table.columns)
-        return self._duck.execute(f"SELECT count(*), sum(hash({values})) FROM {source}").fetchone()
+        return self.duck.execute(f"SELECT count(*), sum(hash({values})) FROM {source}").fetchone()
 
     def files(self, files: Iterable[Path], read: Reader, table: Table, first_row: int = 0) -> None:
         """Against the generator, with a reader that is not ours."""
@@ -42,7 +42,7 @@ class Checker:
         names = [column.name for column in table.columns]
         batches = (batch for file in files for batch in read(file, names))
         first = next(batches)
-        self._duck.register("output", pa.RecordBatchReader.from_batches(first.schema, chain([first], batches)))
+        self.duck.register("output", pa.RecordBatchReader.from_batches(first.schema, chain([first], batches)))
         expect(self._digest(table, "output"), self._expected[table, first_row])
 
     def table(self, db: Database, name: str, table: Table) -> None:

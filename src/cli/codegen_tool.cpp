@@ -5,7 +5,6 @@
 
 #include <array>
 #include <filesystem>
-#include <random>
 
 #include "cli/hive_options.h"
 #include "cli/hive_tools.h"
@@ -14,6 +13,7 @@
 #include "codegen/source.h"
 #include "core/error.h"
 #include "core/log.h"
+#include "core/random_name.h"
 #include "job/import.h"
 #include "storage/local.h"
 #include "types/java.h"
@@ -44,9 +44,7 @@ fs::path default_bindir() {
   std::array<char, 4096> strings{};
   getpwuid_r(getuid(), &entry, strings.data(), strings.size(), &user);
   const std::string name = user != nullptr ? user->pw_name : std::to_string(getuid());
-  std::random_device random;
-  return fs::path("/tmp") / ("sqoop-" + name) / "compile" /
-         fmt::format("{:08x}{:08x}{:08x}{:08x}", random(), random(), random(), random());
+  return fs::path("/tmp") / ("sqoop-" + name) / "compile" / random_token();
 }
 
 // A source that is there already may have been edited, so, as in Sqoop, the new one then goes beside the jar.

@@ -237,8 +237,7 @@ int run_import_all_tool(const Invocation& invocation) {
     if (!outcome.result) failed.push_back(outcome.table);
   }
   if (!failed.empty())
-    fail(ErrorKind::kData, "{} of {} tables failed, and their targets are as they were: {}.", failed.size(),
-         outcomes.size(), join(failed, ", "));
+    fail(ErrorKind::kData, "{} of {} tables failed: {}.", failed.size(), outcomes.size(), join(failed, ", "));
   return 0;
 }
 

@@ -13,4 +13,7 @@ inline std::string random_name() {
   return fmt::format("{:08x}{:08x}", random(), random());
 }
 
+/// 128 bits that nobody can guess, in hexadecimal.
+inline std::string random_token() { return random_name() + random_name(); }
+
 }  // namespace ladle

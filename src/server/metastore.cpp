@@ -8,7 +8,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/error.h"
-#include "core/random_token.h"
+#include "core/random_name.h"
 #include "server/json_body.h"
 #include "store/job_json.h"
 #include "store/remote_store.h"

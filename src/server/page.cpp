@@ -4,7 +4,7 @@
 
 #include <span>
 
-#include "core/random_token.h"
+#include "core/random_name.h"
 #include "core/strings.h"
 
 namespace ladle::server {

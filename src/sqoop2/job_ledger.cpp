@@ -1,7 +1,6 @@
 #include "sqoop2/job_ledger.h"
 
-#include <random>
-
+#include "core/random_name.h"
 #include "job/receipts.h"
 
 namespace ladle::sqoop2 {
@@ -33,8 +32,7 @@ Position JobLedger::position() {
 }
 
 std::string JobLedger::promise(const Position& next, const std::string& address) {
-  std::random_device random;
-  std::string token = fmt::format("{:08x}{:08x}{:08x}{:08x}", random(), random(), random(), random());
+  std::string token = random_token();
   keep({.position = standing_.position, .promise = store::Promise{.token = token, .target = address, .next = next}});
   return token;
 }

@@ -1,10 +1,10 @@
 #include "store/held_job.h"
 
 #include <chrono>
-#include <random>
 
 #include "core/error.h"
 #include "core/log.h"
+#include "core/random_name.h"
 #include "db/fence.h"
 #include "job/receipts.h"
 
@@ -63,8 +63,7 @@ void HeldJob::begin_run(const std::optional<std::string>& last_value) {
 }
 
 std::string HeldJob::promise(const Position& next, const std::string& address) {
-  std::random_device random;
-  std::string token = fmt::format("{:08x}{:08x}{:08x}{:08x}", random(), random(), random(), random());
+  std::string token = random_token();
   job_.promise = Promise{.token = token, .target = address, .next = next};
   store_.save(job_, nullptr);
   return token;

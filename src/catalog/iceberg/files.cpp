@@ -1,11 +1,11 @@
 #include "catalog/iceberg/files.h"
 
 #include <array>
-#include <random>
 #include <ranges>
 
 #include "core/error.h"
 #include "core/log.h"
+#include "core/random_name.h"
 #include "storage/locator/locate.h"
 #include "storage/object_store.h"
 #include "storage/side_by_side.h"
@@ -59,10 +59,7 @@ std::unique_ptr<InputFile> Warehouse::open(const std::string& uri) const {
   return file.files->open(file.path);
 }
 
-NewFiles::NewFiles(const Warehouse& warehouse) : warehouse_(warehouse) {
-  std::random_device random;
-  stem_ = fmt::format("{:08x}{:08x}{:08x}{:08x}", random(), random(), random(), random());
-}
+NewFiles::NewFiles(const Warehouse& warehouse) : warehouse_(warehouse), stem_(random_token()) {}
 
 NewFiles::~NewFiles() {
   if (kept_) return;
