@@ -53,6 +53,7 @@ def cases(*rows):
         (["sqlite"], "DECIMAL(30,5)", "1234567890123456.789", ""),
         (["sqlite"], "REAL", "NaN", ""),
         (["sqlite"], "STRING", "007", ""),
+        (["sqlite"], "NUM", "1234567890123456.789", ""),
     ),
 )
 def test_value_that_would_change_stops_the_job_and_names_its_place(ladle, db, sql_type, text, kind):
@@ -156,6 +157,13 @@ def test_json_number_that_mysql_would_round_stops_the_job(ladle, db):
 def test_value_that_only_the_server_can_judge_is_blamed_on_its_line_and_column(ladle, db, options):
     db.run("CREATE TABLE items (id INTEGER, address INET)")
     export(ladle, db, "1,10.0.0.1\n2,nowhere\n", *options).failed("line 2", "column 'address'")
+
+
+@on("sqlite")
+def test_a_table_made_from_a_query_takes_the_decimals_and_dates_of_its_source(ladle, db):
+    db.run("CREATE TABLE model (id INTEGER, price DECIMAL(8,2), day DATE); CREATE TABLE items AS SELECT * FROM model")
+    export(ladle, db, "1,12.50,2024-02-03\n2,3.00,null\n").succeeded()
+    assert db.query("SELECT quote(price), quote(day) FROM items") == [("12.5", "'2024-02-03'"), ("3", "NULL")]
 
 
 @on("sqlite")

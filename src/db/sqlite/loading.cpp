@@ -200,6 +200,9 @@ class SqliteLoading final : public Loading {
         column.check = check_number;
       } else if (column.column.kind == Kind::kDouble) {
         column.check = [](std::string_view text) { return text == "NaN" ? check_number(text) : ""; };
+      } else if (equal_ignoring_case(column.sql_type, "num")) {
+        // CREATE TABLE AS gives this type to copies of decimal, date and boolean columns.
+        column.check = [](std::string_view text) { return parse_numeral(text) ? check_number(text) : ""; };
       } else if (column.native_type == kUntyped && !column.sql_type.empty() &&
                  !equal_ignoring_case(column.sql_type, "any")) {
         column.check = check_stays_text;
