@@ -162,6 +162,8 @@ class TerminalConsole final : public Console {
   std::optional<std::string> edit(EditLine* editor, const std::string& prompt) {
     prompt_ = prompt;
     const Interruptible interruptible;
+    // The editor would do this only after showing an old answer, and the terminal would take keys typed meanwhile.
+    el_set(editor, EL_PREP_TERM, 1);
     int size = 0;
     const char* line = el_gets(editor, &size);
     if (interrupted != 0) cancel_reading();
