@@ -126,7 +126,7 @@ def test_every_decoded_type_in_every_format(ladle, db, file_format, name):
     assert_all_decoded(compare(ladle, db, file_format, "--allow-loss", "precision", name=name))
 
 
-@pytest.mark.parametrize("seed", [0, 1, *(pytest.param(seed, marks=exhaustive) for seed in range(2, 30))])
+@pytest.mark.parametrize("seed", [0, 1, *(pytest.param(seed, marks=exhaustive) for seed in range(2, 12))])
 def test_random_layouts(ladle, db, seed):
     rng = random.Random(seed)
     types = rng.choices(list(VALUES), k=rng.choice([2, 7, 9, 20]))

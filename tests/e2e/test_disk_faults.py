@@ -13,7 +13,7 @@ from tests.e2e.support.dialects import make_items, make_table, on
 from tests.e2e.support.output import AVRO, ORC, PARQUET, TEXT
 from tests.e2e.support.program import faulty_disk
 
-pytestmark = on("sqlite")
+pytestmark = [on("sqlite"), pytest.mark.exhaustive]
 
 ALL_FORMATS = [TEXT, PARQUET, AVRO, ORC, "--as-sequencefile"]
 OLD = [(str(n), "old", "2020-01-01 00:00:00.0") for n in (1, 2, 3)]

@@ -12,6 +12,8 @@ import pytest
 
 from rig import SqliteDatabase
 
+pytestmark = pytest.mark.exhaustive
+
 MIB = 1 << 20
 MOST_COLUMNS = 65_535
 # 1 GiB of memory, and 10 seconds of the processor.
@@ -166,7 +168,6 @@ def test_file_with_the_most_columns_is_read(ladle, name, file):
     assert heading.count("|") + 1 == MOST_COLUMNS
 
 
-@pytest.mark.exhaustive
 @pytest.mark.parametrize("name", ["zeros.avro"])
 def test_ratio_can_be_raised_for_a_real_file(ladle, file):
     block = pa.compress(varint(2 * 257 * MIB), "zstd", asbytes=True) + zstd_of_letters(257)

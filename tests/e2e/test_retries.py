@@ -34,7 +34,8 @@ AT_ONCE = ["--retry-wait", 0]
 ITEMS = ["--table", "items", *AT_ONCE]
 AMONG_THE_ROWS = 100_000
 
-seeded = pytest.mark.parametrize(("seed", "cuts"), [(1, 4), pytest.param(2, 10, marks=pytest.mark.exhaustive)])
+pytestmark = pytest.mark.exhaustive
+seeded = pytest.mark.parametrize(("seed", "cuts"), [(1, 4), (2, 10)])
 with_and_without_tls = pytest.mark.parametrize("tls", [False, True], ids=["plain", "tls"])
 
 
@@ -318,9 +319,7 @@ DDL = {
 
 @on_servers
 @pytest.mark.usefixtures("items")
-@pytest.mark.parametrize(
-    "change", [*list(DDL)[2:], *(pytest.param(c, marks=pytest.mark.exhaustive) for c in list(DDL)[:2])]
-)
+@pytest.mark.parametrize("change", DDL)
 def test_ddl_during_a_read_waits_and_the_import_has_the_table_as_it_was(ladle, db, plain, change):
     waiting = "wait_event_type = 'Lock'" if db.dialect == "postgres" else "state LIKE '%metadata lock%'"
     changes = []
