@@ -108,7 +108,7 @@ class TablePages final : public PageReader {
     const auto word = load_big<int64_t>(bytes.begin());
     if (type == kRealType) {
       const auto real = std::bit_cast<double>(word);
-      return std::isnan(real) ? to : put_cell(to, real);
+      return std::fpclassify(real) == FP_NAN ? to : put_cell(to, real);
     }
     const int64_t integer = bytes.empty() ? static_cast<int64_t>(type == kOneType) : word >> (64 - (8 * bytes.size()));
     return is_real ? put_cell(to, static_cast<double>(integer)) : put_cell(to, integer);
