@@ -15,10 +15,11 @@ std::vector<Migration> migrations() {
       {"CREATE TABLE IF NOT EXISTS ladle_server_ids (kind {name} PRIMARY KEY, last_id BIGINT NOT NULL)",
        "CREATE TABLE IF NOT EXISTS ladle_server_links (id BIGINT PRIMARY KEY, definition {text} NOT NULL)",
        "CREATE TABLE IF NOT EXISTS ladle_server_jobs (id BIGINT PRIMARY KEY, definition {text} NOT NULL)",
-       ("CREATE TABLE IF NOT EXISTS ladle_server_positions (job BIGINT PRIMARY KEY, progress {text} NOT NULL,"
-        " promise_token {text}, promise_target {text}, promise_progress {text})"),
-       ("CREATE TABLE IF NOT EXISTS ladle_server_runs (id BIGINT PRIMARY KEY, job BIGINT NOT NULL,"
-        " created BIGINT NOT NULL, record {text} NOT NULL, UNIQUE (job, id))")},
+       // NOLINTNEXTLINE(bugprone-suspicious-missing-comma): the statement takes two lines.
+       "CREATE TABLE IF NOT EXISTS ladle_server_positions (job BIGINT PRIMARY KEY, progress {text} NOT NULL,"
+       " promise_token {text}, promise_target {text}, promise_progress {text})",
+       "CREATE TABLE IF NOT EXISTS ladle_server_runs (id BIGINT PRIMARY KEY, job BIGINT NOT NULL,"
+       " created BIGINT NOT NULL, record {text} NOT NULL, UNIQUE (job, id))"},
   };
 }
 
