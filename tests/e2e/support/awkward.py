@@ -40,12 +40,14 @@ STOPS = {
         parquet_range("t", 2),
         *(Stop(column, "range", (2,), (TEXT,)) for column in ("ts", "tz")),
         *(typed_range(column, 2, 3, 4) for column in ("ts", "tz")),
+        Stop("ts", "precision", (7,), (ORC,)),
     ],
     ("postgres", "t_user"): [typed_range("d", 3)],
     ("mysql", "t_int"): [Stop("flag", "tinyint1", (1,)), Stop("bo", "tinyint1", (1,))],
     ("mysql", "t_time"): [
         Stop("d", "zero-dates", (1, 4, 5)),
         Stop("dt", "zero-dates", (1, 3, 4)),
+        Stop("dt", "precision", (6,), (ORC,)),
         Stop("ts", "zero-dates", (1,)),
         parquet_range("t", 2, 3, 4, 5, 6),
     ],
@@ -111,19 +113,20 @@ def attempt(ladle, db, table, *args):
 
 
 def expected_stop(line, stops):
+    def explains(stop):
+        has_row = not stop.ids or re.search(rf"\bid=({'|'.join(map(str, stop.ids))})\b", line)
+        return column[1] == stop.column and re.search(rf"--allow-loss ({stop.kinds})\b", line) and has_row
+
     column = re.search(r"column '(\w+)'", line)
     assert column, line
-    assert column[1] in stops, line
-    stop = stops[column[1]]
-    assert re.search(rf"--allow-loss ({stop.kinds})\b", line), line
-    if stop.ids:
-        assert re.search(rf"\bid=({'|'.join(map(str, stop.ids))})\b", line), line
+    stop = next(filter(explains, stops), None)
+    assert stop, line
     return stop
 
 
 def import_with_remedies(ladle, db, table, file_format, *args):
     """Follows each stop's advice until the import succeeds. Returns the database, mappings and options of that run."""
-    stops = {stop.column: stop for stop in STOPS.get((db.dialect, table), []) if file_format in stop.formats}
+    stops = [stop for stop in STOPS.get((db.dialect, table), []) if file_format in stop.formats]
     mapped, options = {}, []
     while (result := attempt(ladle, db, table, file_format, *args, *options)).status != 0:
         line = result.failed()
@@ -133,7 +136,7 @@ def import_with_remedies(ladle, db, table, file_format, *args):
             assert "tinyInt1isBit=false" in line
             assert not db.parameters, f"the remedy did not work: {line}"
             db = replace(db, parameters="tinyInt1isBit=false")
-            mapped |= {column: "Integer" for column, other in stops.items() if other.kinds == "tinyint1"}
+            mapped |= {other.column: "Integer" for other in stops if other.kinds == "tinyint1"}
             continue
         remedy = re.search(rf"--map-column-java {stop.column}=([\w.]*\w)", line)
         assert remedy, line
@@ -141,5 +144,5 @@ def import_with_remedies(ladle, db, table, file_format, *args):
         mapped[stop.column] = remedy[1]
         options = ["--map-column-java", ",".join(f"{column}={java}" for column, java in mapped.items())]
 
-    assert mapped.keys() == stops.keys()
+    assert mapped.keys() == {stop.column for stop in stops}
     return db, mapped, options
