@@ -16,7 +16,7 @@ constexpr size_t kPageBytes = size_t{256} << 10;
 // A page can add kPageRows more before these are checked, and an index has 16 bits.
 constexpr size_t kDictionaryEntries = 32'768;
 constexpr size_t kDictionaryBytes = size_t{1} << 20;
-constexpr size_t kSampleValues = 4096;
+constexpr int64_t kSampleRows = 4096;
 // Longer bounds are left out, as libparquet does, to keep the footer small.
 constexpr size_t kLongestBound = 4096;
 // Room before a page's values for its definition levels, whose size is known only at its end.
@@ -116,7 +116,7 @@ class Encoder final : public ChunkEncoder {
   void append(const Array& values) override {
     if (pages_.empty()) data_.clear();
     for (int64_t first = 0; first < values.size();) {
-      const int64_t end = std::min(values.size(), first + kPageRows - rows_);
+      const int64_t end = std::min(values.size(), first + (rows_ < kSampleRows ? kSampleRows : kPageRows) - rows_);
       if (kIsBoolean || use_dictionary_) {
         append_indices(values, first, end);
       } else {
@@ -161,9 +161,11 @@ class Encoder final : public ChunkEncoder {
   static constexpr bool kIsBytes = std::is_same_v<T, std::string_view>;
   static constexpr bool kIsBoolean = std::is_same_v<T, bool>;
 
-  // So few repeats in the first page foretell more distinct values than a dictionary takes.
+  // So few repeats in the first rows foretell more distinct values than a dictionary takes. It is asked at one row,
+  // so that the file does not depend on the sizes of the batches.
   bool hardly_repeats() const {
-    return pages_.empty() && indices_.size() >= kSampleValues && 100 * dictionary_.size() > 97 * indices_.size();
+    return pages_.empty() && rows_ == kSampleRows && std::ssize(indices_) >= kSampleRows / 2 &&
+           100 * dictionary_.size() > 97 * indices_.size();
   }
 
   size_t length_bytes() const { return kIsBytes && fixed_bytes_ == 0 ? 4 : 0; }
