@@ -27,7 +27,8 @@ def drain(descriptor: int, request: bytes) -> bytes:
 def from_postgres(url: str, query: bytes) -> bool:
     import psycopg2
 
-    connection = psycopg2.connect(url)
+    # Compiling the query would cost a wide table more than reading it.
+    connection = psycopg2.connect(url, options="-c jit=off")
     messages = {
         b"P": b"\0" + query + b"\0\0\0",
         b"B": b"\0\0" + struct.pack(">4h", 0, 0, 1, 1),

@@ -104,6 +104,8 @@ def sqoop(job: Job, _form: Format) -> list[Command]:
     java = [java_home() / "bin" / "java", "-XX:+UseParallelGC", "-Xmx2g", "-cp", jars, "org.apache.sqoop.Sqoop"]
     site = ["-Dmapreduce.local.map.tasks.maximum=2", f"-Dhadoop.tmp.dir={job.shop.scratch / 'hadoop'}"]
     table = ["--table", job.table.name, "--split-by", job.table.columns[0].name, "-m", 2, "--target-dir", job.target]
+    # Or it would take the columns from MySQL 8 in the order of their names.
+    table += ["--columns", ",".join(column.name for column in job.table.columns)]
     text = ["--optionally-enclosed-by", '"', "--escaped-by", "\\\\", "--bindir", classes, "--outdir", classes]
     command = [*java, "import", *site, *job.db.connect_args(), *table, *text, "--hadoop-mapred-home", classes]
     return [[*with_java(job), *map(str, command)]]
