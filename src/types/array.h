@@ -165,9 +165,14 @@ Array map_values(const Column& column, const Input& input, ValueOf value_of) {
     if (nulls != 0) builder.set_nulls(first, count, nulls);
     for (uint64_t left = nulls ^ low_bits(count); left != 0; left &= left - 1) {
       const int64_t row = first + std::countr_zero(left);
-      const std::optional<T> value(value_of(row));
-      if (!value) builder.set_null(row);
-      store_little(values + (row * sizeof(T)), value.value_or(T{}));
+      // GCC would keep a const optional in memory, and stall on copying it.
+      std::optional<T> value(value_of(row));
+      if (value) [[likely]] {
+        store_little(values + (row * sizeof(T)), *value);
+      } else {
+        store_little(values + (row * sizeof(T)), T{});
+        builder.set_null(row);
+      }
     }
   }
   return builder.finish();
