@@ -27,8 +27,7 @@ def drain(descriptor: int, request: bytes) -> bytes:
 def from_postgres(url: str, query: bytes) -> bool:
     import psycopg2
 
-    # Compiling the query would cost a wide table more than reading it.
-    connection = psycopg2.connect(url, options="-c jit=off")
+    connection = psycopg2.connect(url)
     messages = {
         b"P": b"\0" + query + b"\0\0\0",
         b"B": b"\0\0" + struct.pack(">4h", 0, 0, 1, 1),

@@ -113,8 +113,8 @@ std::optional<int64_t> narrow_unscaled(std::string_view text, int precision, int
 template <class T, auto kUnscaled>
 Array decode_decimal(const Cells& cells, const Column& column, ColumnLosses losses) {
   return map_values<T>(column, cells, [&](int64_t row) -> std::optional<T> {
-    if (auto value = kUnscaled(cells[row], column.precision, column.scale)) return *value;
-    return losses.drop(row, kTooWide);
+    const auto value = kUnscaled(cells[row], column.precision, column.scale);
+    return value ? value : losses.drop(row, kTooWide);
   });
 }
 
