@@ -5,7 +5,7 @@ from typing import Any
 
 import psycopg2
 
-from rig.server import HOST, PASSWORD, USER, Server, find_program
+from rig.server import HOST, PASSWORD, USER, Server, find_program, free_port
 
 AS_TEXT = psycopg2.extensions.new_type(tuple(psycopg2.extensions.string_types), "AS_TEXT", lambda text, _: text)
 
@@ -50,3 +50,27 @@ class Postgres(Server):
             "autovacuum": "off",
         }
         return [postgres_program("postgres"), "-D", str(self.data), *(f"--{k}={v}" for k, v in settings.items())]
+
+
+class PgBouncer(Postgres):
+    """Hands each transaction to the one session that it keeps with `server`. It comes from the system's packages."""
+
+    product = "PgBouncer"
+    stop_signal = signal.SIGKILL
+
+    def __init__(self, server: Server) -> None:
+        super().__init__()
+        self.server = server
+
+    def _bring_up(self) -> None:
+        self.port = free_port()
+        (self.folder / "users").write_text(f'"{USER}" "{PASSWORD}"\n')
+        (self.folder / "pool.ini").write_text(
+            f"[databases]\n* = host={HOST} port={self.server.port}\n"
+            f"[pgbouncer]\nlisten_addr = {HOST}\nlisten_port = {self.port}\nunix_socket_dir =\n"
+            "auth_type = scram-sha-256\nauth_file = users\npool_mode = transaction\ndefault_pool_size = 1\n"
+        )
+        program = find_program("pgbouncer", "/usr/sbin:/usr/bin", "apt-get install --no-install-recommends pgbouncer")
+        self._process = self._spawn([program, "pool.ini"])
+        if not self._await(lambda: self.connect().close(), self.connection_error):
+            raise self._failure("stopped while starting")

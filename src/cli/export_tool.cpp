@@ -31,7 +31,8 @@ LoadSpec load_spec(const Invocation& invocation, std::string_view action) {
                  .clear_staging_table = arguments.has("clear-staging-table"),
                  .commit_per_task = arguments.text("commit") == "per-task",
                  .create_table = arguments.has("create-table"),
-                 .validate = arguments.has("validate")};
+                 .validate = arguments.has("validate"),
+                 .may_skip = allows(spec.transfer.allowed_losses, Loss::kSkippedRows)};
   spec.runner = runner_of(invocation, action);
   if (spec.target.upsert && spec.target.update_key.empty())
     log::warning("--update-mode has no effect without --update-key.");

@@ -58,6 +58,8 @@ JobSpec job_spec(const Invocation& invocation, bool survey) {
   const Arguments& arguments = invocation.arguments;
   if (arguments.integer("num-mappers").value_or(1) < 1)
     log::warning(fmt::format("-m must be at least 1, so {} is used.", mappers(arguments)));
+  if (arguments.has("delete-target-dir") && (arguments.has("incremental") || arguments.has("append")))
+    log::warning("--delete-target-dir replaces the rows of earlier runs, so the target will hold only this run's.");
   for (const std::string_view option : {"where", "columns"}) {
     if (arguments.has("query") && arguments.has(option))
       log::warning(fmt::format("--{} has no effect with --query.", option));

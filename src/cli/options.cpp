@@ -75,6 +75,7 @@ constexpr auto kOptions = std::to_array<Option>({
     {"warehouse-dir", "DIR", kImport, "Write to DIR/TABLE"},
     {"num-mappers", "N", kImport | kExport | kCopy, "The most connections or readers, and the most files; 4 by default", kWorks, 'm'},
     {"snapshot", "MODE", kImport | kCopy | kOurs, "shared, or none to read in parallel without a common point in time"},
+    {"lock-policy", "MODE", kImport | kCopy | kOurs, "yield to a session that waits for our lock and start over, or hold the lock"},
     {"max-rows-per-second", "N", kImport | kExport | kCopy | kOurs, "Spare the database: the most rows for all connections together"},
     {"max-bytes-per-second", "BYTES", kImport | kExport | kCopy | kOurs, "The same for the size of their values, before any compression"},
     {"autoreset-to-one-mapper", "", kImport, "Use one connection for a table with no primary key"},
@@ -99,7 +100,7 @@ constexpr auto kOptions = std::to_array<Option>({
 
     {"types", "NAME", kLadle, "logical (real decimals, dates and timestamps) or sqoop (Sqoop's mapping)"},
     {"time-zone", "ZONE", kLadle, "The zone that instants are shown in, such as UTC, Europe/Paris or +05:30"},
-    {"allow-loss", "KINDS", kLadle, "Go on despite: delimiters, null-text, tinyint1, zero-dates, precision, range, or all"},
+    {"allow-loss", "KINDS", kLadle, "Go on despite: delimiters, null-text, tinyint1, zero-dates, precision, range, missing-fields, late-rows, skipped-rows; sqoop for what Sqoop went on with; or all"},
 
     {"fields-terminated-by", "CHAR", kTextOut, "Between fields; a comma by default"},
     {"lines-terminated-by", "CHAR", kTextOut, "After each row; \\n by default"},

@@ -181,6 +181,7 @@ void Report::set_load(const LoadResult& result) {
                          {"inserted", result.counts.inserted},
                          {"updated", result.counts.updated},
                          {"unmatched", result.counts.unmatched},
+                         {"skipped", result.counts.skipped},
                          {"rejected", result.rejected}});
 }
 

@@ -40,8 +40,8 @@ constexpr auto kConflicts = std::to_array<Rule>({
 });
 
 // Sqoop did not look for these under --direct.
+constexpr Rule kDeletesEarlierRows{"delete-target-dir", "append incremental"};
 constexpr auto kConflictsUnlessDirect = std::to_array<Rule>({
-    {"delete-target-dir", "append incremental"},
     {"autoreset-to-one-mapper", "split-by"},
 });
 
@@ -65,6 +65,7 @@ constexpr auto kChoices = std::to_array<Rule>({
     {"incremental", "append lastmodified"},
     {"update-mode", "updateonly allowinsert"},
     {"commit", "atomic per-task"},
+    {"lock-policy", "yield hold"},
     {"runner", "local yarn"},
     {"input-decimal-mark", ", ."},
     {"hbase-null-incremental-mode", "ignore delete"},
@@ -128,6 +129,7 @@ void check_combinations(const Invocation& invocation, Groups groups) {
   if ((groups & group::kConnection) != 0 && !arguments.has("left")) check_connection_options(invocation);
   refuse_conflicts(arguments, kConflicts);
   if (!arguments.has("direct")) refuse_conflicts(arguments, kConflictsUnlessDirect);
+  if (!arguments.has("direct") || !invocation.as_sqoop) refuse_conflicts(arguments, {&kDeletesEarlierRows, 1});
   for (const Rule& rule : kNeeds) {
     for (const std::string& other : split(rule.others, ' ')) {
       if (arguments.has(rule.option) && !arguments.has(other))

@@ -134,7 +134,9 @@ db::ConnectOptions connect_options(const Invocation& invocation) {
   const ExtraOptions extra = extra_options(invocation);
   db::ConnectOptions options{.url = database_url(arguments),
                              .client_zone = sqoop_zone(arguments),
-                             .independent_readers = has_independent_readers(arguments)};
+                             .independent_readers = has_independent_readers(arguments),
+                             .holds_locks = arguments.text("lock-policy") == "hold",
+                             .zero_may_ask_for_id = invocation.as_sqoop};
   options.url.jdbc.table_hints = extra.table_hints;
   options.url.jdbc.identity_insert = extra.identity_insert;
   if (const auto user = arguments.value("username")) options.url.user = *user;
@@ -143,6 +145,10 @@ db::ConnectOptions connect_options(const Invocation& invocation) {
     const Properties parameters = parse_java_properties(read_local_file(*path));
     for (const auto& [name, value] : parameters.entries()) options.url.set_parameter(name, value);
   }
+  // Sqoop added this to the URL when it imported a table.
+  if (allows_what_sqoop_did(parse_allowed_losses(arguments.text("allow-loss"))) && !arguments.has("query") &&
+      options.url.engine == db::Engine::kMySql && !options.url.parameters.get("zerodatetimebehavior"))
+    options.url.set_parameter("zeroDateTimeBehavior", "convertToNull");
   return options;
 }
 

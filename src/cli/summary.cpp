@@ -62,9 +62,12 @@ std::string load_summary(const LoadResult& result, std::string_view verb, std::s
                                    ? ""
                                    : fmt::format(" {} rejected: see {} and its .reasons.",
                                                  count_of(result.rejected, "record"), result.rejects_file);
-  return fmt::format("{} {} to {} in {:.2f} s: {} inserted, {} updated, {} unmatched.{}{}", verb,
+  const std::string skipped =
+      counts.skipped == 0 ? "" : fmt::format(", {} skipped by the table", with_commas(counts.skipped));
+  return fmt::format("{} {} to {} in {:.2f} s: {} inserted, {} updated, {} unmatched{}.{}{}{}", verb,
                      count_of(result.rows(), "row"), target, seconds, with_commas(counts.inserted),
-                     with_commas(counts.updated), with_commas(counts.unmatched), rejected, remarks(result.transfer));
+                     with_commas(counts.updated), with_commas(counts.unmatched), skipped, rejected,
+                     remarks(result.transfer), result.remarks);
 }
 
 std::vector<std::string> outcome_table(std::span<const TableOutcome> outcomes) {

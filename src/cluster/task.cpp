@@ -15,6 +15,7 @@
 #include "connector/table_source.h"
 #include "core/log.h"
 #include "core/random_name.h"
+#include "db/lock_watch.h"
 #include "job/overlap_source.h"
 #include "storage/hadoop_config.h"
 #include "storage/lease.h"
@@ -93,6 +94,7 @@ class Task {
     } else {
       seat_ = sharing_of(*reader_).accept(invitation, number_);
     }
+    if (!invitation.database.holds_locks) watch_.emplace(invitation.scope, std::vector{reader_.get()});
     if (invitation.fit == db::Fit::kAligned) excused_ += waiting.seconds();
   }
 
@@ -230,6 +232,7 @@ class Task {
   Charter charter_;
 
   std::unique_ptr<db::Connection> reader_;
+  std::optional<db::LockWatch> watch_;
   std::string seat_;
   std::exception_ptr unjoined_;
   /// Another attempt could do no better.

@@ -38,7 +38,7 @@ void deliver_rows(const Location& file, const Schema& schema, const Batch& batch
   resolver.resolve(batch, [&](Batch piece, int64_t first_row) {
     for (; next != refusals.end() && next->row < first_row + piece.rows; ++next) {
       // A misfit's own remedy is for an import.
-      if (next->detail.empty() && !losses.allows(next->misfit.loss))
+      if (next->detail.empty() && !losses.allows(next->misfit))
         next->detail = fmt::format("the value {}.", next->misfit.problem);
       losses.report(next->column, next->row - first_row, next->misfit, std::move(next->detail));
     }

@@ -94,6 +94,14 @@ class HiveSink final : public Sink, public DelegatingSink {
     if (is_new()) database_ = link_.catalog().database_location(spec_.name.database);
   }
 
+  bool starts_empty() const override {
+    if (!existing_) return true;
+    // Only the metastore's way is sure of access to the folder.
+    if (link_.metastore() == nullptr || !hive::why_opaque(*existing_).empty()) return false;
+    return existing_->partition_keys.empty() &&
+           hive_data_files(locate(existing_->storage.location, spec_.properties)).empty();
+  }
+
   Schema prepare(const Schema& offered) override {
     if (existing_ && !is_new()) {
       follow(*existing_);

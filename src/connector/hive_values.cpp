@@ -83,19 +83,6 @@ Converter bounder(const hive::Type& type) {
                                       : within<int32_t>(column, kTooLarge, -type.limit - 1, type.limit + 1);
 }
 
-// The usual remedy, a mapping to a Java string, does not change a column's type in Hive.
-Converter with_hive_remedy(Converter convert) {
-  return [convert = std::move(convert)](const Array& values, ColumnLosses losses) {
-    LossLog found;
-    Array converted = convert(values, {.log = &found, .column = 0});
-    for (LossLog::Refusal& refusal : found.take_refusals()) {
-      if (refusal.misfit.remedy.contains("--map-column-java")) refusal.misfit.remedy = kAnotherType;
-      losses.report(refusal.row, refusal.misfit);
-    }
-    return converted;
-  };
-}
-
 }  // namespace
 
 Array null_column(const Column& column, int64_t rows) {
@@ -126,7 +113,8 @@ Converter make_hive_fitter(const Column& from, const hive::Type& type, const Zon
   if (same_numbers || (from.holds_bytes() && to.kind == Kind::kBinary)) return bounder(type);
   const bool as_millis = from.is_temporal() && to.kind == Kind::kInt64;
   return one_after_another(
-      with_hive_remedy(make_converter(from, as_millis ? to.as(Kind::kEpochMillis) : to, zone, false)), bounder(type));
+      with_remedy(make_converter(from, as_millis ? to.as(Kind::kEpochMillis) : to, zone, false), kAnotherType),
+      bounder(type));
 }
 
 Converter make_partition_printer(const hive::Type& type) {

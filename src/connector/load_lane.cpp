@@ -63,7 +63,7 @@ void LoadLane::load_or_halve(const LoadChunk& chunk, size_t first, size_t end) {
   } catch (const Error& error) {
     if (error.kind() == ErrorKind::kCancelled) throw;
     // Some refusals end the whole transaction.
-    fail_between(chunk, first, end, refusal);
+    fail_between(chunk, first, end, error.kind() == ErrorKind::kData ? refusal + " " + error.what() : refusal);
   }
   connection_.transact(db::Step::kReleaseSavepoint);
   if (refusal.empty()) return;

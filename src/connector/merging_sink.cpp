@@ -23,6 +23,11 @@ class MergingSink final : public Sink, public DelegatingSink {
         staged_(spec_.target, TargetMode::kAppend, stop_),
         scratch_(staged_.scratch()) {}
 
+  bool starts_empty() const override {
+    return !staged_.target_exists() ||
+           std::ranges::all_of(spec_.target.files->list(spec_.target.path), is_hidden, &FileInfo::name);
+  }
+
   Schema prepare(const Schema& offered) override {
     layout_.format = spec_.format;
     if (staged_.target_exists()) {

@@ -25,7 +25,7 @@ db::Table require_table(db::Connection& connection, const std::string& schema, c
 
 size_t require_column_index(const db::Dialect& dialect, std::span<const std::string> columns, const std::string& name,
                             bool ignore_case, std::string_view table, std::string_view named_by) {
-  auto found = std::ranges::find(columns, name);
+  auto found = std::ranges::find(columns, dialect.shortened(name));
   if (found == columns.end() && (ignore_case || dialect.columns_ignore_case)) {
     found = std::ranges::find_if(columns, [&](const auto& column) { return equal_ignoring_case(column, name); });
   }

@@ -16,7 +16,7 @@ void ReadBack::write(FileWriter& writer, const Batch& batch, LossLog& losses) {
   for (const auto& [where, values] : losses.counts()) {
     if (values == before[where]) continue;
     changed_.insert(where.first);
-    has_broken_rows_ = has_broken_rows_ || (where.second == Loss::kDelimiters && losses.allows(where.second));
+    has_broken_rows_ = has_broken_rows_ || (where.second == Loss::kDelimiters && losses.allows({where.second}));
   }
 }
 

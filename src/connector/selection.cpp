@@ -5,6 +5,7 @@
 
 #include "connector/names.h"
 #include "core/error.h"
+#include "core/log.h"
 
 namespace ladle {
 namespace {
@@ -170,6 +171,32 @@ Selection select_rows(db::Connection& connection, const TableSpec& spec, bool pa
     fail(ErrorKind::kUsage, "--boundary-query needs a primary key or --split-by, to know which column it bounds.");
   }
   return selection;
+}
+
+std::string boundary_condition(db::Connection& connection, const Selection& selection) {
+  const db::Dialect& dialect = connection.dialect();
+  std::string sql = db::scan_query(selection.boundary_query, dialect).with(db::kAlwaysTrue);
+  log::sqoop_line("db.DataDrivenDBInputFormat", "BoundingValsQuery: " + redact(sql));
+  const std::vector<db::ResultColumn> columns = connection.describe(sql);
+  if (columns.size() != 2)
+    fail(ErrorKind::kUsage, "--boundary-query must return two columns: the least and the greatest value.");
+  if (columns.front().column.kind == Kind::kFloat && !columns.front().orderable) {
+    fail(ErrorKind::kUsage,
+         "--boundary-query returns a FLOAT, which the server prints inexactly. Add 0e0 to both bounds.");
+  }
+  if (dialect.key_text != "{}") {
+    sql = fmt::format("WITH ladle_bounds (low, high) AS ({}) SELECT {}, {} FROM ladle_bounds", sql,
+                      db::fill(dialect.key_text, "low"), db::fill(dialect.key_text, "high"));
+  }
+  const std::vector<db::Row> rows = connection.query(sql);
+  if (rows.empty()) fail(ErrorKind::kUsage, "--boundary-query returned no row.");
+  const auto limit = [&](size_t i, std::string_view comparison) {
+    const std::optional<std::string>& value = rows.front()[i];
+    const std::string literal = value ? connection.literal(*value, columns[i].column) : "NULL";
+    return literal == "NULL" ? "" : fmt::format("{} {} {}", selection.bounded, comparison, literal);
+  };
+  const std::string within = db::both(limit(0, ">="), limit(1, "<="));
+  return (within.empty() ? "1 = 0" : within) + " OR " + db::fill(dialect.is_null, selection.bounded);
 }
 
 std::optional<db::Estimate> estimate_rows(db::Connection& connection, const Selection& selection) {

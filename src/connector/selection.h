@@ -61,6 +61,9 @@ struct Selection {
 /// if `parallel`.
 Selection select_rows(db::Connection& connection, const TableSpec& spec, bool parallel);
 
+/// Runs the user's query for the bounds. The condition takes the rows within them, and those whose key is NULL.
+std::string boundary_condition(db::Connection& connection, const Selection& selection);
+
 std::optional<db::Estimate> estimate_rows(db::Connection& connection, const Selection& selection);
 
 }  // namespace ladle

@@ -23,6 +23,7 @@ Snapshot::Snapshot(db::Connection& first, const db::Scope& scope, int wanted, co
     : stop_(stop), readers_{&first} {
   if (runner != nullptr) {
     const db::Invitation invitation = invite_tasks(first, scope, wanted, database.independent_readers);
+    if (!database.holds_locks) watch_.emplace(scope, readers_);
     readers_.assign(invitation.guests, &first);
     if (!invitation.shortfall.empty()) note_fewer_readers(readers_.size(), invitation.shortfall);
     crew_ = runner->hire({.host = &sharing_of(first), .invitation = invitation, .standing = standing}, stop);
@@ -37,13 +38,26 @@ Snapshot::Snapshot(db::Connection& first, const db::Scope& scope, int wanted, co
     });
   }
   for (const auto& companion : companions_.connections) readers_.push_back(companion.get());
+  if (!database.holds_locks) watch_.emplace(scope, readers_);
   if (!companions_.shortfall.empty()) note_fewer_readers(readers_.size(), companions_.shortfall);
 }
 
 TransferResult Snapshot::transfer(Source& source, Sink& sink, const TransferOptions& options,
                                   Progress* progress) const {
-  return crew_ ? crew_->transfer(source, sink, options, progress)
-               : ladle::transfer(source, sink, options, stop_, progress);
+  const std::stop_token given_way = watch_ ? watch_->given_way() : std::stop_token();
+  std::stop_source halt;
+  const std::stop_callback on_stop(stop_, [&] { halt.request_stop(); });
+  const std::stop_callback on_giving_way(given_way, [&] {
+    halt.request_stop();
+    if (!crew_) source.interrupt();
+  });
+  try {
+    return crew_ ? crew_->transfer(source, sink, options, progress)
+                 : ladle::transfer(source, sink, options, halt.get_token(), progress);
+  } catch (const Error&) {
+    if (!given_way.stop_requested() || stop_.stop_requested()) throw;
+    db::fail_as_in_the_way();
+  }
 }
 
 void note_fewer_readers(size_t readers, std::string_view why) {

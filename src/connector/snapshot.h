@@ -5,11 +5,12 @@
 #include <vector>
 
 #include "connector/runner.h"
-#include "db/connection.h"
+#include "db/lock_watch.h"
 
 namespace ladle {
 
 /// Connections that all see one point in time or, with ConnectOptions::independent_readers, each its own.
+/// They give way to a session that waits for their locks, so a snapshot should not be kept longer than it is read.
 class Snapshot {
  public:
   /// Has up to `wanted` readers, counting `first`, which must outlive it. If there are fewer, the user is told why.
@@ -29,6 +30,7 @@ class Snapshot {
   db::Companions companions_;
   std::vector<db::Connection*> readers_;
   std::unique_ptr<Crew> crew_;
+  std::optional<db::LockWatch> watch_;
 };
 
 /// Tells the user why rows are read on fewer connections than -m allows.

@@ -140,6 +140,8 @@ class DatabaseSink final : public TableSink, public DelegatingSink {
 
   void set_model(TableModel model) override { model_ = std::move(model); }
 
+  bool has_type(const db::TargetColumn& column) override { return loading().has_type(column); }
+
   Schema prepare(const Schema& offered) override {
     const bool parallel =
         (spec_.commit_per_task || staged()) && spec_.update_key.empty() && database_.url.engine != db::Engine::kSqlite;
@@ -215,6 +217,8 @@ class DatabaseSink final : public TableSink, public DelegatingSink {
     threads_.clear();
     queue_.throw_if_failed();
     if (staged() && role_ != LoadRole::kTask) move_staged_rows();
+    if (role_ != LoadRole::kTask && spec_.procedure.empty() && counts().inserted > 0)
+      remarks_ = loading().follow_ids(plan_.load, spec_.moves_counters);
     if (!rows_before_) return;
     if (const int64_t gained = count_rows() - *rows_before_; gained != counts().inserted) {
       fail(ErrorKind::kData, "Error validating row counts: {} rows were inserted, and '{}' gained {}.",
@@ -227,8 +231,12 @@ class DatabaseSink final : public TableSink, public DelegatingSink {
     for (const Channel& channel : channels_) {
       if (channel.lane) counts += channel.lane->counts();
     }
+    counts.inserted -= skipped_in_move_;
+    counts.skipped += skipped_in_move_;
     return counts;
   }
+
+  std::string remarks() const override { return remarks_; }
 
   void commit() override {
     // The tasks' commits were the job's, and it is too late to stop.
@@ -374,11 +382,14 @@ class DatabaseSink final : public TableSink, public DelegatingSink {
     const int64_t moved =
         loading().change(fmt::format("INSERT INTO {0} ({1}) {2} SELECT {1} FROM {3}", target().sql_name,
                                      join(names, ", "), dialect.overriding_identity, staging_.sql_name));
-    if (moved != staged || (!owns_staging_ && loading().change("DELETE FROM " + staging_.sql_name) != staged)) {
+    if (moved > staged || (!owns_staging_ && loading().change("DELETE FROM " + staging_.sql_name) != staged) ||
+        (owns_staging_ && moved < staged &&
+         db::count_rows(connection(), {.from = staging_.sql_name}) < static_cast<double>(staged))) {
       fail(ErrorKind::kData,
            "{} rows were staged in '{}', and {} would reach the target. Is another job using the staging table?",
            staged, spec_.staging_table, moved);
     }
+    skipped_in_move_ = db::count_inserted(plan_.load, moved, staged).skipped;
     log::sqoop_line("manager.SqlManager",
                     fmt::format("Migrated {} records from {} to {}", moved, staging_.sql_name, target().sql_name));
   }
@@ -395,6 +406,8 @@ class DatabaseSink final : public TableSink, public DelegatingSink {
   db::Target staging_;
   bool owns_staging_ = false;
   db::LoadCounts adopted_;
+  int64_t skipped_in_move_ = 0;
+  std::string remarks_;
   TableModel model_;
   LoadPlan plan_;
   std::optional<int64_t> rows_before_;

@@ -18,11 +18,15 @@ class TableSink : public Sink {
   virtual std::optional<Schema> expected() const = 0;
   /// For a table that is yet to be created. Before `prepare`.
   virtual void set_model(TableModel model) = 0;
+  /// As in db::Loading.
+  virtual bool has_type(const db::TargetColumn& column) = 0;
 
   /// Waits until the server has taken every row, and throws if it has not. Only `commit` is then left.
   virtual void flush() = 0;
   /// After `flush`.
   virtual db::LoadCounts counts() const = 0;
+  /// After `flush`: as from db::Loading::follow_ids.
+  virtual std::string remarks() const = 0;
 };
 
 /// Connects, and throws a usage Error if the target does not exist or could not be left as it was after a failure.

@@ -65,7 +65,7 @@ class TableSource final : public Source, public DivisibleSource {
       return plan;
     }
     if (!selection_.boundary_query.empty()) {
-      bounds_ = boundary_condition();
+      bounds_ = boundary_condition(first_, selection_);
       selection_.rows.filter = db::both(selection_.rows.filter, bounds_);
     }
     if (std::ranges::all_of(std::views::iota(0, plan.readers), [&](int reader) { return page_reader(reader); })) {
@@ -93,7 +93,11 @@ class TableSource final : public Source, public DivisibleSource {
 
   void read(int reader, const Split& split, LossLog& losses, const BatchHandler& handler) override {
     if (!split.text.starts_with(kPagesMark)) {
-      connections_[reader]->read(statement(split.text), fetches_, losses, handler);
+      try {
+        connections_[reader]->read(statement(split.text), fetches_, losses, handler);
+      } catch (const db::UnreadableText& error) {
+        fail_at_row(*connections_[reader], error);
+      }
     } else if (db::PageReader* pages = page_reader(reader)) {
       pages->read(pages_of_split(split), losses, handler);
     } else {
@@ -140,31 +144,28 @@ class TableSource final : public Source, public DivisibleSource {
     return estimate_;
   }
 
-  // The rows within the user's bounds, and those whose key is NULL and so outside no bounds.
-  std::string boundary_condition() {
-    const db::Dialect& dialect = first_.dialect();
-    std::string sql = db::scan_query(selection_.boundary_query, dialect).with(db::kAlwaysTrue);
-    log::sqoop_line("db.DataDrivenDBInputFormat", "BoundingValsQuery: " + redact(sql));
-    const std::vector<db::ResultColumn> columns = first_.describe(sql);
-    if (columns.size() != 2)
-      fail(ErrorKind::kUsage, "--boundary-query must return two columns: the least and the greatest value.");
-    if (columns.front().column.kind == Kind::kFloat && !columns.front().orderable) {
-      fail(ErrorKind::kUsage,
-           "--boundary-query returns a FLOAT, which the server prints inexactly. Add 0e0 to both bounds.");
+  // The server says which bytes it cannot send, but not where they are.
+  [[noreturn]] void fail_at_row(db::Connection& connection, const db::UnreadableText& error) const {
+    const db::Dialect& dialect = connection.dialect();
+    std::vector<std::string> key;
+    for (const size_t part : selection_.key) key.push_back(dialect.quote(selection_.columns[part].column.name));
+    const std::string rows = selection_.query ? selection_.scope.query : selection_.rows.where("");
+    for (const db::Fetch& fetch : fetches_) {
+      const std::string& name = fetch.column.name;
+      if (fetch.column.kind != Kind::kString) continue;
+      std::vector<std::string> parts = key;
+      std::erase(parts, dialect.quote(name));
+      const std::vector<db::Row> found = connection.first_rows(
+          fmt::format("SELECT {} FROM ({}\n) ladle_rows WHERE {}", parts.empty() ? "1" : join(parts, ", "), rows,
+                      db::fill(error.test(), dialect.quote(name))),
+          1);
+      if (found.empty()) continue;
+      for (size_t i = 0; i < parts.size(); ++i)
+        parts[i] = fmt::format("{}={}", dialect.unquoted(parts[i]).value_or(""), db::text_at(found.front(), i));
+      fail(ErrorKind::kData, "The value of column '{}' in {} has bytes that are no text. {} To keep it, use {}.", name,
+           parts.empty() ? "a row" : "the row with " + join(parts, ", "), error.what(), db::fill(kMapToBytes, name));
     }
-    if (dialect.key_text != "{}") {
-      sql = fmt::format("WITH ladle_bounds (low, high) AS ({}) SELECT {}, {} FROM ladle_bounds", sql,
-                        db::fill(dialect.key_text, "low"), db::fill(dialect.key_text, "high"));
-    }
-    const std::vector<db::Row> rows = first_.query(sql);
-    if (rows.empty()) fail(ErrorKind::kUsage, "--boundary-query returned no row.");
-    const auto limit = [&](size_t i, std::string_view comparison) {
-      const std::optional<std::string>& value = rows.front()[i];
-      const std::string literal = value ? first_.literal(*value, columns[i].column) : "NULL";
-      return literal == "NULL" ? "" : fmt::format("{} {} {}", selection_.bounded, comparison, literal);
-    };
-    const std::string within = db::both(limit(0, ">="), limit(1, "<="));
-    return (within.empty() ? "" : within + " OR ") + db::fill(dialect.is_null, selection_.bounded);
+    throw Error(error.kind(), error.what());
   }
 
   std::string select_list() const {

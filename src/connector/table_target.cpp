@@ -28,7 +28,7 @@ db::Target require_procedure(db::Loading& loading, const TargetSpec& spec) {
 // The kind that a column is sent in.
 Kind sent_kind(const db::TargetColumn& target, const Column& offered, const JavaMapping* mapping) {
   const Kind kind = target.column.kind;
-  if (mapping != nullptr && mapping->kind == Kind::kString && offered.kind == Kind::kString) return Kind::kString;
+  if (target.takes_any_text && offered.kind == Kind::kString) return Kind::kString;
   if (mapping != nullptr && mapping->kind == Kind::kBinary && offered.kind == Kind::kBinary && kind == Kind::kString)
     return Kind::kBinary;
   return kind;
@@ -78,7 +78,8 @@ std::optional<db::Target> find_target(db::Connection& connection, db::Loading& l
 LoadPlan plan_load(const db::Dialect& dialect, const db::Target& target, const TargetSpec& spec,
                    const Schema& offered) {
   const bool call = !spec.procedure.empty();
-  LoadPlan plan{.load = {.target = target, .action = call ? db::Action::kCall : db::Action::kInsert}};
+  LoadPlan plan{
+      .load = {.target = target, .action = call ? db::Action::kCall : db::Action::kInsert, .may_skip = spec.may_skip}};
   plan.load.target.columns.clear();
   const std::vector<std::string> names = names_of(target);
   std::vector<bool> taken(names.size());
@@ -94,6 +95,11 @@ LoadPlan plan_load(const db::Dialect& dialect, const db::Target& target, const T
     db::TargetColumn described = target.columns[index];
     // An instant stays one, even where calendar fields are taken in the session's zone.
     if (described.is_instant && column.kind == Kind::kInstant) described.column.kind = Kind::kInstant;
+    if (described.keeps_bytes && column.kind == Kind::kBinary) {
+      described.column.kind = Kind::kBinary;
+      described.check = nullptr;
+    }
+    described.takes_any_text = mapping != spec.mappings.end() && mapping->kind == Kind::kString;
     step = {.target = described, .loaded = plan.load.target.columns.size()};
     described.column.kind = sent_kind(described, column, mapping == spec.mappings.end() ? nullptr : &*mapping);
     plan.load.target.columns.push_back(std::move(described));
@@ -112,7 +118,12 @@ std::string create_table_sql(const db::Dialect& dialect, const db::Loading& load
     const bool in_key =
         std::ranges::any_of(key, [&](const std::string& part) { return equal_ignoring_case(part, offered[i].name); });
     parts.push_back(fmt::format("{} {}", dialect.quote(offered[i].name),
-                                model.sql_types.empty() ? loading.type_for(offered[i], in_key) : model.sql_types[i]));
+                                model.sql_types.empty() || model.sql_types[i].empty()
+                                    ? loading.type_for(offered[i], in_key ? static_cast<int>(key.size()) : 0)
+                                    : model.sql_types[i]));
+    if (const std::string kept = dialect.shortened(offered[i].name); kept != offered[i].name)
+      log::note(
+          fmt::format("The name '{}' is too long for the database, which cuts it to '{}'.", offered[i].name, kept));
   }
   std::vector<std::string> quoted_key;
   quoted_key.reserve(key.size());

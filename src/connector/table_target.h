@@ -30,6 +30,10 @@ struct TargetSpec {
   bool create_table = false;
   /// The table must gain exactly the rows that are inserted.
   bool validate = false;
+  /// --allow-loss skipped-rows.
+  bool may_skip = false;
+  /// A counter that is behind the loaded ids may be moved on, as befits a copy of a table.
+  bool moves_counters = false;
 };
 
 /// The table or procedure, with the columns of --columns. Nothing if it is a table that is to be created.
@@ -54,7 +58,7 @@ LoadPlan plan_load(const db::Dialect& dialect, const db::Target& target, const T
 /// What a new table takes over from the table that it is a copy of.
 struct TableModel {
   std::vector<std::string> primary_key;
-  /// For each column, if the two databases are of one kind.
+  /// For each column, if the two databases are of one kind. Empty for a type that the target's does not have.
   std::vector<std::string> sql_types;
 };
 

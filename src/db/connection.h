@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "core/error.h"
 #include "db/cells.h"
 #include "db/dialect.h"
 #include "db/query_shape.h"
@@ -33,6 +34,10 @@ struct ConnectOptions {
   bool create_file = false;
   /// Readers share no snapshot (--snapshot none).
   bool independent_readers = false;
+  /// Readers keep their locks although another session waits for them (--lock-policy hold). See lock_watch.h.
+  bool holds_locks = false;
+  /// For Purpose::kLoad on MySQL: the server's sql_mode decides whether a 0 asks for the next id, as it did for Sqoop.
+  bool zero_may_ask_for_id = false;
   /// A request to stop interrupts whatever the connection is doing.
   std::stop_token stop;
 };
@@ -60,6 +65,8 @@ struct ResultColumn {
   std::string native_detail;
   /// Values compare as they sort, and each has a literal that equals it: ranges of this column miss no row.
   bool orderable = false;
+  /// The server stores instants, and shows and compares them as the session's local time.
+  bool is_shown_locally = false;
 };
 
 /// The tables behind a table's name or a query.
@@ -103,9 +110,40 @@ struct Scope {
   std::string query;
 };
 
+/// From Connection::read: the server holds text that it cannot send as UTF-8.
+class UnreadableText : public Error {
+ public:
+  UnreadableText(const std::string& message, std::string test)
+      : Error(ErrorKind::kData, message), test_(std::move(test)) {}
+  /// The condition that the value {} is such text.
+  const std::string& test() const { return test_; }
+
+ private:
+  std::string test_;
+};
+
+/// A table whose rows a SELECT of another table returns too.
+struct Descent {
+  std::string table;
+  std::string ancestor;
+  bool has_more_columns = false;
+  /// The condition on the ancestor's rows that leaves them out.
+  std::string without;
+};
+
+/// A session of its own, from which the locks of some readers are watched.
+class Lookout {
+ public:
+  virtual ~Lookout() = default;
+  /// Whether another session is waiting for one of them. It answers promptly.
+  virtual bool sees_a_waiter() = 0;
+  virtual void end_readers() = 0;
+};
+
 /// A transaction has at most one savepoint at a time.
 enum class Step : uint8_t { kCommit, kRollBack, kSetSavepoint, kReturnToSavepoint, kReleaseSavepoint };
 
+class Fence;
 class Loading;
 class Connection;
 using Connections = std::vector<std::unique_ptr<Connection>>;
@@ -136,8 +174,10 @@ class Connection {
 
   virtual std::vector<std::string> list_databases();
   /// The tables that Sqoop listed, which on PostgreSQL leaves views out unless `all` that can be read are wanted. An
-  /// empty `schema` means the session's own. These three come before `begin_snapshot`.
+  /// empty `schema` means the session's own. These four come before `begin_snapshot`.
   virtual std::vector<std::string> list_tables(const std::string& schema, bool all) = 0;
+  /// Those of one schema's tables, directly or not.
+  virtual std::vector<Descent> list_descents(const std::string& /*schema*/) { return {}; }
   virtual std::optional<Table> find_table(const std::string& schema, const std::string& name) = 0;
   /// Looks for obstacles that the query's words do not show, such as views and volatile functions.
   virtual Footprint inspect(const QueryShape& query) = 0;
@@ -153,11 +193,19 @@ class Connection {
   virtual Companions begin_snapshot(const Scope& scope, int wanted) = 0;
   /// After the last read: throws if something that a snapshot cannot hold off has changed the tables.
   virtual void check_snapshot() {}
+  /// From any thread, for `readers` of this driver that have begun their snapshots. Null if there is nothing to watch,
+  /// or no way to.
+  virtual std::unique_ptr<Lookout> open_lookout(const Scope& /*scope*/,
+                                                std::span<Connection* const> /*readers*/) const {
+    return nullptr;
+  }
 
   /// Streams the result of `sql`, whose select list follows `fetches`, and returns only if it saw the true end.
   /// If `handler` throws, the statement is cancelled and the snapshot stays usable.
   virtual void read(const std::string& sql, std::span<const Fetch> fetches, LossLog& losses,
                     const BatchHandler& handler) = 0;
+  /// For an incremental import. It must not outlive the connection.
+  virtual std::unique_ptr<Fence> fence() = 0;
   /// For Purpose::kLoad. It must not outlive the connection.
   virtual std::unique_ptr<Loading> loading() = 0;
 

@@ -8,6 +8,8 @@
 
 namespace ladle::db {
 
+inline constexpr size_t kSortableTimeBytes = std::string_view("2024-01-31 23:59:00.000000").size();
+
 /// How one database's SQL differs from the others'. In the templates, {} stands for an expression or a number.
 struct Dialect {
   /// NUL if names cannot be quoted.
@@ -36,19 +38,28 @@ struct Dialect {
   /// What an INSERT needs before its SELECT to fill an identity column.
   std::string_view overriding_identity;
   bool has_transactional_ddl = true;
-  /// Dates and times are strings, in whichever form their writer chose.
-  bool times_are_text = false;
+  /// Where dates and times are strings in whichever form their writer chose: that of {} in UTC, in kSortableTimeBytes.
+  std::string_view sortable_time = "{}";
   bool has_savepoints = true;
   /// LIMIT may end a statement or a subquery.
   bool has_limit = true;
+  /// The server cuts a longer name to this many bytes.
+  size_t longest_name = SIZE_MAX;
   /// ORDER BY is sure to put strings in the order in which their literals compare.
   bool sorts_as_it_compares = true;
 
+  bool times_are_text() const { return sortable_time != "{}"; }
   char name_quote_end() const { return name_quote == '[' ? ']' : name_quote; }
   std::string quote(std::string_view name) const {
     if (name_quote == '\0') return std::string(name);
     const std::string end(1, name_quote_end());
     return name_quote + replace_all(name, end, end + end) + end;
+  }
+  /// What the server makes of a name.
+  std::string shortened(std::string_view name) const {
+    size_t end = std::min(name.size(), longest_name);
+    while (end < name.size() && end > 0 && (name[end] & 0xC0) == 0x80) --end;
+    return std::string(name.substr(0, end));
   }
   /// The name within the quotes, or nothing if it has none.
   std::optional<std::string> unquoted(std::string_view name) const {

@@ -17,37 +17,44 @@ namespace ladle::db {
 /// Readings of the server's clock, as timestamps that can be compared with the check column.
 struct Clock {
   std::string now;
-  /// The earliest that a writer may take the time to be, in whichever zone it uses. Unset if the clock says nothing
-  /// about the writers that we see, as on a replica.
-  std::optional<std::string> earliest;
+  /// If the clocks are about to be put back, the earliest time that they have yet to show.
+  std::optional<std::string> put_back_to;
+  /// For a column without a zone, if the server can tell.
+  std::optional<std::string> utc;
+  /// The rows that we see are as recent as the clock, which on a replica they are not.
+  bool is_writers = false;
+};
+
+/// What gives the check column its numbers.
+struct Counter {
+  /// Otherwise the application picks them, in any order and at any time.
+  bool exists = false;
+  /// The last that it gave out, if we may know.
+  std::optional<Int128> last;
+  /// Why it may yet give out a number below one that is committed; empty if it never does.
+  std::string disorder;
 };
 
 struct FenceRequest {
   /// The user's rows, and the tables behind them.
   RowSet rows;
   std::vector<std::string> tables;
-  /// The check column, and the condition for the values that must all be in.
+  /// The check column's name, its value as SQL, and the condition for the values that must all be in.
+  std::string column;
   std::string value;
   std::string range;
   /// The values are times and `read_clock` has been called. Otherwise they are numbers.
   bool is_time = false;
-  /// The caller can make up for Proof::kWrittenRows, so more is not worth much waiting.
-  bool remembers = false;
+  /// The caller can make up for a blind spot, so closing one is not worth much waiting.
+  bool looks_back = false;
   std::chrono::milliseconds patience{};
   /// Clearance::open of an earlier run.
   std::vector<std::string> earlier;
 };
 
-enum class Proof : uint8_t {
-  kAllWriters,   // Whoever had taken a value has been waited for.
-  kWrittenRows,  // Only whoever had also written its row.
-  kLittle,       // There may well be writers that could not be seen.
-};
-
 struct Clearance {
-  Proof proof = Proof::kAllWriters;
-  /// Why the proof is no better.
-  std::string limit;
+  /// Why there may be writers that could not be seen; empty if there are none.
+  std::string blind_spot;
 
   /// If the wait ran out: who is still open, in words. The rest is then what is known about them.
   std::string doubt;
@@ -60,11 +67,13 @@ struct Clearance {
   bool earlier_ended = false;
 };
 
-/// Works on a connection that has no snapshot yet and outlives it. It takes no lock that writers would wait long for.
+/// Works on a connection that has no snapshot yet. It takes no lock that writers would wait long for.
 class Fence {
  public:
   virtual ~Fence() = default;
-  virtual Clock read_clock(const Column& check) = 0;
+  virtual Clock read_clock(bool for_instants) = 0;
+  /// The request's range does not matter.
+  virtual Counter read_counter(const FenceRequest& /*request*/) { return {}; }
   virtual Clearance wait(const FenceRequest& request) = 0;
 };
 

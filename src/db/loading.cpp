@@ -22,6 +22,13 @@ bool Load::has_unique_key() const {
   return std::ranges::any_of(target.unique_keys, [&](const auto& parts) { return std::ranges::all_of(parts, in_key); });
 }
 
+bool Load::key_is_unique() const {
+  std::vector<std::string> names;
+  for (const size_t column : key) names.push_back(target.columns[column].column.name);
+  return std::ranges::any_of(target.unique_keys,
+                             [&](const auto& parts) { return std::ranges::is_permutation(parts, names); });
+}
+
 bool holds_all_of(const TargetColumn& column, const TargetColumn& model) {
   if (equal_ignoring_case(column.sql_type, model.sql_type)) return true;
   // Only strings are sent alike whatever their length, and none is cut without an error.
@@ -30,9 +37,18 @@ bool holds_all_of(const TargetColumn& column, const TargetColumn& model) {
 }
 
 void check_all_taken(int64_t taken, size_t sent) {
-  if (std::cmp_not_equal(taken, sent))
-    fail(ErrorKind::kData, "The database took {} of {} rows; a trigger or rule may have dropped the rest.", taken,
-         sent);
+  if (std::cmp_not_equal(taken, sent)) fail(ErrorKind::kData, "The database took {} of {} rows.", taken, sent);
+}
+
+LoadCounts count_inserted(const Load& load, int64_t taken, int64_t sent) {
+  if (taken < sent && !load.may_skip) {
+    fail(ErrorKind::kData,
+         "The database took {} of {} rows; a trigger or rule may have dropped the rest. To count them and go on, use "
+         "--allow-loss skipped-rows.",
+         taken, sent);
+  }
+  if (taken > sent) check_all_taken(taken, sent);
+  return {.inserted = taken, .skipped = sent - taken};
 }
 
 }  // namespace ladle::db

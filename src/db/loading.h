@@ -17,6 +17,9 @@ namespace ladle::db {
 
 struct Table;
 
+/// Is shown one part of a value, and which of TargetColumn::parts it goes into.
+using TakePart = std::function<void(size_t part, std::string_view text)>;
+
 /// What a column can hold. Servers round and cut without a word, so every value is checked against this first.
 struct TargetColumn {
   /// In the kind that its loader takes: kInt64 or kUInt64 for any integer, and kNumberText for any decimal, whose scale
@@ -45,11 +48,32 @@ struct TargetColumn {
   int fraction_digits = 6;
   /// The digits after the point that a float is rounded to.
   std::optional<int> real_scale;
-  /// A further test of each value's text. It returns what is wrong, as in Misfit::problem, or "".
-  std::function<std::string_view(std::string_view)> check;
-  /// What it is to fail that test. If the loss is allowed, the value is sent as it is.
-  Loss check_loss = Loss::kInvalid;
+  /// If not 0, it holds so many bits, into which a number goes as its binary digits.
+  int bits = 0;
+  bool refuses_nul = false;
+  /// It fills a shorter value up to `most_bytes` with zeros.
+  bool fills_up = false;
+  /// Its server would read a number or a date as something else, such as an address or a count of seconds.
+  bool takes_only_text = false;
+  /// It is of kind kString, and keeps bytes as bytes too.
+  bool keeps_bytes = false;
+  /// The user has mapped it to String, and so wants the text of whatever comes.
+  bool takes_any_text = false;
+  /// A further test of each value's text. If the misfit's loss is allowed, the value is sent as it is.
+  std::function<std::optional<Misfit>(std::string_view)> check;
+  /// For values that are made of others, which the server would round without a word. Only checked, never changed.
+  std::function<void(std::string_view, const TakePart&)> split;
+  std::vector<TargetColumn> parts;
 };
+
+/// For TargetColumn::check.
+constexpr std::optional<Misfit> invalid_unless(bool holds, std::string_view problem) {
+  return holds ? std::nullopt : std::optional(Misfit{.loss = Loss::kInvalid, .problem = problem});
+}
+constexpr std::optional<Misfit> inexact_unless(bool holds, std::string_view problem) {
+  return holds ? std::nullopt
+               : std::optional(Misfit{.loss = Loss::kPrecision, .problem = problem, .as_in_sqoop = true});
+}
 
 /// Whether values that are fitted and encoded for `model` go into `column` unchanged.
 bool holds_all_of(const TargetColumn& column, const TargetColumn& model);
@@ -79,11 +103,15 @@ struct Load {
   Action action = Action::kInsert;
   /// The columns that an update or upsert matches on.
   std::vector<size_t> key;
+  /// --allow-loss skipped-rows.
+  bool may_skip = false;
 
   /// The columns that an update sets: the others or, if there are none, the key's.
   std::vector<size_t> updated_columns() const;
   /// Whether `key` holds all of one of the table's unique keys.
   bool has_unique_key() const;
+  /// Whether it holds just that.
+  bool key_is_unique() const;
 };
 
 /// Each record counts once, as if the records were applied one after another.
@@ -91,11 +119,14 @@ struct LoadCounts {
   int64_t inserted = 0;
   int64_t updated = 0;
   int64_t unmatched = 0;
+  /// By a trigger or rule.
+  int64_t skipped = 0;
 
   void operator+=(const LoadCounts& other) {
     inserted += other.inserted;
     updated += other.updated;
     unmatched += other.unmatched;
+    skipped += other.skipped;
   }
 };
 
@@ -136,8 +167,11 @@ class Loading {
 
   virtual Target describe_table(const Table& table) = 0;
   virtual std::optional<Target> find_procedure(const std::string& schema, const std::string& name) = 0;
-  /// The type that a new table should have for `column`, as in a CREATE TABLE.
-  virtual std::string type_for(const Column& column, bool in_key) const = 0;
+  /// The type that a new table should have for `column`, as in a CREATE TABLE. `in_key_of` is the number of columns in
+  /// the primary key, if it is among them, and else 0.
+  virtual std::string type_for(const Column& column, int in_key_of) const = 0;
+  /// For a type and collation from another database of this kind.
+  virtual bool has_type(const TargetColumn& /*column*/) { return true; }
 
   /// Begins a transaction, which Connection::transact or the end of the connection ends.
   virtual void begin() = 0;
@@ -145,9 +179,14 @@ class Loading {
   virtual std::unique_ptr<Loader> open_loader(const Load& load) = 0;
   /// Runs a statement that changes rows, and returns how many. A server's warning is a data Error.
   virtual int64_t change(const std::string& sql) = 0;
+  /// After the last rows, where their ids do not move the table's counters on by themselves. Returns what the user
+  /// should know of those, in sentences.
+  virtual std::string follow_ids(const Load& /*load*/, bool /*may_move*/) { return ""; }
 };
 
 /// For drivers: the error for a statement that took fewer rows than it was sent.
 void check_all_taken(int64_t taken, size_t sent);
+/// The same where triggers can skip rows, which the load may allow.
+LoadCounts count_inserted(const Load& load, int64_t taken, int64_t sent);
 
 }  // namespace ladle::db

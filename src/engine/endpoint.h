@@ -80,6 +80,8 @@ class Sink {
  public:
   virtual ~Sink() = default;
 
+  /// For a merge: the target is missing, or has no rows to merge onto.
+  virtual bool starts_empty() const { return false; }
   /// Returns the columns on offer in the kinds that the sink wants them in.
   virtual Schema prepare(const Schema& offered) = 0;
   /// How a column gets from the kind that it arrives in to the one that `prepare` gave. For one thread.

@@ -1,11 +1,10 @@
 #include "engine/retry.h"
 
 #include <algorithm>
-#include <condition_variable>
-#include <mutex>
 #include <random>
 
 #include "core/log.h"
+#include "core/pause.h"
 #include "core/setback.h"
 #include "engine/transfer.h"
 
@@ -21,13 +20,6 @@ constexpr int kPauseGrowth = 4;
 milliseconds spread_out(milliseconds pause) {
   std::random_device random;
   return pause + milliseconds(std::uniform_int_distribution<int64_t>(0, pause.count() / 4)(random));
-}
-
-void sleep_unless_stopped(milliseconds pause, const std::stop_token& stop) {
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any().wait_for(lock, stop, pause, [] { return false; });
-  throw_if_stopped(stop);
 }
 
 }  // namespace
@@ -54,7 +46,8 @@ void repeat_after_setbacks(const RetryPolicy& policy, const std::stop_token& sto
       if (policy.on_retry) policy.on_retry(error, pause);
     }
     if (progress != nullptr) progress->rows = progress->expected_rows = 0;
-    sleep_unless_stopped(pause, stop);
+    pause_for(pause, stop);
+    throw_if_stopped(stop);
     usual = std::max(usual, std::min(usual * kPauseGrowth, kLongestPause));
   }
 }

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <chrono>
-#include <condition_variable>
 #include <vector>
 
 #include "core/error.h"
+#include "core/pause.h"
 
 namespace ladle {
 namespace {
@@ -34,10 +34,7 @@ double steady_seconds() {
 
 PaceClock steady_pace_clock() {
   return {.now = steady_seconds, .sleep = [](double until, const std::stop_token& stop) {
-            std::mutex mutex;
-            std::unique_lock lock(mutex);
-            const std::chrono::duration<double> wait(std::min(until - steady_seconds(), kLongestSleepSeconds));
-            std::condition_variable_any().wait_for(lock, stop, wait, [] { return false; });
+            pause_for(std::chrono::duration<double>(std::min(until - steady_seconds(), kLongestSleepSeconds)), stop);
           }};
 }
 

@@ -28,14 +28,14 @@ void CheckedRows::find_in_table(const TableSpec& spec, const std::string& name) 
   const db::Dialect& dialect = connection_.dialect();
   sql_ = dialect.quote(
       table.columns[require_column_index(dialect, table.columns, name, true, spec.table, "--check-column")]);
-  column_ = connection_.describe(selection_.rows.selecting(sql_).where("")).at(0).column;
+  column_ = connection_.describe(selection_.rows.selecting(sql_).where("")).at(0);
   tables_ = {table.sql_name};
   repeatable_ = table.obstacle.empty();
 }
 
 bool CheckedRows::take_column(const std::string& sql) {
   try {
-    column_ = connection_.describe(selection_.rows.selecting(sql).where("")).at(0).column;
+    column_ = connection_.describe(selection_.rows.selecting(sql).where("")).at(0);
   } catch (const Error& error) {
     if (error.kind() == ErrorKind::kTransient || error.kind() == ErrorKind::kCancelled) throw;
     return false;
@@ -65,7 +65,7 @@ void CheckedRows::find_in_query(const db::QueryShape& shape, const std::string& 
   for (const db::ResultColumn& result : selection_.columns) names.push_back(result.column.name);
   const size_t index = require_column_index(dialect, names, std::ranges::contains(names, name) ? name : bare, true,
                                             "--query", "--check-column");
-  column_ = selection_.columns[index].column;
+  column_ = selection_.columns[index];
   sql_ = dialect.quote(names[index]);
   selection_.rows = {.select = "SELECT *",
                      .from = fmt::format("({}{}\n) ladle_rows", shape.with(db::kAlwaysTrue),
@@ -76,7 +76,13 @@ void CheckedRows::find_in_query(const db::QueryShape& shape, const std::string& 
 }
 
 bool CheckedRows::is_key() const {
-  return selection_.key.size() == 1 && selection_.columns[selection_.key.front()].column.name == column_.name;
+  return selection_.key.size() == 1 && selection_.columns[selection_.key.front()].column.name == column().name;
+}
+
+std::optional<std::string> CheckedRows::integer_key() const {
+  if (selection_.key.size() != 1) return std::nullopt;
+  const Column& key = selection_.columns[selection_.key.front()].column;
+  return key.is_integer() ? std::optional(connection_.dialect().quote(key.name)) : std::nullopt;
 }
 
 std::optional<std::string> CheckedRows::greatest(const std::string& value, const std::string& condition) const {
@@ -91,7 +97,18 @@ int64_t CheckedRows::count(const std::string& condition, int64_t limit) const {
 }
 
 db::FenceRequest CheckedRows::fence_request(const std::string& range) const {
-  return {.rows = selection_.rows, .tables = tables_, .value = sql_, .range = range};
+  return {.rows = selection_.rows, .tables = tables_, .column = column().name, .value = sql_, .range = range};
+}
+
+void CheckedRows::check_boundaries(const std::string& condition) {
+  if (selection_.boundary_query.empty()) return;
+  const std::string outside = fmt::format("NOT ({})", boundary_condition(connection_, selection_));
+  if (!condition.empty() && count(db::both(condition, outside), 1) > 0) {
+    fail(ErrorKind::kUsage,
+         "--boundary-query leaves out some of the new rows, and the last value would pass them for good. Leave it out, "
+         "or choose the rows with --where.");
+  }
+  selection_.boundary_query.clear();
 }
 
 Selection CheckedRows::narrowed(const std::string& condition) const {

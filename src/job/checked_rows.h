@@ -19,11 +19,17 @@ class CheckedRows {
 
   db::Connection& connection() const { return connection_; }
   const Selection& selection() const { return selection_; }
-  const Column& column() const { return column_; }
+  const Column& column() const { return column_.column; }
+  /// As in db::ResultColumn.
+  bool is_shown_locally() const { return column_.is_shown_locally; }
   /// The column as SQL.
   const std::string& sql() const { return sql_; }
 
+  std::string is_null() const { return db::fill(connection_.dialect().is_null, sql_); }
+
   bool has_key() const { return !selection_.key.empty(); }
+  /// The primary key as SQL, if it is one column of integers.
+  std::optional<std::string> integer_key() const;
   /// The column is the whole primary key.
   bool is_key() const;
   /// Reading an unchanged row again gives the same values, and two reads in one snapshot give the same rows.
@@ -35,6 +41,9 @@ class CheckedRows {
   int64_t count(const std::string& condition, int64_t limit) const;
   db::FenceRequest fence_request(const std::string& range) const;
 
+  /// In the snapshot. Throws a usage Error if --boundary-query leaves out some of these rows, and else drops that
+  /// query.
+  void check_boundaries(const std::string& condition);
   Selection narrowed(const std::string& condition) const;
 
  private:
@@ -44,7 +53,7 @@ class CheckedRows {
 
   db::Connection& connection_;
   Selection selection_;
-  Column column_;
+  db::ResultColumn column_;
   std::string sql_;
   std::vector<std::string> tables_;
   bool repeatable_ = false;

@@ -55,7 +55,8 @@ class LoadJob {
     return {.transfer = std::move(staged),
             .counts = sink_->counts(),
             .rejected = rejects_ ? rejects_->count() : 0,
-            .rejects_file = rejects_ ? rejects_->path() : ""};
+            .rejects_file = rejects_ ? rejects_->path() : "",
+            .remarks = sink_->remarks()};
   }
 
  private:
@@ -65,19 +66,23 @@ class LoadJob {
   std::unique_ptr<TableSink> sink_;
 };
 
-TableModel model_of(db::Connection& connection, const TableSpec& source, const Selection& selection, bool same_engine) {
+TableModel model_of(db::Connection& connection, const TableSpec& source, const Selection& selection,
+                    const LoadSpec& spec, TableSink* same_engine) {
   TableModel model;
   if (std::ranges::all_of(selection.key, [&](size_t column) { return column < selection.width; })) {
     for (const size_t column : selection.key) model.primary_key.push_back(selection.columns[column].column.name);
   }
-  if (!same_engine || selection.query) return model;
+  if (same_engine == nullptr || selection.query) return model;
   const db::Target table = connection.loading()->describe_table(
       require_table(connection, source.schema, source.table, source.names_ignore_case));
   for (size_t i = 0; i < selection.width; ++i) {
     const auto column = std::ranges::find(table.columns, selection.columns[i].column.name,
                                           [](const db::TargetColumn& c) { return c.column.name; });
     if (column == table.columns.end()) db::fail_columns_changed();
-    model.sql_types.push_back(column->sql_type + column->collation);
+    const auto mapping = std::ranges::find(spec.transfer.mappings, column->column.name, &JavaMapping::column);
+    const bool becomes_bytes = mapping != spec.transfer.mappings.end() && mapping->kind == Kind::kBinary;
+    model.sql_types.push_back(!becomes_bytes && same_engine->has_type(*column) ? column->sql_type + column->collation
+                                                                               : "");
   }
   return model;
 }
@@ -110,11 +115,15 @@ LoadResult run_hive_export(const HiveSpec& hive, const LoadSpec& spec, const std
   });
 }
 
-LoadResult run_copy(const db::ConnectOptions& database, const TableSpec& source, const LoadSpec& spec,
+LoadResult run_copy(db::ConnectOptions database, const TableSpec& source, const LoadSpec& spec,
                     const std::stop_token& stop, Progress* progress) {
   LoadSpec to = spec;
+  to.target.moves_counters = true;
   // Our own reader keeps the file from being written until it is done.
-  if (is_same_file(database.url, spec.database.url)) to.database.url.parameters.set("cache_spill", "false");
+  if (is_same_file(database.url, spec.database.url)) {
+    to.database.url.parameters.set("cache_spill", "false");
+    database.holds_locks = true;
+  }
   return with_retries(spec.transfer.retry, stop, progress, [&](Attempt& attempt) {
     std::unique_ptr<db::Connection> reading = connect_database(database, stop);
     const LoadJob job(to, stop);
@@ -124,7 +133,8 @@ LoadResult run_copy(const db::ConnectOptions& database, const TableSpec& source,
       Selection selection = select_rows(*first, source, job.readers() > 1);
       const bool same_engine =
           database.url.engine == spec.database.url.engine && database.url.engine != db::Engine::kJdbc;
-      if (!job.sink().expected()) job.sink().set_model(model_of(*first, source, selection, same_engine));
+      if (!job.sink().expected())
+        job.sink().set_model(model_of(*first, source, selection, spec, same_engine ? &job.sink() : nullptr));
       if (job.readers() > 1 && !selection.obstacle.empty()) note_fewer_readers(1, selection.obstacle);
       const Snapshot snapshot(*first, selection.scope, selection.useful_readers(job.readers()), database, stop,
                               spec.runner.get());

@@ -30,9 +30,11 @@ struct LoadResult {
   db::LoadCounts counts;
   int64_t rejected = 0;
   std::string rejects_file;
+  /// Sentences for the summary, each after a space.
+  std::string remarks;
 
-  /// The records that the table took, or that matched nothing.
-  int64_t rows() const { return counts.inserted + counts.updated + counts.unmatched; }
+  /// The records that the table took, skipped, or had no match for.
+  int64_t rows() const { return counts.inserted + counts.updated + counts.unmatched + counts.skipped; }
 };
 
 /// These load every row and commit, or throw and leave the table as it was (but see TargetSpec::commit_per_task).
@@ -40,7 +42,7 @@ struct LoadResult {
 LoadResult run_export(const FileSourceSpec& files, const LoadSpec& spec, const std::stop_token& stop,
                       Progress* progress);
 LoadResult run_hive_export(const HiveSpec& hive, const LoadSpec& spec, const std::stop_token& stop, Progress* progress);
-LoadResult run_copy(const db::ConnectOptions& database, const TableSpec& source, const LoadSpec& spec,
+LoadResult run_copy(db::ConnectOptions database, const TableSpec& source, const LoadSpec& spec,
                     const std::stop_token& stop, Progress* progress);
 
 }  // namespace ladle

@@ -47,15 +47,20 @@ Schema imported_columns(const JobSpec& spec, const std::stop_token& stop) {
 
 TransferResult run_import(const JobSpec& spec, const std::stop_token& stop, Progress* progress) {
   return with_retries(spec.transfer.retry, stop, progress, [&](Attempt& attempt) {
-    const std::unique_ptr<db::Connection> first = connect_database(spec.database, stop);
+    std::unique_ptr<db::Connection> first = connect_database(spec.database, stop);
     Selection selection = select_rows(*first, spec.source, spec.mappers > 1);
     const std::unique_ptr<Sink> sink = open_sink(spec, selection, stop);
     const auto watch = attempt.watch(*sink);
     if (spec.mappers > 1 && !selection.obstacle.empty()) note_fewer_readers(1, selection.obstacle);
-    const Snapshot snapshot(*first, selection.scope, selection.useful_readers(spec.mappers), spec.database, stop,
-                            spec.runner.get());
-    TransferResult result =
-        snapshot.transfer(*make_table_source(std::move(selection), snapshot.readers()), *sink, spec.transfer, progress);
+    TransferResult result;
+    {
+      // The source's locks are not kept for the commit.
+      const std::unique_ptr<db::Connection> reader = std::move(first);
+      const Snapshot snapshot(*reader, selection.scope, selection.useful_readers(spec.mappers), spec.database, stop,
+                              spec.runner.get());
+      result = snapshot.transfer(*make_table_source(std::move(selection), snapshot.readers()), *sink, spec.transfer,
+                                 progress);
+    }
     commit(*sink, result);
     return result;
   });

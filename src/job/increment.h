@@ -7,29 +7,39 @@
 #include "job/incremental.h"
 
 /// Which rows one run of an incremental import takes, and where the next one starts.
+///
+/// There is one rule: a position never passes a row that could still appear. Wherever one could, a run does the first
+/// of these that it can. It remembers what it has delivered there; it reads that part again next time, if that is
+/// harmless; or it leaves the part for a later run. What is too much to remember is counted, and never forgotten.
 namespace ladle {
 
-/// A position holds a digest for at most this many rows.
-inline constexpr int64_t kMostRemembered = 100'000;
-
+/// Conditions are SQL, and an empty one stands for no rows.
 struct Increment {
-  /// The condition for the rows that no run has delivered; empty if there can be none.
+  /// The rows that no run has delivered.
   std::string fresh;
-  /// The same for the old position's overlap, and for the new one's.
+  /// The values of the old position's overlap, and of the new one's.
+  std::string old_window;
+  std::string new_window;
+  /// The rows that have no value to be ordered by.
+  std::string undated;
+  /// Its overlap has only its start.
+  Position next;
+
+  /// These two are set by `settle_overlap`: the rows to compare with the old digests, and those to make new ones of.
   std::string reread;
   std::string remembered;
-  /// Its overlap still lacks the columns and digests.
-  Position next;
 };
 
 struct Planning {
   const IncrementalSpec& spec;
   const CheckedRows& rows;
   db::Fence& fence;
-  /// The whole position will be kept, not just its last value.
-  bool saved;
-  /// The rows may be read in a later snapshot than the one that is begun here.
-  bool reads_later = false;
+  /// The whole position will be kept, not just its last value, and a row can be known again.
+  bool remembers;
+  /// A row that is delivered twice replaces itself.
+  bool merges;
+  /// --allow-loss late-rows.
+  bool accepts_late_rows;
   /// The zone of the database session.
   std::string zone;
   std::stop_token stop;
@@ -39,6 +49,11 @@ struct Planning {
 
 Increment increment_by_number(const Planning& planning);
 Increment increment_by_time(const Planning& planning);
+
+/// Whether the rows that meet either condition are few enough for a digest each.
+bool can_digest(const Planning& planning, const std::string& window, const std::string& undated);
+/// Completes an increment, in its snapshot. Throws a data Error if rows have come late and cannot be told from others.
+void settle_overlap(const Planning& planning, Increment& increment);
 
 /// The last value without its quotes; nothing if there is no lower bound.
 std::optional<std::string> lower_bound_of(const Position& position);

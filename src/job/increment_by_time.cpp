@@ -1,142 +1,63 @@
 #include <algorithm>
-#include <array>
 
 #include "core/error.h"
 #include "core/log.h"
 #include "job/increment.h"
-#include "types/parse.h"
-#include "types/print.h"
-#include "types/zone.h"
+#include "job/time_column.h"
 
 namespace ladle {
 namespace {
 
-/// Microseconds since 1970, in UTC for PostgreSQL's timestamptz and else on the column's own calendar.
-using Time = int64_t;
-
-// Before any time that a column holds, and so also what stands for no time.
-constexpr Time kNever = days_from_civil({.year = -9999, .month = 1, .day = 1}) * kMicrosPerDay;
-constexpr Time kFirstTime = days_from_civil({.year = 1, .month = 1, .day = 1}) * kMicrosPerDay;
-constexpr Time kLastTime = (days_from_civil({.year = 10'000, .month = 1, .day = 1}) * kMicrosPerDay) - 1;
+constexpr int64_t kMinute = 60 * kMicrosPerSecond;
+constexpr int64_t kHour = 60 * kMinute;
+// How far the zones reach from UTC, and the step by which they differ.
+constexpr int64_t kFurthestWest = 12 * kHour;
+constexpr int64_t kFurthestEast = 14 * kHour;
+constexpr int64_t kZoneStep = 15 * kMinute;
+// A writer's own clock may run this far ahead.
+constexpr int64_t kClockError = 5 * kMinute;
 
 Time floor_to(Time time, int64_t tick) { return floor_div(time, tick) * tick; }
-
-std::string timestamp_text(Time time) {
-  std::array<char, kLongestPrinted + kPadding> text{};
-  return {text.data(), print_timestamp(text.data(), time, false)};
-}
-
-/// Turns times into conditions on the check column, and back.
-class TimeColumn {
- public:
-  TimeColumn(const CheckedRows& rows, std::string zone)
-      : rows_(rows),
-        dialect_(rows.connection().dialect()),
-        zone_(std::move(zone)),
-        zoned_(!dialect_.mysql_syntax && rows.column().kind == Kind::kInstant),
-        is_text_(dialect_.times_are_text),
-        // SQLite keeps times as text, in forms that do not sort together.
-        sql_(is_text_ ? fmt::format("strftime('%Y-%m-%d %H:%M:%f', {})", rows.sql()) : rows.sql()) {}
-
-  bool is_date() const { return rows_.column().kind == Kind::kDate; }
-
-  /// kNever for NULL, a zero date and anything else outside the years 1 to 9999.
-  Time parse(const std::optional<std::string>& text) const {
-    const auto parsed = text ? parse_timestamp(*text) : std::nullopt;
-    const auto local = parsed ? parsed->local_micros() : std::nullopt;
-    if (!local || *local < kFirstTime || *local > kLastTime) return kNever;
-    if (parsed->offset_seconds) return *local - (*parsed->offset_seconds * kMicrosPerSecond);
-    return zoned_ ? Zone(zone_).to_instant(*local).instant : *local;
-  }
-
-  Time parse_last_value(const std::string& text) const {
-    if (text.find_first_not_of("0-:. ") == std::string::npos) return kNever;
-    const auto parsed = parse_timestamp(text);
-    if (parsed && parsed->offset_seconds.value_or(0) != 0 && !zoned_)
-      fail(ErrorKind::kUsage, "--last-value '{}' has an offset, which '{}' cannot be compared with.", text, name());
-    Time time = parse(text);
-    // Sqoop left the reading to the server, which knows more forms.
-    if (time == kNever && !is_text_) {
-      const std::string sql = fmt::format("SELECT CAST({} AS {})", rows_.connection().literal(text, {}),
-                                          dialect_.mysql_syntax ? "DATETIME(6)" : "timestamp");
-      time = parse(rows_.connection().query(sql).at(0).at(0));
-    }
-    if (time == kNever)
-      fail(ErrorKind::kUsage, "--last-value must be a time such as '2024-01-31 23:59:00', and not '{}'.", text);
-    return time;
-  }
-
-  std::string exact(Time time) const { return timestamp_text(time) + (zoned_ ? "+00" : ""); }
-
-  /// In Sqoop's form, which is the session's local time, unless the clocks showed that time twice.
-  std::string shown(Time time) const {
-    const std::string local = timestamp_text(zoned_ ? Zone(zone_).to_local(time) : time);
-    return parse(local) == time ? local : exact(time);
-  }
-
-  std::string compare(std::string_view comparison, Time time) const {
-    const bool from_below = comparison.starts_with('>');
-    if (time < kFirstTime) return from_below ? "" : std::string(kNoRows);
-    // Not every database compares a date with a timestamp.
-    if (is_date() && (comparison == ">" || comparison == "<=")) time = floor_to(time, kMicrosPerDay);
-    std::string text = exact(time);
-    if (!is_text_) return fmt::format("{} {} {}", sql_, comparison, rows_.connection().literal(text, rows_.column()));
-    text.resize(std::max(text.size(), std::string_view("2024-01-31 23:59:00.000").size()), '0');
-    std::string condition = fmt::format("{} {} '{}'", sql_, comparison, text);
-    if (!from_below) return condition;
-    // This part can use an index. Numbers sort before any text.
-    return fmt::format("{0} AND ({1} >= '{2:.10}' OR {1} < '')", condition, rows_.sql(), exact(time - kMicrosPerDay));
-  }
-
-  Time greatest(const std::string& condition) const { return parse(rows_.greatest(sql_, condition)); }
-  const std::string& name() const { return rows_.column().name; }
-
- private:
-  const CheckedRows& rows_;
-  const db::Dialect& dialect_;
-  std::string zone_;
-  bool zoned_;
-  bool is_text_;
-  std::string sql_;
-};
 
 class ByTime {
  public:
   explicit ByTime(const Planning& planning)
       : planning_(planning),
-        rows_(planning.rows),
         from_(planning.spec.from),
         column_(planning.rows, planning.zone),
         appends_(planning.spec.mode == IncrementalMode::kAppend),
-        remembers_(planning.saved && rows_.is_repeatable()),
+        looks_back_(planning.remembers || planning.merges),
         overlap_(std::chrono::microseconds(planning.spec.overlap).count()) {
-    if (const auto text = lower_bound_of(from_)) low_ = column_.parse_last_value(*text);
-    settled_ = from_.overlap ? column_.parse(from_.overlap->from) : low_;
+    if (const auto text = lower_bound_of(from_)) low_ = column_.parse_position(*text);
+    settled_ = from_.overlap ? column_.parse_position(from_.overlap->from) : low_;
   }
 
   Increment plan() {
     look();
-    Increment increment{.next = {.last_value = from_.last_value.value_or(std::string(kNoValue)), .exact = from_.exact}};
+    Increment increment{.old_window = window(settled_, low_),
+                        .undated = column_.undated(),
+                        .next = {.last_value = from_.last_value.value_or(std::string(kNoValue)), .exact = from_.exact}};
     const Time safe = pass_fence(increment.next);
     planning_.begin_snapshot(after(low_));
 
-    // The most that can be remembered: an overlap, or only what is known to be open, or nothing.
+    // Below this, not even a writer in another zone or with a time of its own making can add a row.
+    const Time settled = std::max(settled_, floor_to(safe - overlap_ - behind_, tick()));
     Time top = std::max(low_, appends_ ? furthest_ : reach());
-    Time settled = std::max(settled_, looks_back() ? floor_to(safe - overlap_, tick()) : safe);
-    if (!remembers_ || !fits(settled, top)) {
-      settled = std::max(settled_, safe);
-      if (!remembers_ || !fits(settled, top)) top = hold_back(safe);
-    }
+    const bool remembers = planning_.remembers && can_digest(planning_, window(settled, top), increment.undated);
+    if (!remembers && !planning_.merges) top = hold_back(safe);
+    if (top > low_) increment.fresh = db::both(after(low_), up_to(top));
+    if (furthest_ > std::max(top, newest_))
+      log::warning(fmt::format("Rows whose '{}' is in the future are left until that time.", column_.name()));
 
-    if (top > low_) {
-      increment.fresh = db::both(after(low_), up_to(top));
-      increment.next.last_value = appends_ && column_.is_date() ? column_.shown(top).substr(0, 10) : column_.shown(top);
-      increment.next.exact = column_.exact(top);
-    }
-    if (from_.overlap) increment.reread = window(settled_, low_);
-    if ((remembers_ || from_.overlap) && is_open(settled, top)) {
-      increment.remembered = window(settled, top);
-      increment.next.overlap = Overlap{.from = settled < kFirstTime ? "" : column_.exact(settled)};
+    if (!remembers && planning_.merges) {
+      // With nothing to remember them by, the next run reads them all again.
+      set_last_value(appends_ ? settled - 1 : settled, increment.next);
+    } else {
+      if (top > low_) set_last_value(top, increment.next);
+      if (planning_.remembers) {
+        increment.new_window = window(settled, top);
+        increment.next.overlap = Overlap{.from = settled < kFirstTime ? "" : column_.exact(settled)};
+      }
     }
     return increment;
   }
@@ -145,10 +66,19 @@ class ByTime {
   // An append's last value is that of a row, and lastmodified's is the first time that is not covered.
   std::string after(Time last) const { return column_.compare(appends_ ? ">" : ">=", last); }
   std::string up_to(Time last) const { return column_.compare(appends_ ? "<=" : "<", last); }
-  bool is_open(Time from, Time last) const { return last != kNever && (appends_ ? from <= last : from < last); }
-  std::string window(Time from, Time last) const { return db::both(column_.compare(">=", from), up_to(last)); }
-  bool fits(Time from, Time last) const {
-    return !is_open(from, last) || rows_.count(window(from, last), kMostRemembered + 1) <= kMostRemembered;
+  std::string window(Time from, Time last) const {
+    const bool is_open = last != kNever && (appends_ ? from <= last : from < last);
+    return is_open ? db::both(column_.compare(">=", from), up_to(last)) : "";
+  }
+
+  void set_last_value(Time last, Position& next) const {
+    if (last < kFirstTime) {
+      next.last_value = kNoValue;
+      next.exact.clear();
+      return;
+    }
+    next.last_value = appends_ && column_.is_date() ? column_.shown(last).substr(0, 10) : column_.shown(last);
+    next.exact = column_.exact(last);
   }
 
   // No finer than the column's own, which is what matters: more rows can come with a time until its tick has passed.
@@ -160,68 +90,78 @@ class ByTime {
   }
 
   void read_clock() {
-    const db::Clock clock = planning_.fence.read_clock(rows_.column());
-    now_ = column_.parse(clock.now);
-    earliest_ = column_.parse(clock.earliest);
+    clock_ = planning_.fence.read_clock(column_.holds_instants());
+    now_ = column_.parse(clock_.now);
+    if (column_.holds_instants()) return;
+    behind_ = clock_.utc ? now_ - column_.parse(clock_.utc) + kFurthestWest : kFurthestWest + kFurthestEast;
+    ahead_ = kFurthestWest + kFurthestEast - (clock_.utc ? behind_ : 0);
   }
 
   void look() {
     read_clock();
     furthest_ = column_.greatest(db::both(after(low_), column_.compare("<=", kLastTime)));
     // A column of whole seconds may round up.
-    const Time present = column_.is_date() ? floor_to(now_, kMicrosPerDay) : now_ + kMicrosPerSecond;
+    const Time latest = now_ + kMicrosPerSecond + (looks_back_ ? ahead_ : 0);
+    const Time present = column_.is_date() ? floor_to(latest, kMicrosPerDay) : latest;
     newest_ =
         furthest_ <= present ? furthest_ : column_.greatest(db::both(after(low_), column_.compare("<=", present)));
-    if (remembers_ || column_.is_date()) return;
+    if (looks_back_ || column_.is_date()) return;
     db::poll(std::chrono::seconds(3), planning_.stop, [&] {
       if (now_ < newest_ + tick()) read_clock();
       return now_ >= newest_ + tick();
     });
   }
 
-  // Past all the rows that there are, and as far towards now as every writer's clock has come.
-  Time reach() const {
-    if (column_.is_date()) return std::max(floor_to(earliest_, tick()), newest_ == kNever ? kNever : newest_ + tick());
-    return std::max(earliest_, newest_ == kNever ? kNever : newest_ + 1);
+  // The earliest that it can now be for whoever wrote the newest row, in whichever zone.
+  Time writers_time() const {
+    if (!clock_.is_writers) return kNever;
+    const int64_t age = std::clamp<int64_t>(now_ - newest_ + kClockError, 0, behind_);
+    return std::min(now_, std::max(newest_, now_ - floor_to(age, kZoneStep)));
   }
 
-  // Returns the time below which every row has been committed.
+  // Past all the rows that there are, and as far towards now as their writer's clock has come.
+  Time reach() const {
+    const int64_t step = column_.is_date() ? kMicrosPerDay : 1;
+    return std::max(floor_to(writers_time(), step), newest_ == kNever ? kNever : newest_ + step);
+  }
+
+  // Returns the time below which that writer has committed every row.
   Time pass_fence(Position& next) {
-    const Time written = newest_ == kNever || remembers_ ? newest_ : newest_ + tick();
-    const Time bound = floor_to(std::min(now_, std::max(earliest_, written)), tick());
+    const Time written = newest_ == kNever || looks_back_ ? newest_ : newest_ + tick();
+    const Time ceiling = clock_.put_back_to ? std::min(now_, column_.parse(clock_.put_back_to)) : now_;
+    const Time bound = floor_to(std::min(ceiling, std::max(writers_time(), written)), tick());
     if (appends_ && furthest_ == kNever && !from_.overlap) return kNever;
 
-    db::FenceRequest request = rows_.fence_request(
+    db::FenceRequest request = planning_.rows.fence_request(
         db::both(column_.compare(">=", std::max(settled_, kFirstTime)), column_.compare("<", bound)));
+    request.value = column_.sql();
     request.is_time = true;
-    request.remembers = remembers_;
+    request.looks_back = looks_back_;
     request.patience = planning_.spec.wait;
     if (from_.awaited) request.earlier = from_.awaited->transactions;
     clearance_ = planning_.fence.wait(request);
 
     Time safe = bound;
     if (!clearance_.doubt.empty()) {
-      const Time began = clearance_.head_start ? earliest_ - *clearance_.head_start : kNever;
+      const Time began = clearance_.head_start ? writers_time() - *clearance_.head_start : kNever;
       safe = std::min(bound, clearance_.lowest ? column_.parse(clearance_.lowest) : began);
-      if (from_.awaited && clearance_.earlier_ended) safe = std::max(safe, column_.parse(from_.awaited->bound));
+      if (from_.awaited && clearance_.earlier_ended)
+        safe = std::max(safe, column_.parse_position(from_.awaited->bound));
       if (from_.awaited && !clearance_.earlier_ended) {
         next.awaited = from_.awaited;
       } else if (!clearance_.open.empty() && bound >= kFirstTime) {
         next.awaited = Awaited{.transactions = clearance_.open, .bound = column_.exact(bound)};
       }
     }
-    if (!remembers_ && clearance_.proof == db::Proof::kLittle) safe = std::min(safe, now_ - overlap_);
     return std::max(floor_to(safe, tick()), kNever);
   }
 
-  // No fence sees a time that an application made. But an appended row with no key would come again if it changed.
-  bool looks_back() const { return !appends_ || rows_.has_key() || clearance_.proof != db::Proof::kAllWriters; }
-
-  // Returns the last value that leaves nothing to remember.
+  // Returns the last value for a run that can neither tell rows apart later nor take them twice.
   Time hold_back(Time safe) const {
+    if (!clearance_.blind_spot.empty()) safe = std::min(safe, floor_to(now_ - overlap_, tick()));
     const Time top =
         std::max(low_, appends_ ? column_.greatest(db::both(after(low_), column_.compare("<", safe))) : safe);
-    if ((appends_ ? furthest_ : newest_) < std::max(safe, kFirstTime)) return top;
+    if (newest_ < std::max(safe, kFirstTime)) return top;
     if (!clearance_.doubt.empty()) {
       if (top == kNever && !from_.last_value) fail_for_doubt(clearance_, planning_.spec);
       warn_of_doubt(clearance_, planning_.spec);
@@ -230,23 +170,24 @@ class ByTime {
           fmt::format("Rows whose '{}' is {} or later are left for a later run, since more can still arrive "
                       "with such a time{}.",
                       column_.name(), column_.shown(std::max(safe, kFirstTime)),
-                      clearance_.proof == db::Proof::kLittle ? " and " + clearance_.limit : ""));
+                      clearance_.blind_spot.empty() ? "" : " and " + clearance_.blind_spot));
     }
     return top;
   }
 
   const Planning& planning_;
-  const CheckedRows& rows_;
   const Position& from_;
   TimeColumn column_;
   bool appends_;
-  bool remembers_;
+  bool looks_back_;
   int64_t overlap_;
 
   Time low_ = kNever;
   Time settled_ = kNever;  // Earlier runs have delivered all that will ever be below it.
+  db::Clock clock_;
   Time now_ = kNever;
-  Time earliest_ = kNever;
+  int64_t behind_ = 0;  // How far another zone's time can be from `now_`.
+  int64_t ahead_ = 0;
   Time furthest_ = kNever;  // The greatest new value.
   Time newest_ = kNever;    // The same, but for those in the future.
   db::Clearance clearance_;

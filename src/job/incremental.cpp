@@ -6,10 +6,6 @@
 #include "connector/snapshot.h"
 #include "core/error.h"
 #include "core/log.h"
-#include "db/jdbc/fence.h"
-#include "db/mysql/fence.h"
-#include "db/postgres/fence.h"
-#include "db/sqlite/fence.h"
 #include "job/import.h"
 #include "job/overlap_source.h"
 
@@ -19,16 +15,6 @@ namespace {
 constexpr std::string_view kLogger = "tool.ImportTool";
 // Fewer rows than this are read before more connections would have logged in, and are better off in one file.
 constexpr int64_t kFewRows = 20'000;
-
-std::unique_ptr<db::Fence> make_fence(const db::Url& url, db::Connection& connection, const std::stop_token& stop) {
-  switch (url.engine) {
-    case db::Engine::kMySql: return db::mysql::make_fence(connection, stop);
-    case db::Engine::kPostgres: return db::postgres::make_fence(connection, stop);
-    case db::Engine::kSqlite: return db::sqlite::make_fence(connection);
-    case db::Engine::kJdbc: return db::jdbc::make_fence(connection, url.jdbc);
-  }
-  std::unreachable();
-}
 
 bool holds_times(const Column& column, IncrementalMode mode, db::Engine engine) {
   if (column.is_temporal() && column.kind != Kind::kTime) return true;
@@ -55,14 +41,23 @@ void log_bounds(const CheckedRows& rows, bool are_times, const Position& from, c
   log_bound("Upper", next);
 }
 
-IncrementalResult import_increment(JobSpec spec, const IncrementalSpec& incremental, Ledger* ledger, Attempt& attempt,
+// The changes alone would pass for the whole table.
+void start_over_if_lost(const Sink& sink, const JobSpec& spec, Position& from) {
+  // Releases that did not note the target still left the exact time after each run.
+  const bool was_merged = from.merged_into.empty() ? !from.exact.empty() : from.merged_into == spec.shown_target();
+  if (spec.merge_key.empty() || !was_merged || !lower_bound_of(from) || !sink.starts_empty()) return;
+  log::warning(
+      fmt::format("The rows that this job merged into {} are gone, so all are imported again.", spec.shown_target()));
+  from = {};
+}
+
+IncrementalResult import_increment(JobSpec spec, IncrementalSpec incremental, Ledger* ledger, Attempt& attempt,
                                    const std::stop_token& stop, Progress* progress) {
   const db::Engine engine = spec.database.url.engine;
   std::unique_ptr<db::Connection> first = connect_database(spec.database, stop);
-  const CheckedRows rows(*first, spec.source, incremental.check_column, spec.mappers > 1);
+  CheckedRows rows(*first, spec.source, incremental.check_column, spec.mappers > 1);
   const Selection& selection = rows.selection();
   const bool by_time = holds_times(rows.column(), incremental.mode, engine);
-  const bool is_first = !incremental.from.last_value;
 
   Increment increment;
   if (ledger != nullptr)
@@ -73,6 +68,8 @@ IncrementalResult import_increment(JobSpec spec, const IncrementalSpec& incremen
                    .last_value = increment.next.last_value.value_or("")};
   });
   const auto watch = attempt.watch(*sink);
+  start_over_if_lost(*sink, spec, incremental.from);
+  const bool is_first = !incremental.from.last_value;
 
   std::optional<Snapshot> snapshot;
   const auto begin_snapshot = [&](const std::string& likely) {
@@ -82,17 +79,20 @@ IncrementalResult import_increment(JobSpec spec, const IncrementalSpec& incremen
     snapshot.emplace(*first, selection.scope, few ? 1 : selection.useful_readers(spec.mappers), spec.database, stop,
                      spec.runner.get());
   };
-  const std::unique_ptr<db::Fence> fence = make_fence(spec.database.url, *first, stop);
+  const std::unique_ptr<db::Fence> fence = first->fence();
   const Planning planning{.spec = incremental,
                           .rows = rows,
                           .fence = *fence,
-                          .saved = ledger != nullptr,
-                          .reads_later = spec.runner != nullptr,
+                          .remembers = ledger != nullptr && rows.is_repeatable(),
+                          .merges = !spec.merge_key.empty(),
+                          .accepts_late_rows = allows(spec.transfer.allowed_losses, Loss::kLateRows),
                           .zone = spec.database.client_zone,
                           .stop = stop,
                           .begin_snapshot = begin_snapshot};
   increment = by_time ? increment_by_time(planning) : increment_by_number(planning);
-  if (is_first) increment.fresh = either(increment.fresh, db::fill(first->dialect().is_null, rows.sql()));
+  settle_overlap(planning, increment);
+  rows.check_boundaries(either(increment.fresh, increment.reread));
+  if (planning.merges) increment.next.merged_into = spec.shown_target();
   if (!snapshot) fail(ErrorKind::kInternal, "An increment was planned without a snapshot.");
   log_bounds(rows, by_time, incremental.from, increment.next);
 

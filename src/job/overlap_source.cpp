@@ -9,6 +9,7 @@
 #include "connector/parcel.h"
 #include "connector/table_source.h"
 #include "core/error.h"
+#include "job/gaps.h"
 
 namespace ladle {
 namespace {
@@ -44,6 +45,8 @@ struct OverlapWork {
   Overlap old;
   /// The new overlap's rows.
   std::optional<Selection> remembered;
+  /// The next run looks for these ids, so a row that has one only in a later snapshot than the plan's must wait for it.
+  std::vector<Gap> gaps;
   IncrementalMode mode = IncrementalMode::kAppend;
   AllowedLosses allowed;
   std::string last_value;
@@ -65,9 +68,10 @@ class OverlapSource final : public Source, public DivisibleSource {
     Plan plan = fresh_->plan(wishes);
     if (delegated_) return plan;
     delivered_ = plan.delivered;
+    if (!work_.gaps.empty()) id_column_ = plan.key.at(0);
     if (work_.remembered) remember(*work_.remembered, plan, wishes);
     if (work_.reread) {
-      known_by_ = columns_named(work_.old.columns);
+      known_by_ = columns_named(work_.old.delivered.empty() ? std::vector<std::string>() : work_.old.columns);
       known_.insert(work_.old.delivered.begin(), work_.old.delivered.end());
       reread_ = in_one_piece(*work_.reread, wishes);
       plan.splits.insert(plan.splits.begin(), {std::string(kOverlapSplit)});
@@ -79,10 +83,14 @@ class OverlapSource final : public Source, public DivisibleSource {
   void delegate() override { delegated_ = true; }
   std::vector<Brief> divide(const Plan& plan, int tasks) override {
     std::vector<Brief> briefs = dynamic_cast<DivisibleSource&>(*fresh_).divide(plan, tasks);
-    briefs.front() = {.kind = Brief::kOverlapSource, .details = pack(std::pair(briefs.front(), work_))};
+    OverlapWork work = work_;
+    for (Brief& brief : briefs) {
+      brief = {.kind = Brief::kOverlapSource, .details = pack(std::pair(brief, work))};
+      work = {.gaps = work_.gaps};
+    }
     return briefs;
   }
-  std::string receipt() const override { return pack(own_); }
+  std::string receipt() const override { return work_.remembered ? pack(own_) : ""; }
   void adopt(const std::string& receipt) override {
     if (receipt.empty()) return;
     auto found = unpack<Overlap>(receipt);
@@ -93,13 +101,11 @@ class OverlapSource final : public Source, public DivisibleSource {
   std::optional<int64_t> expected_rows() override { return fresh_->expected_rows(); }
 
   void read(int reader, const Split& split, LossLog& losses, const BatchHandler& handler) override {
-    if (split.text != kOverlapSplit) {
-      fresh_->read(reader, split, losses, handler);
-      return;
-    }
-    reread_->read(reader, {}, losses, [&](Batch batch) {
+    const bool is_fresh = split.text != kOverlapSplit;
+    (is_fresh ? fresh_ : reread_)->read(reader, is_fresh ? split : Split(), losses, [&](Batch batch) {
       // A refusal names its row by its place in the batch, and ends the run.
-      handler(losses.refused() ? std::move(batch) : undelivered(batch));
+      if (!losses.refused()) batch = is_fresh ? outside_gaps(std::move(batch)) : undelivered(batch);
+      handler(std::move(batch));
     });
   }
 
@@ -143,6 +149,23 @@ class OverlapSource final : public Source, public DivisibleSource {
     });
   }
 
+  Batch outside_gaps(Batch batch) const {
+    if (work_.gaps.empty()) return batch;
+    const Column& column = delivered_[id_column_];
+    const Array& ids = batch.columns[id_column_];
+    std::vector<int64_t> kept;
+    for (int64_t row = 0; row < batch.rows; ++row) {
+      std::optional<Int128> id;
+      if (column.kind == Kind::kInt32 || column.kind == Kind::kInt64) {
+        id = column.kind == Kind::kInt32 ? ids.get<int32_t>(row) : ids.get<int64_t>(row);
+      } else {
+        id = parse_integer<Int128>(value_text(column, ids, row).value_or(""));
+      }
+      if (!id || !is_within(work_.gaps, *id)) kept.push_back(row);
+    }
+    return std::ssize(kept) == batch.rows ? batch : take_rows(delivered_, batch, kept);
+  }
+
   Batch undelivered(const Batch& batch) {
     const std::vector<uint64_t> digests = digests_of(delivered_, known_by_, batch);
     std::vector<int64_t> kept;
@@ -165,6 +188,7 @@ class OverlapSource final : public Source, public DivisibleSource {
   std::unique_ptr<Source> fresh_;
   std::unique_ptr<Source> reread_;
   Schema delivered_;
+  size_t id_column_ = 0;
   std::vector<size_t> known_by_;
   std::unordered_multiset<uint64_t> known_;  // A table with no key may have equal rows.
 };
@@ -173,13 +197,16 @@ class OverlapSource final : public Source, public DivisibleSource {
 
 std::unique_ptr<Source> make_overlap_source(const CheckedRows& rows, const IncrementalSpec& spec, Increment& increment,
                                             const AllowedLosses& allowed, std::vector<db::Connection*> connections) {
-  OverlapWork work{.mode = spec.mode, .allowed = allowed, .last_value = spec.from.last_value.value_or("")};
+  OverlapWork work{.gaps = increment.next.gaps,
+                   .mode = spec.mode,
+                   .allowed = allowed,
+                   .last_value = spec.from.last_value.value_or("")};
   if (spec.from.overlap && !increment.reread.empty()) {
     work.reread = rows.narrowed(increment.reread);
     work.old = *spec.from.overlap;
   }
   auto& next = increment.next.overlap;
-  if (next) work.remembered = rows.narrowed(increment.remembered);
+  if (!increment.remembered.empty()) work.remembered = rows.narrowed(increment.remembered);
   std::unique_ptr<Source> fresh =
       make_table_source(rows.narrowed(increment.fresh.empty() ? std::string(kNoRows) : increment.fresh), connections);
   return std::make_unique<OverlapSource>(std::move(fresh), std::move(work), next ? &*next : nullptr,

@@ -17,12 +17,25 @@ struct Gap {
   bool operator==(const Gap&) const = default;
 };
 
-/// The values from `from` up to the last value may yet get more rows. The next run reads them again.
+/// What is kept of rows that are too many for a digest each.
+struct Tally {
+  int64_t rows = 0;
+  /// Empty unless they have a key of one integer.
+  std::string greatest_key;
+
+  bool operator==(const Tally&) const = default;
+};
+
+/// The values from `from` up to the last value may yet get more rows. The next run looks at them again.
 struct Overlap {
   std::string from;
   /// What tells one row from another, and a digest of that for each row that has been delivered.
   std::vector<std::string> columns;
   std::vector<uint64_t> delivered;
+  /// In place of those.
+  std::optional<Tally> tally;
+  /// The rows that have no value are among them.
+  bool has_undated = false;
 
   bool operator==(const Overlap&) const = default;
 };
@@ -45,6 +58,8 @@ struct Position {
   std::vector<Gap> gaps;
   std::optional<Overlap> overlap;
   std::optional<Awaited> awaited;
+  /// The target that holds the rows up to here, if they were merged into one.
+  std::string merged_into;
 
   bool operator==(const Position&) const = default;
 };

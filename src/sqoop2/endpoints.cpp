@@ -43,6 +43,8 @@ class PromisingTableSink final : public TableSink {
   std::unique_ptr<TaskWriter> open_writer(int task) override { return table_->open_writer(task); }
   void flush() override { table_->flush(); }
   db::LoadCounts counts() const override { return table_->counts(); }
+  std::string remarks() const override { return table_->remarks(); }
+  bool has_type(const db::TargetColumn& column) override { return table_->has_type(column); }
   bool can_start_over() const override { return table_->can_start_over(); }
 
   void commit() override {

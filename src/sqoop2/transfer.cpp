@@ -114,6 +114,7 @@ class JobRun {
                   .transfer = site_.transfer(properties_),
                   .mappers = tasks()};
     spec.runner = site_.runner(properties_, job_.name);
+    spec.target.may_skip = allows(spec.transfer.allowed_losses, Loss::kSkippedRows);
     if (from_.connector == ConnectorId::kJdbc) spec.database.session_timestamps = false;
     return spec;
   }
@@ -141,6 +142,9 @@ class JobRun {
     TableSpec source = table_source(job_.from);
     if (loads_table()) {
       database.session_timestamps = false;
+      // In one file, our own writer would pass for another's.
+      if (database.url.engine == db::Engine::kSqlite && database.url.database == load_spec().database.url.database)
+        database.holds_locks = true;
       if (source.columns.empty() && source.query.empty()) source.columns = table_target(job_.to).columns;
       if (!is_incremental()) return run_copy(database, source, load_spec(), stop_, &progress_).transfer;
     }

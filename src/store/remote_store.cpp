@@ -10,6 +10,7 @@
 
 #include "core/error.h"
 #include "core/log.h"
+#include "core/pause.h"
 #include "store/job_json.h"
 #include "store/vault.h"
 
@@ -91,14 +92,11 @@ class RemoteStore final : public Store {
 
    private:
     void watch(const std::stop_token& stop) {
-      std::mutex mutex;
-      std::condition_variable_any never;
       for (bool held = true; held && !stop.stop_requested();) {
         try {
           held = store_.call("PUT", path_, nullptr, stop);
         } catch (const std::exception&) {
-          std::unique_lock lock(mutex);
-          never.wait_for(lock, stop, kWatchRetry, [] { return false; });
+          pause_for(kWatchRetry, stop);
         }
       }
     }

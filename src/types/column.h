@@ -63,7 +63,12 @@ struct Column {
   bool counts_bc = false;
   /// A kBinary column of large objects. In a file's schema, its values may be references (format/lob/reference.h).
   bool is_lob = false;
+  /// A kString column whose values are lists, maps or records in their file, and are given as JSON.
+  bool is_nested = false;
+  /// A kBinary column whose values are the bits of a number, big end first.
+  bool is_bits = false;
 
+  bool is_integer() const { return kind >= Kind::kInt32 && kind <= Kind::kUInt64; }
   bool is_narrow_decimal() const { return kind == Kind::kDecimal && precision <= kMaxNarrowPrecision; }
   bool holds_bytes() const { return kind == Kind::kString || kind == Kind::kBinary || kind == Kind::kNumberText; }
   bool is_temporal() const { return kind >= Kind::kDate && kind <= Kind::kInstant; }

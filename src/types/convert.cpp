@@ -14,16 +14,25 @@ namespace {
 
 constexpr Misfit kRepeatedHour{.loss = Loss::kPrecision,
                                .problem = "falls in an hour that the time zone repeats, so its text would be ambiguous",
-                               .remedy = "--time-zone UTC"};
+                               .remedy = "--time-zone UTC",
+                               .as_in_sqoop = true};
 constexpr Misfit kSkippedTime{.loss = Loss::kRange,
                               .problem = "is a day or hour that Java's calendar skips in this time zone",
-                              .remedy = "--types logical or --map-column-java {}=String"};
+                              .remedy = "--types logical or --map-column-java {}=String",
+                              .as_in_sqoop = true};
 constexpr Misfit kBelowMillis{.loss = Loss::kPrecision,
                               .problem = "has microseconds, and Sqoop's types keep only milliseconds",
-                              .remedy = "--types logical or --map-column-java {}=String"};
+                              .remedy = "--types logical or --map-column-java {}=String",
+                              .as_in_sqoop = true};
 constexpr Misfit kNoMillis{.loss = Loss::kRange, .problem = "has no place among epoch milliseconds"};
 constexpr Misfit kNoCounterpart{.loss = Loss::kRange, .problem = "does not fit the column's type"};
 constexpr Misfit kRounded{.loss = Loss::kPrecision, .problem = "is more precise than the column's type"};
+constexpr Misfit kNoSuchHour{.loss = Loss::kRange,
+                             .problem = "is in an hour that the clocks skipped in this time zone",
+                             .remedy = "--time-zone UTC, or the zone that it is meant in",
+                             .as_in_sqoop = true};
+constexpr Misfit kOffsetDropped{.loss = Loss::kPrecision,
+                                .problem = "has an offset from UTC, and the column's type has no zone"};
 
 const Column& text_column() {
   static const Column column{.name = "text"};
@@ -80,14 +89,31 @@ Converter millis_converter(const Column& from, const Column& to, Zone zone) {
   };
 }
 
+const Misfit& why_unfit(Kind kind, std::string_view text) {
+  const bool is_time = kind >= Kind::kDate && kind <= Kind::kInstant;
+  const bool is_of_the_kind =
+      is_time ? parse_timestamp(text).has_value() : parse_real<double>(text) || parse_numeral(text);
+  return is_of_the_kind ? kNoCounterpart : kUnreadable;
+}
+
+Misfit why_inexact(Kind kind, std::string_view text) {
+  const auto stamp = parse_timestamp(text);
+  if (stamp && stamp->exact && kind == Kind::kInstant) return kNoSuchHour;
+  if (stamp && stamp->exact && kind == Kind::kTimestamp) return kOffsetDropped;
+  // Sqoop read a number into a float, and nanoseconds into a timestamp. It refused whatever else is rounded here.
+  return kRounded.as_in_sqoop_if(kind == Kind::kFloat || kind == Kind::kDouble || kind == Kind::kTimestamp ||
+                                 kind == Kind::kInstant);
+}
+
 // `parse` gives optional<Fitted<T>> for a value's text.
 template <class T, class Parse>
 Converter parser(const Column& to, bool requested, Parse parse) {
   return [to, requested, parse](const Array& in, ColumnLosses losses) mutable {
     return map_values<T>(to, in, [&](int64_t row) -> std::optional<T> {
-      const auto fitted = parse(trim(in.bytes(row)));
-      if (!fitted) return losses.drop(row, kNoCounterpart);
-      if (!fitted->exact) losses.report(row, kRounded.requested_if(requested));
+      const std::string_view text = trim(in.bytes(row));
+      const auto fitted = parse(text);
+      if (!fitted) return losses.drop(row, why_unfit(to.kind, text));
+      if (!fitted->exact) losses.report(row, why_inexact(to.kind, text).requested_if(requested));
       return static_cast<T>(fitted->value);
     });
   };
@@ -141,8 +167,14 @@ std::optional<Fitted<int64_t>> fit_timestamp(std::string_view text, Kind kind, Z
   const auto parsed = parse_timestamp(text);
   const auto local = parsed ? parsed->local_micros() : std::nullopt;
   if (!parsed || !local) return std::nullopt;
-  if (kind == Kind::kTimestamp || is_infinite(*local)) return {{*local, parsed->exact && !parsed->offset_seconds}};
-  if (parsed->offset_seconds) return {{*local - (*parsed->offset_seconds * kMicrosPerSecond), parsed->exact}};
+  if (is_infinite(*local) || (kind == Kind::kTimestamp && !parsed->offset_seconds)) return {{*local, parsed->exact}};
+  if (parsed->offset_seconds) {
+    const int64_t instant = *local - (*parsed->offset_seconds * kMicrosPerSecond);
+    if (kind == Kind::kInstant) return {{instant, parsed->exact}};
+    // An offset that the zone would give back is not lost.
+    const auto again = zone.to_instant(*local);
+    return {{*local, parsed->exact && again.exists && again.instant == instant}};
+  }
   const auto resolved = zone.to_instant(*local);
   return {{resolved.instant, parsed->exact && resolved.exists}};
 }
@@ -157,7 +189,7 @@ Converter number_text_parser(const Column& to) {
       } else if (text == "NaN" || text == "Infinity" || text == "-Infinity") {
         out.set_bytes(row, text);
       } else {
-        if (!in.is_null(row)) losses.report(row, kNoCounterpart);
+        if (!in.is_null(row)) losses.report(row, kUnreadable);
         out.set_null(row);
       }
     }
@@ -276,6 +308,18 @@ std::optional<std::string> value_text(const Column& column, const Array& values,
   LossLog ignored;
   const Batch one = take_rows({column}, {.rows = values.size(), .columns = {values}}, std::array{row});
   return std::string(make_printer(column, Zone())(one.columns.front(), {.log = &ignored, .column = 0}).bytes(0));
+}
+
+Converter with_remedy(Converter convert, std::string_view remedy) {
+  return [convert = std::move(convert), remedy](const Array& in, ColumnLosses losses) {
+    LossLog found;
+    Array out = convert(in, {.log = &found, .column = 0});
+    for (LossLog::Refusal& refusal : found.take_refusals()) {
+      if (refusal.misfit.remedy.contains("--map-column-java")) refusal.misfit.remedy = remedy;
+      losses.report(refusal.row, refusal.misfit);
+    }
+    return out;
+  };
 }
 
 Converter make_converter(const Column& from, const Column& to, const Zone& zone, bool requested) {

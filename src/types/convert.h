@@ -17,10 +17,15 @@ Converter make_printer(const Column& column, const Zone& zone);
 /// One value's text, with instants in UTC, for a message; nothing for NULL.
 std::optional<std::string> value_text(const Column& column, const Array& values, int64_t row);
 
-/// Converts between any two kinds; calendar fields and instants meet in `zone`. A value with no counterpart is a
-/// `range` misfit and becomes NULL. One with only a near counterpart is a `precision` misfit, which is `requested` if
-/// the user named this conversion.
+inline constexpr Misfit kUnreadable{.loss = Loss::kInvalid, .problem = "is not a value of the column's type"};
+
+/// Converts between any two kinds; calendar fields and instants meet in `zone`. Text that does not parse is
+/// kUnreadable. A value with no counterpart is a `range` misfit and becomes NULL. One with only a near counterpart is a
+/// `precision` misfit, which is `requested` if the user named this conversion.
 Converter make_converter(const Column& from, const Column& to, const Zone& zone, bool requested);
+
+/// `convert`, for a destination whose type is fixed, so that mapping a column is no way to keep a value.
+Converter with_remedy(Converter convert, std::string_view remedy);
 
 /// The epoch milliseconds that Java gives to the calendar fields `local` in `zone`: by the Julian calendar before
 /// 1582, and rounded down. `exists` is false for a day or hour that was skipped.

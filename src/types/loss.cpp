@@ -15,11 +15,18 @@ AllowedLosses parse_allowed_losses(std::string_view list) {
     const std::string_view name = trim(item);
     const auto* found = std::ranges::find(kLossNames, name);
     if (name == "all") {
-      allowed.set();
+      // A record that is cut short is more likely damaged than meant so.
+      allowed |= ~AllowedLosses().set(std::to_underlying(Loss::kMissingFields)).set(kLossNames.size());
+    } else if (name == "sqoop") {
+      // Sqoop never looked for these. Of the other kinds, it went on with only some values.
+      for (const Loss loss : {Loss::kDelimiters, Loss::kNullText, Loss::kTinyint1, Loss::kMissingFields,
+                              Loss::kLateRows, Loss::kSkippedRows})
+        allowed.set(std::to_underlying(loss));
+      allowed.set(kLossNames.size());
     } else if (found != kLossNames.end()) {
       allowed.set(found - kLossNames.begin());
     } else {
-      fail(ErrorKind::kUsage, "--allow-loss does not know '{}'. It takes all, or any of {}.", name,
+      fail(ErrorKind::kUsage, "--allow-loss does not know '{}'. It takes sqoop, all, or any of {}.", name,
            fmt::join(kLossNames, ", "));
     }
   }
@@ -28,7 +35,7 @@ AllowedLosses parse_allowed_losses(std::string_view list) {
 
 void LossLog::report(size_t column, int64_t row, const Misfit& misfit, std::string detail) {
   if (column >= columns_) return;
-  if (misfit.requested || allows(misfit.loss)) {
+  if (misfit.requested || allows(misfit)) {
     ++counts_[{column, misfit.loss}];
   } else {
     refused_.push_back({.column = column, .row = row, .misfit = misfit, .detail = std::move(detail)});

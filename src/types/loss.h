@@ -12,15 +12,33 @@
 
 namespace ladle {
 
-/// The ways in which a value can fail to fit its destination.
+/// The ways in which a value can fail to fit its destination, and the two in which a whole row can be left out.
 /// kInvalid has no lossy form, and so cannot be allowed.
-enum class Loss : uint8_t { kDelimiters, kNullText, kTinyint1, kZeroDates, kPrecision, kRange, kInvalid };
+enum class Loss : uint8_t {
+  kDelimiters,
+  kNullText,
+  kTinyint1,
+  kZeroDates,
+  kPrecision,
+  kRange,
+  kMissingFields,
+  kLateRows,
+  kSkippedRows,
+  kInvalid
+};
 
-inline constexpr std::array<std::string_view, 6> kLossNames = {"delimiters", "null-text", "tinyint1",
-                                                               "zero-dates", "precision", "range"};
+inline constexpr std::array<std::string_view, 9> kLossNames = {"delimiters",     "null-text", "tinyint1",
+                                                               "zero-dates",     "precision", "range",
+                                                               "missing-fields", "late-rows", "skipped-rows"};
 inline std::string_view name_of(Loss loss) { return kLossNames.at(std::to_underlying(loss)); }
 
-using AllowedLosses = std::bitset<kLossNames.size()>;
+/// A bit for each kind, and then one for the misfits of any kind that are `as_in_sqoop`.
+using AllowedLosses = std::bitset<kLossNames.size() + 1>;
+
+inline bool allows(const AllowedLosses& allowed, Loss loss) {
+  return loss != Loss::kInvalid && allowed.test(std::to_underlying(loss));
+}
+inline bool allows_what_sqoop_did(const AllowedLosses& allowed) { return allowed.test(kLossNames.size()); }
 
 /// Reads the value of --allow-loss.
 AllowedLosses parse_allowed_losses(std::string_view list);
@@ -37,8 +55,11 @@ struct Misfit {
   std::string_view remedy = kMapToString;
   /// An option of the user's asks for this very loss, so it is only counted.
   bool requested = false;
+  /// Sqoop went on with such a value, and made the same of it.
+  bool as_in_sqoop = false;
 
-  constexpr Misfit requested_if(bool asked) const { return {loss, problem, remedy, asked}; }
+  constexpr Misfit requested_if(bool asked) const { return {loss, problem, remedy, asked, as_in_sqoop}; }
+  constexpr Misfit as_in_sqoop_if(bool did) const { return {loss, problem, remedy, requested, did}; }
 };
 
 /// How many values were lost, by column index and kind.
@@ -59,7 +80,9 @@ class LossLog {
   /// Only the first `columns` are written anywhere, so nothing of the others can be lost.
   explicit LossLog(AllowedLosses allowed = {}, size_t columns = SIZE_MAX) : allowed_(allowed), columns_(columns) {}
 
-  bool allows(Loss loss) const { return loss != Loss::kInvalid && allowed_.test(std::to_underlying(loss)); }
+  bool allows(const Misfit& misfit) const {
+    return ladle::allows(allowed_, misfit.loss) || (misfit.as_in_sqoop && allows_what_sqoop_did(allowed_));
+  }
   [[gnu::cold]] void report(size_t column, int64_t row, const Misfit& misfit, std::string detail = {});
 
   /// The earliest misfit that is neither allowed nor requested.

@@ -5,7 +5,8 @@
 namespace ladle {
 namespace {
 
-constexpr Misfit kNotUtf8{.loss = Loss::kRange, .problem = "is not valid UTF-8", .remedy = kMapToBytes};
+constexpr Misfit kNotUtf8{
+    .loss = Loss::kRange, .problem = "is not valid UTF-8", .remedy = kMapToBytes, .as_in_sqoop = true};
 
 bool all_valid(const Array& values) {
   const std::string_view all = values.all_bytes();

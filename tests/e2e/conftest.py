@@ -24,6 +24,12 @@ def mysql():
 
 
 @pytest.fixture(scope="session")
+def mysql_without_binlog():
+    with mysql_flavour()(binlog=False) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
 def new_database(request, tmp_path_factory):
     """Lends an empty database. A server starts when a test first needs it."""
     numbers = itertools.count()

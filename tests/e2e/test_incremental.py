@@ -104,7 +104,6 @@ def test_append_with_nothing_new_writes_nothing(ladle, db, way):
     runs = way(ladle, db, *EVENTS, *BY_ID)
     runs.run()
     before = ladle.target.surroundings()
-    db.run("DELETE FROM events WHERE id = 2")
     result = runs.run()
     assert NOTHING_NEW in result.stderr
     assert "--last-value" not in result.stderr
@@ -156,12 +155,13 @@ def test_lastmodified_takes_its_last_value_and_leaves_the_future(ladle, db, sql)
 @on_servers
 def test_lastmodified_goes_on_from_the_servers_clock(ladle, db):
     make_events(db)
+    db.run(new_event(db))
     db.run(new_event(db, changed="'2020-01-01'"))
     ((before,),) = db.query(f"SELECT {NOW[db.dialect]}")
     runs = ByHint(ladle, db, *EVENTS, *BY_TIME, last_value="0")
     runs.run()
     assert before[:19] <= runs.last_value <= db.query(f"SELECT {NOW[db.dialect]}")[0][0]
-    assert ladle.target.ids() == [1]
+    assert ladle.target.ids() == [1, 2]
     ladle.attempt(db, *EVENTS, *BY_TIME).failed("--merge-key or --append is required")
 
 

@@ -185,13 +185,13 @@ def test_job_on_a_standby_takes_late_commits_once(ladle, db, standby, mode):
 
 
 @on_servers
-def test_job_with_too_many_gaps_to_keep_loses_none_that_is_in_doubt(ladle, db):
+def test_job_with_more_gaps_than_a_query_names_loses_none_that_is_in_doubt(ladle, db):
     make_table(db, "id INTEGER PRIMARY KEY", "2 * g", 1500)
     runs = AsJob(ladle, limited_user(db), "--table", "items", *BY_ID, *NO_WAIT, last_value=0)
     with db.session() as late:
         late.run("BEGIN; INSERT INTO items VALUES (3), (2999)")
-        assert "is still open" in runs.run().stderr
-        assert 1900 < max(ladle.target.ids()) < 2100
+        runs.run()
+        assert ladle.target.ids() == list(range(2, 3001, 2))
         late.run("COMMIT")
     runs.run()
     assert ladle.target.ids() == sorted([3, 2999, *range(2, 3001, 2)])

@@ -320,7 +320,7 @@ DDL = {
 @on_servers
 @pytest.mark.usefixtures("items")
 @pytest.mark.parametrize("change", DDL)
-def test_ddl_during_a_read_waits_and_the_import_has_the_table_as_it_was(ladle, db, plain, change):
+def test_ddl_during_a_read_that_holds_its_locks_waits_and_the_import_has_the_table_as_it_was(ladle, db, plain, change):
     waiting = "wait_event_type = 'Lock'" if db.dialect == "postgres" else "state LIKE '%metadata lock%'"
     changes = []
     with ThreadPoolExecutor() as background:
@@ -330,7 +330,7 @@ def test_ddl_during_a_read_waits_and_the_import_has_the_table_as_it_was(ladle, d
             wait_until(lambda: changes[0].done() or sessions(db, waiting), "the statement waits")
 
         with Proxy(plain, faults=[Fault(20_000, interfere)]) as proxy:
-            ladle.load(proxy.db, *ITEMS, "-m", 2)
+            ladle.load(proxy.db, *ITEMS, "-m", 2, "--lock-policy", "hold")
     changes[0].result()
     assert sorted(ladle.target.rows()) == sorted((str(n), "filler " * 13) for n in ALL_IDS)
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from rig import ServerDatabase, mysql_flavour
+from rig import ServerDatabase
 from tests.e2e.support.dialects import limited_user, make_table, on
 from tests.e2e.support.output import Dataset
 from tests.e2e.support.program import ONE_CONNECTION
@@ -16,12 +16,6 @@ ACCOUNTS = 10_000
 OPENING_BALANCE = 100
 MAPPERS = 4
 IMPORTS = 8
-
-
-@pytest.fixture(scope="module")
-def mysql_without_binlog():
-    with mysql_flavour()(binlog=False) as server:
-        yield server
 
 
 def open_accounts(db, table_options=""):

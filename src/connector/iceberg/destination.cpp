@@ -50,6 +50,8 @@ class IcebergSink final : public Sink, public Gathering {
     if (existing_) check_mode(*existing_);
   }
 
+  bool starts_empty() const override { return !existing_ || !has_rows(*existing_); }
+
   Schema prepare(const Schema& offered) override {
     offered_ = offered;
     if (!delivery_.merge_key.empty()) key_ = find_key(offered, delivery_.merge_key);
@@ -97,10 +99,13 @@ class IcebergSink final : public Sink, public Gathering {
   bool can_start_over() const override { return !is_committing_; }
 
  private:
+  bool has_rows(const Table& table) const {
+    return !std::ranges::all_of(current_manifests(table, Warehouse(table, target_.properties)),
+                                &Manifest::holds_deletes);
+  }
+
   void check_mode(const Table& table) const {
-    if (delivery_.files.mode != TargetMode::kCreate || !delivery_.merge_key.empty()) return;
-    const std::vector<Manifest> manifests = current_manifests(table, Warehouse(table, target_.properties));
-    if (std::ranges::all_of(manifests, &Manifest::holds_deletes)) return;
+    if (delivery_.files.mode != TargetMode::kCreate || !delivery_.merge_key.empty() || !has_rows(table)) return;
     fail(ErrorKind::kUsage, "The Iceberg table {} already exists, with rows. Use --append or --merge-key{}.",
          table.name.shown(), delivery_.receipt ? "" : ", or --iceberg-overwrite to replace them");
   }

@@ -209,7 +209,8 @@ Converter field_converter(const Column& from, const Field& field, const Zone& zo
   const Converter checked = [convert, column](const Array& offered, ColumnLosses losses) {
     return within_calendar(column, convert(offered, losses), losses);
   };
-  return field.required ? refusing_nulls(checked, kNullInRequired) : checked;
+  return with_remedy(field.required ? refusing_nulls(checked, kNullInRequired) : checked,
+                     "another type for that column in the table (in a new table, --map-column-java {}=String)");
 }
 
 Converter refusing_nulls(Converter convert, const Misfit& misfit) {

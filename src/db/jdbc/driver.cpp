@@ -2,6 +2,7 @@
 
 #include "core/log.h"
 #include "db/jdbc/catalog.h"
+#include "db/jdbc/fence.h"
 #include "db/jdbc/loading.h"
 #include "db/jdbc/session.h"
 #include "db/sharing.h"
@@ -93,6 +94,7 @@ class JdbcConnection final : public Connection, public Sharing {
     }
   }
 
+  std::unique_ptr<Fence> fence() override { return make_fence(*this, vendor_); }
   std::unique_ptr<Loading> loading() override { return make_loading(session_); }
   void interrupt() noexcept override { session_.interrupt(); }
 

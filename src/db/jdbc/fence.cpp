@@ -1,7 +1,5 @@
 #include "db/jdbc/fence.h"
 
-#include "db/jdbc/vendor.h"
-
 namespace ladle::db::jdbc {
 namespace {
 
@@ -10,8 +8,8 @@ class JdbcFence final : public Fence {
   JdbcFence(Connection& connection, const Vendor& vendor) : connection_(connection), vendor_(vendor) {}
 
   // Nothing is known of the writers' zones, so the clock alone never moves a last value past the newest row.
-  Clock read_clock(const Column& check) override {
-    const auto& clocks = check.kind == Kind::kInstant ? vendor_.instant_clocks : vendor_.local_clocks;
+  Clock read_clock(bool for_instants) override {
+    const auto& clocks = for_instants ? vendor_.instant_clocks : vendor_.local_clocks;
     for (size_t i = 0;; ++i) {
       try {
         return {.now = text_at(connection_.query(std::string(clocks.at(i))).at(0), 0)};
@@ -22,7 +20,7 @@ class JdbcFence final : public Fence {
   }
 
   Clearance wait(const FenceRequest& /*request*/) override {
-    return {.proof = Proof::kLittle, .limit = "JDBC does not show which transactions are open"};
+    return {.blind_spot = "JDBC does not show which transactions are open"};
   }
 
  private:
@@ -32,8 +30,8 @@ class JdbcFence final : public Fence {
 
 }  // namespace
 
-std::unique_ptr<Fence> make_fence(Connection& connection, const JdbcSettings& settings) {
-  return std::make_unique<JdbcFence>(connection, vendor_of(settings));
+std::unique_ptr<Fence> make_fence(Connection& connection, const Vendor& vendor) {
+  return std::make_unique<JdbcFence>(connection, vendor);
 }
 
 }  // namespace ladle::db::jdbc

@@ -65,10 +65,9 @@ void limit_decimal(const Vendor& vendor, const Described& described, TargetColum
   if (described.precision > 0 && vendor.name == kOracle && !equal_ignoring_case(described.type_name, "decfloat"))
     digits = ((digits * 30'103) + 99'999) / 100'000;
   if (digits == 0) return;
-  target.check_loss = Loss::kPrecision;
   target.check = [digits](std::string_view text) {
     const auto number = parse_numeral(text);
-    return number && std::ssize(significant_digits(*number).first) > digits ? "would be rounded" : "";
+    return inexact_unless(!number || std::ssize(significant_digits(*number).first) <= digits, "would be rounded");
   };
 }
 
@@ -98,14 +97,17 @@ TargetColumn target_column(const Vendor& vendor, const Described& described) {
     target.padded = described.code == std::to_underlying(JdbcType::kChar) || described.code == kNChar;
   }
   if (rule.check != nullptr) {
-    target.check = rule.check;
-    target.check_loss = Loss::kPrecision;
+    target.check = [problem_of = rule.check](std::string_view text) {
+      const std::string_view problem = problem_of(text);
+      return inexact_unless(problem.empty(), problem);
+    };
   } else if (rule.form >= Form::kDate) {
     target.check = [time = rule.kind == Kind::kTime](std::string_view text) {
-      if (time) return text.starts_with('-') || text.find(':') > 2 || text >= "24" ? "is not within one day" : "";
-      return is_digit(text.front()) && text[4] == '-' && !text.starts_with("0000") && !text.ends_with("BC")
-                 ? ""
-                 : "is outside the years 1 to 9999";
+      if (time)
+        return invalid_unless(!text.starts_with('-') && text.find(':') <= 2 && text < "24", "is not within one day");
+      return invalid_unless(
+          is_digit(text.front()) && text[4] == '-' && !text.starts_with("0000") && !text.ends_with("BC"),
+          "is outside the years 1 to 9999");
     };
   }
   target.sql_type = sql_type_of(described, target);
@@ -165,7 +167,8 @@ class JdbcLoading final : public Loading {
     return std::nullopt;
   }
 
-  std::string type_for(const Column& column, bool in_key) const override {
+  std::string type_for(const Column& column, int in_key_of) const override {
+    const bool in_key = in_key_of > 0;
     const TypeNames& names = vendor_.type_names;
     const auto choose = [&] {
       switch (column.kind) {

@@ -30,7 +30,8 @@ constexpr Misfit kEnumError{
 constexpr Misfit kRepeatedHour{
     .loss = Loss::kPrecision,
     .problem = "falls in an hour that the server's time zone repeats, so it would be ambiguous",
-    .remedy = "--time-zone UTC"};
+    .remedy = "--time-zone UTC",
+    .as_in_sqoop = true};
 
 enum class Form : uint8_t { kBytes, kSigned, kUnsigned, kFloat, kDouble, kDecimal, kDateTime, kTime };
 
@@ -379,6 +380,7 @@ ResultColumn describe_field(const MYSQL_FIELD& field, const TypeRules& rules) {
                          : native.form != Form::kFloat && native.form != Form::kDouble &&
                                field.type != MYSQL_TYPE_YEAR &&
                                (field.type != MYSQL_TYPE_TIMESTAMP || rules.session_has_fixed_offset);
+  result.column.is_bits = field.type == MYSQL_TYPE_BIT;
   return result;
 }
 

@@ -6,7 +6,9 @@
 
 #include "db/mysql/alignment.h"
 #include "db/mysql/decode.h"
+#include "db/mysql/fence.h"
 #include "db/mysql/loading.h"
+#include "db/mysql/lookout.h"
 #include "db/mysql/session.h"
 #include "db/mysql/snapshot.h"
 #include "types/parse.h"
@@ -33,7 +35,10 @@ class MySqlConnection final : public Connection, public Sharing {
   explicit MySqlConnection(const ConnectOptions& options) : rules_(type_rules(options)), session_(options) {
     dialect_.backslash_escapes = session_.has_backslash_escapes();
     if (session_.is_mariadb()) dialect_.keep_order = " LIMIT 18446744073709551615";
-    const Row zone = query("SELECT @@time_zone, @@system_time_zone").at(0);
+    const Row zone =
+        query(fmt::format("SELECT @@time_zone, @@system_time_zone, CONNECTION_ID(), {}", kWhichServer)).at(0);
+    id_ = text_at(zone, 2);
+    server_.assign(zone.begin() + 3, zone.end());
     const std::string name = text_at(zone, text_at(zone, 0) == "SYSTEM" ? 1 : 0);
     const bool named_utc = name == "UTC" || name == "Etc/UTC";
     rules_.session_has_fixed_offset = named_utc || text_at(zone, 0).contains(':');
@@ -42,6 +47,13 @@ class MySqlConnection final : public Connection, public Sharing {
 
   const Dialect& dialect() const override { return dialect_; }
   std::vector<Row> query(const std::string& sql) override { return session_.query(sql); }
+
+  void transact(Step step) override {
+    Connection::transact(step);
+    // A trigger or a view may have written to one, and sending the rows again would repeat them there.
+    if (step == Step::kReturnToSavepoint && session_.has_warnings())
+      fail(ErrorKind::kData, "A table that cannot roll back, such as one of MyISAM, keeps some of the rows.");
+  }
 
   std::string literal(const std::string& text, const Column& column) override {
     if (column.kind == Kind::kBinary) return fmt::format("x'{:02x}'", fmt::join(std::as_bytes(std::span(text)), ""));
@@ -114,6 +126,7 @@ class MySqlConnection final : public Connection, public Sharing {
     session_.describe(sql, [&](std::span<const MYSQL_FIELD> fields) {
       for (const MYSQL_FIELD& field : fields) {
         columns.push_back(describe_field(field, rules_));
+        columns.back().is_shown_locally = field.type == MYSQL_TYPE_TIMESTAMP;
         if (has_empty_label(field)) columns.back().native_detail = kEnumWithEmptyLabel;
       }
     });
@@ -142,6 +155,15 @@ class MySqlConnection final : public Connection, public Sharing {
     return shortfall.empty() ? std::move(companions) : Companions{.shortfall = std::move(shortfall)};
   }
 
+  std::unique_ptr<Lookout> open_lookout(const Scope& scope, std::span<Connection* const> readers) const override {
+    std::vector<std::string> ids;
+    for (const Connection* reader : readers) ids.push_back(dynamic_cast<const MySqlConnection&>(*reader).id_);
+    const std::vector<std::string> tables =
+        scope.tables.empty() ? MySqlConnection(address()).inspect(scan_query(scope.query, dialect_)).tables
+                             : scope.tables;
+    return make_lookout(address(), tables, server_, std::move(ids));
+  }
+
   ConnectOptions address() const override { return session_.same_server(); }
   Invitation invite(const Scope& scope, int wanted) override {
     begin_snapshot(scope, 0);
@@ -159,6 +181,7 @@ class MySqlConnection final : public Connection, public Sharing {
     session_.read(sql, fetches, losses, handler);
   }
 
+  std::unique_ptr<Fence> fence() override { return make_fence(*this, session_); }
   std::unique_ptr<Loading> loading() override { return make_loading(session_, dialect_, rules_); }
   void interrupt() noexcept override { session_.interrupt(); }
 
@@ -182,6 +205,8 @@ class MySqlConnection final : public Connection, public Sharing {
                    .has_transactional_ddl = false};
   TypeRules rules_;
   Session session_;
+  std::string id_;
+  Row server_;
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "types/parse.h"
 #include "types/print.h"
@@ -18,21 +19,47 @@ constexpr std::string_view kBinaryTypes =
     " binary varbinary tinyblob blob mediumblob longblob vector geometry point linestring polygon multipoint"
     " multilinestring multipolygon geometrycollection geomcollection ";
 
-std::string_view check_finite(std::string_view text) {
-  return is_digit(text.back()) ? "" : "is not a finite number, as MySQL's must be";
+std::optional<Misfit> check_finite(std::string_view text) {
+  return invalid_unless(is_digit(text.back()), "is not a finite number, as MySQL's must be");
 }
 
-// Any other number would be taken for the position of a label.
-auto label_check(const std::string& sql_type) {
-  return [sql_type](std::string_view text) {
-    const bool position = !trim(text).empty() && std::ranges::all_of(trim(text), is_digit) &&
-                          !sql_type.contains("'" + std::string(text) + "'");
-    return position ? "is not one of the column's labels" : "";
+// Those of enum('a','it''s').
+std::set<std::string, std::less<>> labels_in(std::string_view sql_type) {
+  using namespace std::string_view_literals;
+  std::set<std::string, std::less<>> labels;
+  for (size_t at = sql_type.find('\''); at != std::string_view::npos; at = sql_type.find('\'', at + 1)) {
+    std::string label;
+    for (++at; at + 1 < sql_type.size() && (sql_type[at] != '\'' || sql_type[at + 1] == '\''); ++at) {
+      const bool is_escape = sql_type[at] == '\\';
+      if (is_escape || sql_type[at] == '\'') ++at;
+      const size_t letter = is_escape ? "nr0"sv.find(sql_type[at]) : std::string_view::npos;
+      label += letter == std::string_view::npos ? sql_type[at] : "\n\r\0"sv[letter];
+    }
+    labels.insert(std::move(label));
+  }
+  return labels;
+}
+
+// The server takes a number for a label's position, and text for any label that compares as equal to it.
+auto label_check(const std::string& sql_type, bool is_set) {
+  return [labels = labels_in(sql_type), is_set](std::string_view text) -> std::optional<Misfit> {
+    if (labels.contains(text)) return std::nullopt;
+    for (const std::string& given : is_set ? split(text, ',') : std::vector{std::string(text)}) {
+      if (labels.contains(given)) continue;
+      // The catalog shows a '?' for any character beyond the first 65,536.
+      const auto is_rare = [](char byte) { return static_cast<uint8_t>(byte) >= 0xF0; };
+      if (std::ranges::any_of(given, is_rare)) continue;
+      const std::string_view bare = std::string_view(given).substr(0, given.find_last_not_of(' ') + 1);
+      if (std::ranges::none_of(labels, [&](const std::string& label) { return equal_ignoring_case(label, bare); }))
+        return invalid_unless(false, "is not one of the column's labels");
+      return inexact_unless(false, "would be stored as a label that is spelt otherwise");
+    }
+    return std::nullopt;
   };
 }
 
 // The server keeps a document's numbers as 64-bit integers or doubles.
-std::string_view check_json_numbers(std::string_view document) {
+std::optional<Misfit> check_json_numbers(std::string_view document) {
   constexpr size_t kMostDoubleDigits = 17;
   for (size_t at = 0; at < document.size(); ++at) {
     if (document[at] == '"') {
@@ -42,10 +69,10 @@ std::string_view check_json_numbers(std::string_view document) {
       at += text.size() - 1;
       if (text.size() <= kMostDoubleDigits || parse_integer<int64_t>(text) || parse_integer<uint64_t>(text)) continue;
       if (significant_digits(parse_numeral(text).value_or(Numeral{})).first.size() > kMostDoubleDigits)
-        return "holds a number with more digits than MySQL keeps";
+        return inexact_unless(false, "holds a number with more digits than MySQL keeps");
     }
   }
-  return "";
+  return std::nullopt;
 }
 
 Kind temporal_kind(std::string_view base, const TypeRules& rules) {
@@ -59,10 +86,9 @@ void describe_text(TargetColumn& target, std::string_view base, const std::vecto
     target.most_characters = sizes.front();
     target.padded = base == "char";
   } else if (base == "enum" || base == "set") {
-    target.check = label_check(target.sql_type);
+    target.check = label_check(target.sql_type, base == "set");
   } else if (base == "json") {
     target.check = check_json_numbers;
-    target.check_loss = Loss::kPrecision;
   }
 }
 
@@ -94,7 +120,7 @@ TargetColumn describe_target(std::string name, const std::string& sql_type, cons
     describe_integer(target, 16, true);
     target.native_type = kNeedsNumber;
     target.check = [](std::string_view text) {
-      return text == "0" || text.size() == 4 ? "" : "is not a year of four digits";
+      return invalid_unless(text == "0" || text.size() == 4, "is not a year of four digits");
     };
   } else if (base == "decimal") {
     column = {.name = column.name, .kind = Kind::kNumberText, .precision = size(0, 10), .scale = size(1, 0)};
@@ -111,6 +137,8 @@ TargetColumn describe_target(std::string name, const std::string& sql_type, cons
     column.kind = Kind::kBinary;
     column.is_lob = base.ends_with("blob") && base != "tinyblob";
     if (base.ends_with("binary")) target.most_bytes = size(0, 1);
+    target.fills_up = base == "binary";
+    if (base == "bit") target.bits = size(0, 1);
   } else {
     describe_text(target, base, sizes);
   }

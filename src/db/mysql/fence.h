@@ -3,9 +3,10 @@
 #include <memory>
 
 #include "db/fence.h"
+#include "db/mysql/session.h"
 
 namespace ladle::db::mysql {
 
-std::unique_ptr<Fence> make_fence(Connection& connection, const std::stop_token& stop);
+std::unique_ptr<Fence> make_fence(Connection& connection, Session& session);
 
 }  // namespace ladle::db::mysql

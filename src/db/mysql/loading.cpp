@@ -4,12 +4,33 @@
 #include <map>
 
 #include "db/mysql/encode.h"
+#include "db/mysql/snapshot.h"
 
 namespace ladle::db::mysql {
 namespace {
 
 // Well below any server's max_allowed_packet, and quick to parse.
 constexpr size_t kStatementBytes = size_t{512} << 10;
+constexpr size_t kPacketOverhead = 1024;
+// InnoDB's keys have up to 3,072 bytes, at four for a character.
+constexpr int kKeyCharacters = 760;
+constexpr int kUsualKeyCharacters = 255;
+// Target::traits: a unique key holds only the start of a column.
+constexpr uint32_t kHasPrefixKey = 1;
+// As the server quotes it when it overflows.
+constexpr std::string_view kOtherKeyMark = "18446744073709551615";
+
+// A view does not say what its tables' defaults are.
+bool lacks_required_column(Session& session, const Target& target) {
+  for (const Row& column : session.query("SHOW COLUMNS FROM " + target.sql_name)) {
+    const auto name_of = [](const TargetColumn& loaded) { return loaded.column.name; };
+    const std::string extra = lower(text_at(column, 5));
+    if (text_at(column, 2) == "NO" && !column.at(4) && !extra.contains("auto_increment") &&
+        !extra.contains("generated") && !std::ranges::contains(target.columns, text_at(column, 0), name_of))
+      return true;
+  }
+  return !session.query("SELECT 1 FROM information_schema.views WHERE " + target.in_catalog).empty();
+}
 
 /// What the ways of loading share: the columns, and references among the table's own rows.
 class MySqlLoader : public Loader {
@@ -25,14 +46,14 @@ class MySqlLoader : public Loader {
     checks_deferred_ = load_.action == Action::kInsert && load_.target.refers_to_itself &&
                        text_at(session_.query("SELECT @@foreign_key_checks").at(0), 0) == "1";
     if (!checks_deferred_) return;
-    orphans_before_ = count_orphans();
+    orphans_before_ = count_orphans("");
     session_.query("SET foreign_key_checks = 0");
   }
 
   void finish() override {
     if (!checks_deferred_) return;
     session_.query("SET foreign_key_checks = 1");
-    for (const auto& [constraint, orphans] : count_orphans()) {
+    for (const auto& [constraint, orphans] : count_orphans("LOCK IN SHARE MODE")) {
       if (orphans > orphans_before_[constraint])
         fail(ErrorKind::kData, "The foreign key constraint '{}' fails for {} of the rows.", constraint,
              orphans - orphans_before_[constraint]);
@@ -47,8 +68,9 @@ class MySqlLoader : public Loader {
   std::vector<ValueForm> forms_;
 
  private:
-  // For each of the table's references, the rows that refer to nothing. The rows referred to stay locked.
-  std::map<std::string, int64_t> count_orphans() {
+  // For each of the table's references, the rows that refer to nothing. A lock would keep the table's writers out, so
+  // only the count just before the commit takes one.
+  std::map<std::string, int64_t> count_orphans(std::string_view lock) {
     std::map<std::string, std::vector<Row>> references;
     for (Row& row : session_.query(
              fmt::format("SELECT constraint_name, column_name, referenced_table_schema, referenced_table_name, "
@@ -65,13 +87,13 @@ class MySqlLoader : public Loader {
         matches += fmt::format(" AND c.{} = p.{}", dialect_.quote(text_at(part, 1)), dialect_.quote(text_at(part, 4)));
         unmatched += fmt::format(" AND c.{} IS NOT NULL", dialect_.quote(text_at(part, 1)));
       }
-      orphans[constraint] = std::stoll(text_at(
-          session_
-              .query(fmt::format("SELECT COUNT(*) FROM {} c LEFT JOIN {}.{} p ON {} WHERE {} LOCK IN SHARE MODE",
-                                 load_.target.sql_name, dialect_.quote(text_at(parts.front(), 2)),
-                                 dialect_.quote(text_at(parts.front(), 3)), matches, unmatched))
-              .at(0),
-          0));
+      orphans[constraint] = std::stoll(
+          text_at(session_
+                      .query(fmt::format("SELECT COUNT(*) FROM {} c LEFT JOIN {}.{} p ON {} WHERE {} {}",
+                                         load_.target.sql_name, dialect_.quote(text_at(parts.front(), 2)),
+                                         dialect_.quote(text_at(parts.front(), 3)), matches, unmatched, lock))
+                      .at(0),
+                  0));
     }
     return orphans;
   }
@@ -114,7 +136,8 @@ class LoadDataLoader final : public MySqlLoader {
 class StatementLoader final : public MySqlLoader {
  public:
   StatementLoader(Session& session, const Dialect& dialect, const TypeRules& rules, Load load)
-      : MySqlLoader(session, dialect, rules, std::move(load)) {
+      : MySqlLoader(session, dialect, rules, std::move(load)),
+        largest_packet_(std::stoull(text_at(session.query("SELECT @@max_allowed_packet").at(0), 0))) {
     if (load_.action == Action::kUpdate || load_.action == Action::kCall) {
       session_.allow_several_statements();
       return;
@@ -123,10 +146,18 @@ class StatementLoader final : public MySqlLoader {
     if (load_.action != Action::kUpsert) return;
     // Newer servers warn about VALUES().
     const bool alias = session_.has_row_aliases();
+    const auto given = [&](size_t i) { return fill(alias ? "ladle_new.{}" : "VALUES({})", names_[i]); };
     std::vector<std::string> assignments;
     assignments.reserve(names_.size());
-    for (const std::string& name : names_)
-      assignments.push_back(name + " = " + fill(alias ? "ladle_new.{}" : "VALUES({})", name));
+    for (size_t i = 0; i < names_.size(); ++i) assignments.push_back(names_[i] + " = " + given(i));
+    // The server updates the row that any unique key finds. If that has another update key, an overflow stops it.
+    if (load_.key_is_unique() && (load_.target.unique_keys.size() > 1 || (load_.target.traits & kHasPrefixKey) != 0)) {
+      std::string is_same = "TRUE";
+      for (const size_t i : load_.key)
+        is_same += fmt::format(" AND {}.{} = {}", load_.target.sql_name, names_[i], given(i));
+      assignments.front() = fmt::format("{0} = IF({1} + (({2}) IS NOT TRUE), {3}, {3})", names_.front(), kOtherKeyMark,
+                                        is_same, given(0));
+    }
     tail_ = fmt::format("{} ON DUPLICATE KEY UPDATE {}", alias ? " AS ladle_new" : "", join(assignments, ", "));
   }
 
@@ -153,10 +184,17 @@ class StatementLoader final : public MySqlLoader {
   }
 
   LoadCounts load(const EncodedRows& rows) override {
+    const size_t room = largest_packet_ - std::min(largest_packet_, head_.size() + tail_.size() + kPacketOverhead);
     LoadCounts counts;
     for (size_t first = 0, end = 0; first < rows.count(); first = end) {
-      for (end = first + 1; end < rows.count() && rows.range(first, end + 1).size() <= kStatementBytes;) ++end;
+      for (end = first + 1; end < rows.count() && rows.range(first, end + 1).size() <= std::min(room, kStatementBytes);)
+        ++end;
       const std::string_view body = rows.range(first, end);
+      // The server would answer by closing the connection.
+      if (body.size() > room) {
+        fail(ErrorKind::kData, "As SQL the row takes {} bytes, and MySQL's max_allowed_packet is {}. Raise that.",
+             with_commas(std::ssize(body)), with_commas(static_cast<int64_t>(largest_packet_)));
+      }
       counts +=
           run(fmt::format("{}{}{}", head_, body.substr(0, body.size() - 1), tail_), static_cast<int64_t>(end - first));
     }
@@ -164,8 +202,17 @@ class StatementLoader final : public MySqlLoader {
   }
 
  private:
+  std::vector<Session::Change> change(const std::string& sql) {
+    try {
+      return session_.change(sql);
+    } catch (const Error& error) {
+      if (!std::string_view(error.what()).contains(fmt::format("({} + ", kOtherKeyMark))) throw;
+      fail(ErrorKind::kData, "MySQL: Duplicate entry: a row with another update key has this value of a unique key.");
+    }
+  }
+
   LoadCounts run(const std::string& sql, int64_t rows) {
-    const std::vector<Session::Change> changes = session_.change(sql);
+    const std::vector<Session::Change> changes = change(sql);
     if (load_.action == Action::kUpdate) {
       const int64_t updated =
           std::ranges::count_if(changes, [](const Session::Change& change) { return change.figures[0] > 0; });
@@ -179,6 +226,7 @@ class StatementLoader final : public MySqlLoader {
     return {.inserted = inserted, .updated = rows - inserted};
   }
 
+  size_t largest_packet_;
   std::string head_;
   std::string tail_;
 };
@@ -211,8 +259,12 @@ class MySqlLoading final : public Loading {
       column.required = text_at(row, 3) == "NO" && column.sql_type.starts_with("timestamp");
     }
     std::vector<Row> parts = session_.query(fmt::format("SHOW KEYS FROM {} WHERE Non_unique = 0", table.sql_name));
-    for (Row& part : parts) part = {part.at(2), part.at(4)};
+    for (Row& part : parts) {
+      if (part.at(7)) target.traits |= kHasPrefixKey;
+      part = {part.at(2), part.at(4)};
+    }
     target.unique_keys = grouped(parts);
+    if (table.obstacle.contains("is a view")) target.can_roll_back = view_can_roll_back(target);
     return target;
   }
 
@@ -234,7 +286,8 @@ class MySqlLoading final : public Loading {
     return target;
   }
 
-  std::string type_for(const Column& column, bool in_key) const override {
+  std::string type_for(const Column& column, int in_key_of) const override {
+    const int key_length = std::min(kUsualKeyCharacters, kKeyCharacters / std::max(in_key_of, 1));
     switch (column.kind) {
       case Kind::kBoolean: return "BOOLEAN";
       case Kind::kInt32: return "INT";
@@ -253,18 +306,21 @@ class MySqlLoading final : public Loading {
       case Kind::kInstant:
       case Kind::kEpochMillis:
       case Kind::kTimestamp: return "DATETIME(6)";
-      // Compared byte by byte, keys that differed at the source still do.
-      case Kind::kString:
-        return in_key ? "VARCHAR(255) CHARACTER SET utf8mb4 COLLATE utf8mb4_bin" : "LONGTEXT CHARACTER SET utf8mb4";
-      case Kind::kBinary: return in_key ? "VARBINARY(255)" : "LONGBLOB";
+      case Kind::kString: return in_key_of > 0 ? exact_text_type(key_length) : "LONGTEXT CHARACTER SET utf8mb4";
+      case Kind::kBinary: return in_key_of > 0 ? fmt::format("VARBINARY({})", key_length) : "LONGBLOB";
     }
     std::unreachable();
+  }
+
+  bool has_type(const TargetColumn& column) override {
+    return column.collation.empty() || has_collation(column.collation.substr(column.collation.rfind(' ') + 1));
   }
 
   void begin() override { session_.query("START TRANSACTION"); }
 
   std::unique_ptr<Loader> open_loader(const Load& load) override {
-    if (load.action == Action::kInsert && session_.can_load_data())
+    // LOAD DATA makes up a value for a column that has none, where INSERT stops.
+    if (load.action == Action::kInsert && session_.can_load_data() && !lacks_required_column(session_, load.target))
       return std::make_unique<LoadDataLoader>(session_, dialect_, rules_, load);
     return std::make_unique<StatementLoader>(session_, dialect_, rules_, load);
   }
@@ -272,6 +328,30 @@ class MySqlLoading final : public Loading {
   int64_t change(const std::string& sql) override { return session_.change(sql).at(0).affected; }
 
  private:
+  bool has_collation(const std::string& name) const {
+    return session_.accepts(
+        fmt::format("SELECT CAST('' AS CHAR CHARACTER SET {}) COLLATE {}", name.substr(0, name.find('_')), name));
+  }
+
+  // Keys that differed at the source must still differ, if only by their case or by spaces at their end.
+  std::string exact_text_type(int length) const {
+    const char* collation = session_.is_mariadb() ? "utf8mb4_nopad_bin" : "utf8mb4_0900_bin";
+    return has_collation(collation) ? fmt::format("VARCHAR({}) CHARACTER SET utf8mb4 COLLATE {}", length, collation)
+                                    : fmt::format("VARBINARY({})", 4 * length);
+  }
+
+  // Its tables may be hidden from us. But only one that can roll back begins a transaction when it is opened.
+  bool view_can_roll_back(const Target& view) {
+    session_.query("SET autocommit = 0");
+    const bool opened =
+        session_.attempt("DO " + touch(view.sql_name)) == 0 ||
+        session_.attempt(fmt::format("INSERT INTO {} ({}) SELECT NULL FROM DUAL WHERE FALSE", view.sql_name,
+                                     dialect_.quote(view.columns.at(0).column.name))) == 0;
+    const bool has_begun = session_.is_in_transaction();
+    session_.query("SET autocommit = 1");
+    return has_begun || !opened;
+  }
+
   Session& session_;
   const Dialect& dialect_;
   const TypeRules& rules_;

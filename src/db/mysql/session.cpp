@@ -73,17 +73,18 @@ void Session::pin_settings() {
   const bool has_time_limit = options_.purpose != Purpose::kStatement &&
                               mysql_get_server_version(client_.get()) >= (is_mariadb() ? 100'101 : 50'708);
   const std::string_view time_limit = is_mariadb() ? ", max_statement_time = 0" : ", max_execution_time = 0";
-  query(fmt::format(
-      "SET NAMES utf8mb4, sql_select_limit = 18446744073709551615, sql_big_selects = 1, net_write_timeout = 2147483,"
-      " net_read_timeout = 2147483, wait_timeout = 2147483, sql_mode = REPLACE(@@sql_mode, 'PAD_CHAR_TO_FULL_LENGTH', "
-      "''){}",
-      has_time_limit ? time_limit : ""));
-  if (options_.purpose != Purpose::kLoad) return;
-  // Rounding a decimal is only a note, and an id of 0 would be renumbered.
+  // Where autocommit is off by default, the locks of a first look at the catalog would last for the whole job.
   query(
-      "SET sql_notes = 1, sql_mode = CONCAT(REPLACE(REPLACE(@@sql_mode, 'NO_BACKSLASH_ESCAPES', ''), "
-      "'EMPTY_STRING_IS_NULL', ''),"
-      " ',STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO')");
+      fmt::format("SET NAMES utf8mb4, autocommit = 1, sql_select_limit = 18446744073709551615, sql_big_selects = 1, "
+                  "net_write_timeout = {0}, net_read_timeout = {0}, wait_timeout = {0},"
+                  " sql_mode = REPLACE(@@sql_mode, 'PAD_CHAR_TO_FULL_LENGTH', ''){1}",
+                  kLongestTimeout, has_time_limit ? time_limit : ""));
+  if (options_.purpose != Purpose::kLoad) return;
+  // Rounding a decimal is only a note.
+  query(
+      fmt::format("SET sql_notes = 1, sql_mode = CONCAT(REPLACE(REPLACE(@@sql_mode, 'NO_BACKSLASH_ESCAPES', ''), "
+                  "'EMPTY_STRING_IS_NULL', ''), ',STRICT_ALL_TABLES{}')",
+                  options_.zero_may_ask_for_id ? "" : ",NO_AUTO_VALUE_ON_ZERO"));
 }
 
 ConnectOptions Session::same_server() const {
@@ -108,6 +109,8 @@ void Session::fail_with(unsigned code, std::string_view message) const {
   const bool data = family == "01" || family == "22" || family == "23" || family == "45" ||
                     code == ER_TRUNCATED_WRONG_VALUE_FOR_FIELD || code == ER_NO_PARTITION_FOR_GIVEN_VALUE ||
                     code == kCheckViolated;
+  if (code == ER_NO_DEFAULT_FOR_FIELD || code == ER_NO_DEFAULT_FOR_VIEW_FIELD)
+    fail(ErrorKind::kUsage, "MySQL: {}, and the rows have no value for it.", without_row_number(message));
   const ErrorKind kind = data ? ErrorKind::kData : ErrorKind::kUsage;
   fail(transient ? ErrorKind::kTransient : kind, "MySQL: {}.", without_row_number(message));
 }

@@ -11,6 +11,9 @@
 
 namespace ladle::db::mysql {
 
+/// In seconds, the most that every server takes for a limit on its waiting for us.
+inline constexpr int kLongestTimeout = 2'147'483;
+
 /// One logged-in connection to MySQL or MariaDB, with the settings that affect how values travel pinned.
 class Session {
  public:
@@ -28,6 +31,8 @@ class Session {
   unsigned attempt(const std::string& sql);
   /// Whether the server would run `sql`.
   bool accepts(const std::string& sql);
+  /// Whether the user may read some column of the table.
+  bool may_read(const std::string& table) { return accepts("SELECT 1 FROM " + table); }
   /// The message for the last failure.
   std::string last_error() const { return mysql_error(client_.get()); }
   std::string literal(std::string_view text);
@@ -42,6 +47,9 @@ class Session {
   void allow_several_statements() { mysql_set_server_option(client_.get(), MYSQL_OPTION_MULTI_STATEMENTS_ON); }
   bool has_row_aliases() const { return !is_mariadb() && mysql_get_server_version(client_.get()) >= 80'019; }
   bool can_load_data();
+  /// Whether a table that can roll back has been used since the last commit.
+  bool is_in_transaction() const { return (client_->server_status & SERVER_STATUS_IN_TRANS) != 0; }
+  bool has_warnings() const { return mysql_warning_count(client_.get()) > 0; }
   /// As `change`, for a LOAD DATA LOCAL whose file is `rows`. Returns how many rows it took.
   int64_t load_data(const std::string& sql, std::string_view rows);
 

@@ -4,6 +4,9 @@
 
 #include <algorithm>
 #include <chrono>
+#include <thread>
+
+#include "core/setback.h"
 
 namespace ladle::db::mysql {
 namespace {
@@ -13,6 +16,7 @@ using StartOthers = std::function<void()>;
 
 // Under thousands of commits a second, a few attempts in a hundred fall between two of them.
 constexpr auto kTimeForAttempts = std::chrono::seconds(2);
+constexpr auto kBetweenLulls = std::chrono::milliseconds(20);
 constexpr int kLockWaitSeconds = 1;
 
 void start_all(Sessions sessions, const StartOthers& start_others) {
@@ -49,24 +53,39 @@ bool start_without_locks(Sessions sessions, const StartOthers& start_others) {
   return false;
 }
 
+// The rows that the whole server has written. MySQL's handler calls would count those of its temporary tables too.
+std::vector<Row> rows_written(Session& session) {
+  return session.query(fmt::format("SHOW GLOBAL STATUS WHERE Variable_name IN ({})",
+                                   session.is_mariadb()
+                                       ? "'Handler_write', 'Handler_update', 'Handler_delete'"
+                                       : "'Innodb_rows_inserted', 'Innodb_rows_updated', 'Innodb_rows_deleted'"));
+}
+
+// Each table is seen without an open writer, and no row is written from before that until the snapshots have begun.
+TableLock start_in_a_lull(Session& holder, std::span<const std::string> tables, const std::function<void()>& start) {
+  const auto deadline = std::chrono::steady_clock::now() + kTimeForAttempts;
+  while (std::chrono::steady_clock::now() < deadline) {
+    const std::vector<Row> before = rows_written(holder);
+    for (const std::string& table : tables) {
+      if (const TableLock lock = lock_briefly(holder, table); lock != TableLock::kGranted) return lock;
+    }
+    start();
+    if (!before.empty() && rows_written(holder) == before) return TableLock::kGranted;
+    std::this_thread::sleep_for(kBetweenLulls);
+  }
+  return TableLock::kBusy;
+}
+
 std::string start_under_lock(Sessions sessions, std::span<const std::string> tables, const StartOthers& start_others) {
   try {
-    // Starting a transaction releases a session's table locks, so another holds them until it is closed.
+    // Starting a transaction releases a session's table locks, so another holds them.
     Session holder(sessions.front()->same_server());
-    holder.query(fmt::format("SET lock_wait_timeout = {}", kLockWaitSeconds));
-    // However long other machines take, and even if this process is suspended.
-    if (start_others) holder.query(fmt::format("SET wait_timeout = {}", kLockWaitSeconds));
-    const unsigned refusal = holder.attempt(fmt::format("LOCK TABLES {} READ", join(tables, " READ, ")));
-    // Overlapping writers can starve LOCK TABLES. FLUSH makes them queue instead, and needs the RELOAD privilege.
-    if (refusal == 0 || (refusal == ER_LOCK_WAIT_TIMEOUT &&
-                         holder.attempt(fmt::format("FLUSH TABLES {} WITH READ LOCK", join(tables, ", "))) == 0)) {
-      start_all(sessions, start_others);
-      // The lock has lasted if its session has.
-      holder.query("DO 0");
-      return "";
+    const auto start = [&] { start_all(sessions, start_others); };
+    switch (tables.size() == 1 ? lock_briefly(holder, tables.front(), start) : start_in_a_lull(holder, tables, start)) {
+      case TableLock::kGranted: return "";
+      case TableLock::kBusy: return "writers kept the source too busy for several connections to share a snapshot";
+      case TableLock::kDenied: break;
     }
-    if (refusal == ER_LOCK_WAIT_TIMEOUT)
-      return "writers kept the table too busy for several connections to share a snapshot";
     return fmt::format("to share a snapshot, connections need the LOCK TABLES privilege or a server with {}",
                        holder.is_mariadb() ? "log_bin" : "gtid_mode=ON");
   } catch (const Error& error) {
@@ -75,16 +94,34 @@ std::string start_under_lock(Sessions sessions, std::span<const std::string> tab
   }
 }
 
-std::string touch(const std::string& table) { return fmt::format("DO (SELECT 1 FROM {} LIMIT 0)", table); }
+// Returns the first table that it could not open.
+const std::string* first_refusal(Session& session, std::span<const std::string> tables) {
+  session.query(fmt::format("SET lock_wait_timeout = {}", kLockWaitSeconds));
+  const auto refused = std::ranges::find_if(
+      tables, [&](const std::string& table) { return session.attempt("DO " + touch(table)) != 0; });
+  return refused == tables.end() ? nullptr : &*refused;
+}
 
 }  // namespace
+
+std::string touch(const std::string& table) { return fmt::format("(SELECT 1 FROM {} LIMIT 0)", table); }
+
+TableLock lock_briefly(Session& holder, const std::string& table, const std::function<void()>& meanwhile) {
+  holder.query(fmt::format("SET lock_wait_timeout = {0}, wait_timeout = {0}", kLockWaitSeconds));
+  const unsigned refusal = holder.attempt(fmt::format("LOCK TABLES {} READ", table));
+  if (refusal == 0 && meanwhile) meanwhile();
+  // The lock has lasted if its session has.
+  holder.query("UNLOCK TABLES");
+  holder.query(fmt::format("SET lock_wait_timeout = DEFAULT, wait_timeout = {}", kLongestTimeout));
+  if (refusal == 0) return TableLock::kGranted;
+  return refusal == ER_LOCK_WAIT_TIMEOUT || refusal == ER_LOCK_DEADLOCK ? TableLock::kBusy : TableLock::kDenied;
+}
 
 void start_snapshot(Session& session) { session.query("START TRANSACTION WITH CONSISTENT SNAPSHOT"); }
 
 bool hold_tables(Session& session, std::span<const std::string> tables) {
   // A schema change that waits for the first session would make the others wait in turn, for ever.
-  session.query(fmt::format("SET lock_wait_timeout = {}", kLockWaitSeconds));
-  return std::ranges::all_of(tables, [&](const std::string& table) { return session.attempt(touch(table)) == 0; });
+  return first_refusal(session, tables) == nullptr;
 }
 
 std::string begin_snapshots(Sessions sessions, std::span<const std::string> tables, const StartOthers& start_others) {
@@ -96,7 +133,14 @@ std::string begin_snapshots(Sessions sessions, std::span<const std::string> tabl
     sessions = sessions.first(1);
     start_snapshot(*sessions.front());
   }
-  for (const std::string& table : tables) sessions.front()->query(touch(table));
+  const std::string* refused = first_refusal(*sessions.front(), tables);
+  sessions.front()->query("SET lock_wait_timeout = DEFAULT");
+  if (refused != nullptr) {
+    // A change to this table may take long, and the other tables must not stay locked while we wait for it.
+    sessions.front()->query("ROLLBACK");
+    sessions.front()->query("DO " + touch(*refused));
+    fail(Setback::kConflict, "The table {} was being altered as the reading began.", *refused);
+  }
   for (Session* other : sessions.subspan(1)) {
     if (!hold_tables(*other, tables)) return fmt::format("no more could join the snapshot ({})", other->last_error());
   }

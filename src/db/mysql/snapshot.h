@@ -17,8 +17,20 @@ namespace ladle::db::mysql {
 std::string begin_snapshots(std::span<Session* const> sessions, std::span<const std::string> tables,
                             const std::function<void()>& start_others = {});
 
-/// The two steps of that for a session which is not the first. `hold_tables` returns false if a change to the schema
-/// is already waiting.
+/// An expression that opens a table and reads no row.
+std::string touch(const std::string& table);
+
+enum class TableLock : uint8_t { kGranted, kDenied, kBusy };
+
+/// Waits for up to a second until no open transaction has written to the table, and then keeps its writers out while
+/// `meanwhile` runs. They pass the lock while it is waited for, and the server ends it after a second of our silence.
+///
+/// Two tables are never locked together: a transaction that has written to the second and goes on to the first would
+/// be rolled back as a deadlock.
+TableLock lock_briefly(Session& holder, const std::string& table, const std::function<void()>& meanwhile = {});
+
+/// The two steps of `begin_snapshots` for a session which is not the first. `hold_tables` returns false if a change to
+/// the schema is already waiting.
 void start_snapshot(Session& session);
 bool hold_tables(Session& session, std::span<const std::string> tables);
 

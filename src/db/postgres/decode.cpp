@@ -284,6 +284,11 @@ Fetch fetch_for(const ResultColumn& source, Wish wish) {
   if (oid == kBitOid && source.column.kind == Kind::kBoolean && wish.kind != Kind::kString) {
     fetch.decode = decode_bit;
     fetch.wire = source.native_type;
+  } else if (source.column.kind == Kind::kString && wish.kind == Kind::kBinary && wish.named) {
+    // As they are stored, since they may be no text that the server could convert.
+    fetch = {.column = source.column.as(Kind::kBinary), .decode = type_of(kByteaOid).decode};
+    fetch.expression = "convert_to(CASE WHEN {} IS DISTINCT FROM NULL THEN concat({}) END, getdatabaseencoding())";
+    fetch.wire = wire_form(kByteaOid, -1, true);
   } else if (!fetch.decode || wish.kind == Kind::kString) {
     fetch = {.column = source.column.as(Kind::kString), .decode = text_decoder(), .wire = source.native_type};
     if (oid == kXmlOid) {

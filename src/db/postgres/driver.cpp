@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "core/error.h"
+#include "core/pause.h"
 #include "core/setback.h"
 #include "db/postgres/decode.h"
+#include "db/postgres/fence.h"
 #include "db/postgres/heap_reader.h"
 #include "db/postgres/loading.h"
 #include "db/postgres/session.h"
@@ -17,7 +19,8 @@ namespace {
 constexpr Dialect kDialect{.postgres_syntax = true,
                            .page_start = "'({},0)'",
                            .list_databases = "SELECT datname FROM pg_database",
-                           .overriding_identity = "OVERRIDING SYSTEM VALUE"};
+                           .overriding_identity = "OVERRIDING SYSTEM VALUE",
+                           .longest_name = 63};
 constexpr int kFirstWithTidRanges = 140'000;
 constexpr int kSnapshotAttempts = 5;
 constexpr std::string_view kReadableKinds = "('r', 'p', 'v', 'm', 'f')";
@@ -36,13 +39,36 @@ std::string obstacle_of(const std::string& kind, const std::string& name) {
 std::string explain_all(const Scope& scope) {
   std::string sql;
   for (const std::string& table : scope.tables) sql += fmt::format("EXPLAIN SELECT FROM {};", table);
-  return scope.query.empty() ? sql : sql + fmt::format("EXPLAIN {};", scope.query);
+  if (!scope.query.empty()) sql += fmt::format("EXPLAIN {};", scope.query);
+  return sql + "SET LOCAL lock_timeout TO DEFAULT;";
 }
 
-// A user's query may call a function that writes.
+// A user's query may call a function that writes. While we wait for a lock we hold others, so the wait is short.
 std::string begin_reading(const Scope& scope) {
-  return fmt::format("BEGIN ISOLATION LEVEL REPEATABLE READ{};", scope.query.empty() ? " READ ONLY" : "");
+  return fmt::format("BEGIN ISOLATION LEVEL REPEATABLE READ{}; SET LOCAL lock_timeout = 250;",
+                     scope.query.empty() ? " READ ONLY" : "");
 }
+
+// A session that waits for an exclusive lock holds up all who come after it.
+class PostgresLookout final : public Lookout {
+ public:
+  /// `readers` lists their processes.
+  PostgresLookout(const ConnectOptions& options, const std::string& readers)
+      : session_(options),
+        waited_for_(
+            fmt::format("WITH l AS (TABLE pg_locks) SELECT FROM l w JOIN l h USING (database, relation)"
+                        " WHERE NOT w.granted AND w.mode = 'AccessExclusiveLock' AND h.granted AND h.pid IN ({})",
+                        readers)),
+        end_(fmt::format("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE pid IN ({})", readers)) {}
+
+  bool sees_a_waiter() override { return !session_.query(waited_for_).empty(); }
+  void end_readers() override { session_.execute(end_); }
+
+ private:
+  Session session_;
+  std::string waited_for_;
+  std::string end_;
+};
 
 class PostgresConnection final : public Connection, public PagedConnection, public Sharing {
  public:
@@ -65,6 +91,24 @@ class PostgresConnection final : public Connection, public PagedConnection, publ
         fmt::format("SELECT relname FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace WHERE relkind IN {} "
                     "AND nspname = {} ORDER BY 1",
                     all ? kReadableKinds : "('r', 'p')", schema.empty() ? own_schemas : session_.literal(schema))));
+  }
+
+  std::vector<Descent> list_descents(const std::string& schema) override {
+    std::vector<Descent> descents;
+    for (const Row& row : query(fmt::format(
+             "WITH RECURSIVE descent (low, high) AS (SELECT inhrelid, inhparent FROM pg_inherits UNION"
+             " SELECT low, inhparent FROM descent JOIN pg_inherits ON inhrelid = high)"
+             " SELECT l.relname, h.relname, low, EXISTS (SELECT FROM pg_attribute WHERE attrelid = low AND attnum > 0"
+             " AND NOT attisdropped AND attname NOT IN (SELECT attname FROM pg_attribute WHERE attrelid = high))"
+             " FROM descent JOIN pg_class l ON l.oid = low JOIN pg_class h ON h.oid = high"
+             " JOIN pg_namespace n ON n.oid = l.relnamespace AND n.oid = h.relnamespace WHERE nspname = {}",
+             schema.empty() ? "current_schema()" : session_.literal(schema)))) {
+      descents.push_back({.table = text_at(row, 0),
+                          .ancestor = text_at(row, 1),
+                          .has_more_columns = text_at(row, 3) == "t",
+                          .without = "tableoid <> " + text_at(row, 2)});
+    }
+    return descents;
   }
 
   std::optional<Table> find_table(const std::string& schema, const std::string& name) override {
@@ -157,6 +201,13 @@ class PostgresConnection final : public Connection, public PagedConnection, publ
     });
   }
 
+  std::unique_ptr<Lookout> open_lookout(const Scope& /*scope*/, std::span<Connection* const> readers) const override {
+    std::vector<std::string> processes;
+    for (const Connection* reader : readers)
+      processes.push_back(dynamic_cast<const PostgresConnection&>(*reader).session_.process());
+    return std::make_unique<PostgresLookout>(session_.same_server(), join(processes, ", "));
+  }
+
   ConnectOptions address() const override { return session_.for_other_machines(); }
 
   Invitation invite(const Scope& scope, int wanted) override {
@@ -171,10 +222,8 @@ class PostgresConnection final : public Connection, public PagedConnection, publ
   }
 
   std::string accept(const Invitation& invitation, int /*guest*/) override {
-    // A schema change that waits for the host's locks would make us wait in turn, for ever.
-    session_.execute(fmt::format("{}SET TRANSACTION SNAPSHOT {}; SET LOCAL lock_timeout = '2s';{}",
-                                 begin_reading(invitation.scope), session_.literal(invitation.token),
-                                 explain_all(invitation.scope)));
+    session_.execute(fmt::format("{}SET TRANSACTION SNAPSHOT {};{}", begin_reading(invitation.scope),
+                                 session_.literal(invitation.token), explain_all(invitation.scope)));
     session_.set_savepoint();
     return "";
   }
@@ -197,6 +246,7 @@ class PostgresConnection final : public Connection, public PagedConnection, publ
     return open_heap(session_, table, select, fetches);
   }
 
+  std::unique_ptr<Fence> fence() override { return make_fence(*this, session_.same_server().stop); }
   std::unique_ptr<Loading> loading() override { return make_loading(session_, kDialect); }
   void interrupt() noexcept override { session_.interrupt(); }
 
@@ -215,9 +265,22 @@ class PostgresConnection final : public Connection, public PagedConnection, publ
     return std::ranges::count_if(relations, [](const Row& row) { return text_at(row, 3) == "t"; });
   }
 
+  // A table that is being altered may stay locked for long, and meanwhile we must hold no other.
+  std::vector<Row> begin_and_lock(const std::string& begin) {
+    while (true) {
+      try {
+        return lock_relations(begin);
+      } catch (const Setback& setback) {
+        if (setback.cause() != Setback::kConflict) throw;
+      }
+      session_.execute("ROLLBACK");
+      pause_for(std::chrono::milliseconds(500), session_.same_server().stop);
+    }
+  }
+
   // The snapshot comes before the locks, and a table that is truncated, rewritten or swapped in between reads as empty.
   bool lock_unchanged_tables(const std::string& begin) {
-    const std::vector<Row> relations = lock_relations(begin);
+    const std::vector<Row> relations = begin_and_lock(begin);
     held_.tables = count_tables(relations);
     held_.has_descendants = std::ranges::any_of(relations, [](const Row& row) { return text_at(row, 2) == "t"; });
     return std::ranges::all_of(relations, [](const Row& row) { return text_at(row, 1) == "t"; });

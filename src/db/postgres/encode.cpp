@@ -9,14 +9,6 @@
 namespace ladle::db::postgres {
 namespace {
 
-constexpr uint32_t kInt2Oid = 21;
-constexpr uint32_t kInt4Oid = 23;
-constexpr uint32_t kOidOid = 26;
-constexpr uint32_t kCharOid = 1042;
-constexpr uint32_t kVarcharOid = 1043;
-constexpr uint32_t kJsonOid = 114;
-constexpr uint32_t kJsonbOid = 3802;
-
 uint32_t oid_of(const TargetColumn& column) { return column.native_type >> 32; }
 
 template <class Wire>
@@ -79,10 +71,6 @@ int64_t cents_of(std::string_view text, int scale) {
       .value;
 }
 
-std::string uuid_digits(std::string_view text) {
-  return replace_all(replace_all(replace_all(text, "-", ""), "{", ""), "}", "");
-}
-
 char* put_uuid(char* to, std::string_view text) {
   const std::string digits = uuid_digits(text);
   const auto half = [&](size_t at) {
@@ -142,35 +130,8 @@ Converter text_form(const TargetColumn& target) {
 
 }  // namespace
 
-TargetColumn describe_target(std::string name, uint32_t oid, int32_t modifier, int money_scale) {
-  TargetColumn target{.column = describe_type(std::move(name), oid, modifier, money_scale).column,
-                      .native_type = wire_form(oid, modifier, false)};
-  Column& column = target.column;
-  if (column.kind == Kind::kInt32) column.kind = Kind::kInt64;
-  if (column.kind == Kind::kDecimal) column.kind = Kind::kNumberText;
-  if (oid == kNumericOid) std::tie(column.precision, column.scale) = numeric_size(modifier);
-  if (oid == kInt2Oid) std::tie(target.least, target.greatest) = std::pair(INT16_MIN, INT16_MAX);
-  if (oid == kInt4Oid) std::tie(target.least, target.greatest) = std::pair(INT32_MIN, INT32_MAX);
-  if (oid == kOidOid) std::tie(target.least, target.greatest) = std::pair(0, UINT32_MAX);
-  if (column.is_temporal() && modifier >= 0) target.fraction_digits = modifier;
-  if ((oid == kCharOid || oid == kVarcharOid) && modifier >= 4) target.most_characters = modifier - 4;
-  if (oid == kNameOid) target.most_bytes = 63;
-  target.padded = oid == kCharOid;
-  if (oid == kUuidOid) {
-    target.check = [](std::string_view text) {
-      const std::string digits = uuid_digits(text);
-      return digits.size() == 32 && digits.find_first_not_of("0123456789abcdefABCDEF") == std::string::npos
-                 ? ""
-                 : "is not a UUID";
-    };
-  } else if (oid == kMoneyOid) {
-    target.check = [money_scale](std::string_view text) {
-      const auto number = parse_numeral(text);
-      const auto cents = number ? to_unscaled(*number, 19, money_scale, Rounding::kHalfUp) : std::nullopt;
-      return cents && cents->value >= INT64_MIN && cents->value <= INT64_MAX ? "" : "is out of range";
-    };
-  }
-  return target;
+std::string uuid_digits(std::string_view text) {
+  return replace_all(replace_all(replace_all(text, "-", ""), "{", ""), "}", "");
 }
 
 bool all_have_binary_forms(std::span<const TargetColumn> columns) {
@@ -191,6 +152,22 @@ RowEncoder text_encoder(std::span<const TargetColumn> columns) {
     encoder.add_value(i, text_form(columns[i]));
     encoder.add_constant(i + 1 < columns.size() ? "\t" : "\n");
   }
+  return encoder;
+}
+
+RowEncoder values_encoder(std::span<const TargetColumn> columns) {
+  // An escape string takes COPY's escapes. That of a quote depends on backslash_quote, so it becomes a code.
+  const Converter as_literal = bytes_encoder(2, 3, [](char* to, std::string_view text) {
+    to = put(to, "E'");
+    for (const char c : text) to = c == '\'' ? put(to, "047") : put(to, {&c, 1});
+    return put(to, "'");
+  });
+  RowEncoder encoder("NULL");
+  for (size_t i = 0; i < columns.size(); ++i) {
+    encoder.add_constant(i == 0 ? "(" : ",");
+    encoder.add_value(i, then(text_form(columns[i]), as_literal));
+  }
+  encoder.add_constant("),");
   return encoder;
 }
 

@@ -5,16 +5,26 @@
 #include "db/loading.h"
 #include "db/row_encoder.h"
 
-/// Rows for COPY FROM.
+/// Rows for COPY FROM and for statements.
 namespace ladle::db::postgres {
 
-/// What a column of a type can hold. The arguments are describe_type's.
-TargetColumn describe_target(std::string name, uint32_t oid, int32_t modifier, int money_scale);
+inline constexpr uint32_t kInt2Oid = 21;
+inline constexpr uint32_t kInt4Oid = 23;
+inline constexpr uint32_t kOidOid = 26;
+inline constexpr uint32_t kJsonOid = 114;
+inline constexpr uint32_t kCharOid = 1042;
+inline constexpr uint32_t kVarcharOid = 1043;
+inline constexpr uint32_t kJsonbOid = 3802;
+
+/// Without its dashes and braces.
+std::string uuid_digits(std::string_view text);
 
 /// COPY takes one form for all columns, and only the server can parse the text of a type that we have no encoder for.
 bool all_have_binary_forms(std::span<const TargetColumn> columns);
 
 RowEncoder binary_encoder(std::span<const TargetColumn> columns);
 RowEncoder text_encoder(std::span<const TargetColumn> columns);
+/// Rows for a VALUES list, in which each value is text. Each ends in a comma.
+RowEncoder values_encoder(std::span<const TargetColumn> columns);
 
 }  // namespace ladle::db::postgres

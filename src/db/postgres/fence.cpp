@@ -19,21 +19,41 @@ class PostgresFence final : public Fence {
     has_version_10_ = text_at(server, 1) == "t";
   }
 
-  Clock read_clock(const Column& check) override {
-    // A column without a zone holds the time of whichever zone its writer's session has.
-    const Row clock =
-        one_row(check.kind == Kind::kInstant
-                    ? "SELECT now(), now(), now()"
-                    : "SELECT now(), localtimestamp, least(localtimestamp, now() AT TIME ZONE 'UTC', now() AT TIME ZONE"
-                      " (SELECT reset_val FROM pg_settings WHERE name = 'TimeZone'))");
+  Clock read_clock(bool for_instants) override {
+    // A column without a zone is most often written in the session's zone or the server's.
+    const Row clock = one_row(
+        for_instants
+            ? "SELECT now()"
+            : "SELECT now(), localtimestamp, now() AT TIME ZONE 'UTC', (SELECT min(later) FROM (SELECT now() AT"
+              " TIME ZONE zone AS here, (now() + '1h') AT TIME ZONE zone - '1h'::interval AS later FROM"
+              " pg_settings, unnest(ARRAY[setting, reset_val]) zone WHERE name = 'TimeZone') t WHERE later < here)");
     instant_ = text_at(clock, 0);
-    return {.now = text_at(clock, 1), .earliest = is_standby_ ? std::nullopt : clock.at(2)};
+    if (for_instants) return {.now = instant_, .is_writers = !is_standby_};
+    return {.now = text_at(clock, 1), .put_back_to = clock.at(3), .utc = clock.at(2), .is_writers = !is_standby_};
+  }
+
+  Counter read_counter(const FenceRequest& request) override {
+    const std::string sequences = sequences_of(relations_of(request.rows), connection_.literal(request.column, {}));
+    if (!has_version_10_) return {.exists = !connection_.query(sequences).empty()};
+    // A session keeps the ids of its cache for as long as it lives.
+    const Row facts = one_row(fmt::format(
+        "SELECT count(*) > 0, min(CASE WHEN has_sequence_privilege(seqrelid, 'SELECT, USAGE') AND NOT "
+        "pg_is_in_recovery()"
+        " THEN coalesce(pg_sequence_last_value(seqrelid), seqmin - 1::numeric) END), bool_or(seqincrement <> 1),"
+        " bool_or(seqcache > 1) AND (pg_is_in_recovery() OR EXISTS (SELECT FROM pg_stat_activity WHERE datid = {} AND"
+        " usesysid IS NOT NULL AND pid <> pg_backend_pid() AND application_name <> '{}'))"
+        " FROM pg_sequence WHERE seqrelid IN ({})",
+        kThisDatabase, kReaderName, sequences));
+    Counter counter{.exists = text_at(facts, 0) == "t", .last = parse_integer<Int128>(text_at(facts, 1))};
+    if (text_at(facts, 2) == "t") counter.disorder = "its sequence's INCREMENT leaves the ids between to the writers";
+    if (text_at(facts, 3) == "t") counter.disorder = "its sequence's CACHE gives each session ids of its own";
+    return counter;
   }
 
   Clearance wait(const FenceRequest& request) override {
     if (is_standby_) return wait_on_standby(request);
     const std::string relations = relations_of(request.rows);
-    Clearance clearance = reach_of_fence(relations, request.is_time);
+    Clearance clearance{.blind_spot = is_written_elsewhere(relations) ? "the rows are written on another server" : ""};
     const std::string sql = request.is_time ? older_transactions() : writers_of(relations);
     std::vector<Row> open = connection_.query(sql);
     const auto all_ended = [&] {
@@ -59,27 +79,11 @@ class PostgresFence final : public Fence {
     return text_at(locked, 0);
   }
 
-  // Those that the relations own, or name in a default.
-  static std::string sequences_of(const std::string& relations) {
-    return fmt::format(
-        "SELECT oid FROM pg_class WHERE relkind = 'S' AND oid IN ("
-        "SELECT objid FROM pg_depend WHERE refclassid = 'pg_class'::regclass AND refobjid IN ({0}) UNION ALL"
-        " SELECT refobjid FROM pg_depend JOIN pg_attrdef d ON classid = 'pg_attrdef'::regclass AND objid = d.oid"
-        " WHERE adrelid IN ({0}))",
-        relations);
-  }
-
-  Clearance reach_of_fence(const std::string& relations, bool is_time) {
-    if (!has_version_10_) return {};
-    const Row facts =
-        one_row(fmt::format("SELECT EXISTS (SELECT FROM pg_class WHERE oid IN ({0}) AND relkind = 'f')"
-                            " OR EXISTS (SELECT FROM pg_subscription_rel WHERE srrelid IN ({0})),"
-                            " EXISTS (SELECT FROM pg_sequence WHERE seqcache > 1 AND seqrelid IN ({1}))",
-                            relations, sequences_of(relations)));
-    if (text_at(facts, 0) == "t") return {.proof = Proof::kLittle, .limit = "the rows are written on another server"};
-    if (!is_time && text_at(facts, 1) == "t")
-      return {.proof = Proof::kLittle, .limit = "a sequence with a CACHE hands out ids in no order"};
-    return {};
+  bool is_written_elsewhere(const std::string& relations) {
+    std::string sql = fmt::format("SELECT FROM pg_class WHERE oid IN ({}) AND relkind = 'f'", relations);
+    if (has_version_10_)
+      sql += fmt::format(" UNION ALL SELECT FROM pg_subscription_rel WHERE srrelid IN ({})", relations);
+    return !connection_.query(sql).empty();
   }
 
   // Taking an id locks its sequence until the transaction ends. A table with no sequence of its own may share any.
@@ -125,7 +129,7 @@ class PostgresFence final : public Fence {
     };
     const int64_t next = end_of_snapshot("xmax");
     int64_t oldest = 0;
-    Clearance clearance{.proof = Proof::kLittle, .limit = "a standby does not see all of the primary's transactions"};
+    Clearance clearance{.blind_spot = "a standby does not see all of the primary's transactions"};
     if (poll(request.patience, stop_, [&] { return (oldest = end_of_snapshot("xmin")) >= next; })) return clearance;
     clearance.doubt = fmt::format("transaction {} of the primary", oldest);
     clearance.open = {std::to_string(next)};
@@ -142,6 +146,16 @@ class PostgresFence final : public Fence {
 };
 
 }  // namespace
+
+std::string sequences_of(const std::string& relations, const std::string& column) {
+  return fmt::format(
+      "SELECT oid FROM pg_class WHERE relkind = 'S' AND oid IN (WITH a AS (SELECT attrelid, attnum FROM pg_attribute"
+      " WHERE attrelid IN ({}) AND attname = {}) SELECT objid FROM pg_depend JOIN a ON refclassid ="
+      " 'pg_class'::regclass AND refobjid = attrelid AND refobjsubid = attnum UNION ALL"
+      " SELECT refobjid FROM pg_depend JOIN pg_attrdef d ON classid = 'pg_attrdef'::regclass AND objid = d.oid"
+      " JOIN a ON adrelid = attrelid AND adnum = attnum)",
+      relations, column);
+}
 
 std::unique_ptr<Fence> make_fence(Connection& connection, const std::stop_token& stop) {
   return std::make_unique<PostgresFence>(connection, stop);

@@ -5,6 +5,8 @@
 #include "core/error.h"
 #include "db/postgres/decode.h"
 #include "db/postgres/encode.h"
+#include "db/postgres/fence.h"
+#include "db/postgres/target_types.h"
 
 namespace ladle::db::postgres {
 namespace {
@@ -21,7 +23,8 @@ constexpr std::string_view kBinaryTrailer = "\xFF\xFF";
 constexpr std::string_view kScratch = "pg_temp.ladle_rows";
 
 /// COPY puts the rows straight into the table where that is all there is to do. Otherwise it puts them into a temporary
-/// table, and one statement applies them from there.
+/// table, and one statement applies them from there. For a role that may not make one, they are in the statement
+/// itself.
 class CopyLoader final : public Loader {
  public:
   CopyLoader(Session& session, const Dialect& dialect, Load load)
@@ -29,15 +32,17 @@ class CopyLoader final : public Loader {
         dialect_(dialect),
         load_(std::move(load)),
         target_(load_.target),
-        binary_(all_have_binary_forms(target_.columns)) {
+        direct_(load_.action == Action::kInsert && (target_.traits & kRefusesCopy) == 0 && !target_.refers_to_itself),
+        inline_(!direct_ &&
+                text_at(session.query("SELECT has_database_privilege(current_database(), 'TEMP')").at(0), 0) == "f"),
+        binary_(!inline_ && all_have_binary_forms(target_.columns)) {
     for (const TargetColumn& column : target_.columns) {
       names_.push_back(dialect.quote(column.column.name));
       fields_.push_back("s." + names_.back());
       if (!binary_ && column.native_type >> 32 == kMoneyOid && column.column.kind == Kind::kNumberText)
         session_.execute("SET LOCAL lc_monetary = 'C'");
     }
-    direct_ = load_.action == Action::kInsert && (target_.traits & kRefusesCopy) == 0 && !target_.refers_to_itself;
-    if (direct_) return;
+    if (direct_ || inline_) return;
     std::vector<std::string> definitions;
     definitions.reserve(target_.columns.size());
     for (const TargetColumn& column : target_.columns)
@@ -47,32 +52,43 @@ class CopyLoader final : public Loader {
   }
 
   RowEncoder make_encoder() const override {
+    if (inline_) return values_encoder(target_.columns);
     return binary_ ? binary_encoder(target_.columns) : text_encoder(target_.columns);
   }
 
   LoadCounts load(const EncodedRows& rows) override {
     const auto count = static_cast<int64_t>(rows.count());
+    if (inline_) return apply(as_values(rows), count);
     const std::string into =
         direct_ ? fmt::format("{} ({})", target_.sql_name, join(names_, ", ")) : std::string(kScratch);
     const int64_t copied =
         session_.copy_in(fmt::format("COPY {} FROM STDIN{}", into, binary_ ? " (FORMAT binary)" : ""),
                          {binary_ ? kBinaryHeader : "", rows.all(), binary_ ? kBinaryTrailer : ""});
-    if (direct_) check_taken(copied, count);
+    if (direct_) return inserted(copied, count);
     // References are checked when a statement ends, so one statement has to insert all such rows.
     if (load_.action == Action::kInsert && target_.refers_to_itself) held_back_ += count;
-    if (direct_ || held_back_ > 0) return {.inserted = count};
-    const LoadCounts counts = apply(count);
+    if (held_back_ > 0) return {.inserted = count};
+    const LoadCounts counts = apply(kScratch, count);
     session_.execute(fmt::format("TRUNCATE {}", kScratch));
     return counts;
   }
 
   void finish() override {
-    if (held_back_ > 0) apply(held_back_);
+    if (held_back_ > 0) check_all_taken(apply(kScratch, held_back_).inserted, held_back_);
   }
 
  private:
-  void check_taken(int64_t taken, int64_t sent) const {
-    if ((target_.traits & kRoutesRows) == 0) check_all_taken(taken, sent);
+  LoadCounts inserted(int64_t taken, int64_t sent) const {
+    return count_inserted(load_, (target_.traits & kRoutesRows) != 0 ? sent : taken, sent);
+  }
+
+  // Like the temporary table, it has a `ctid` that rises from row to row.
+  std::string as_values(const EncodedRows& rows) const {
+    std::string list;
+    for (size_t i = 0; i < names_.size(); ++i)
+      list += fmt::format("column{}::text::{} AS {}, ", i + 1, target_.columns[i].sql_type, names_[i]);
+    return fmt::format("(SELECT {}row_number() OVER () AS ctid FROM (VALUES {}) v)", list,
+                       rows.all().substr(0, rows.all().size() - 1));
   }
 
   std::string insert_from(std::string_view rows) const {
@@ -88,25 +104,26 @@ class CopyLoader final : public Loader {
   }
 
   // The start of a WITH clause, and the name for the last record of each key with the count of those it stands for.
-  std::pair<std::string, std::string> last_records() {
+  std::pair<std::string, std::string> last_records(std::string_view rows) {
     std::vector<std::string> parts;
     parts.reserve(load_.key.size());
     for (const size_t i : load_.key) parts.push_back(fields_[i]);
     const std::string key = join(parts, ", ");
     const std::string select = "s.*, ctid::text AS ladle_place";
     // Keys rarely repeat, and looking costs a fraction of the sort.
-    if (session_.query(fmt::format("SELECT FROM {} s GROUP BY {} HAVING count(*) > 1 LIMIT 1", kScratch, key)).empty())
-      return {"WITH", fmt::format("(SELECT {}, 1 AS ladle_records FROM {} s) s", select, kScratch)};
+    if (!inline_ &&
+        session_.query(fmt::format("SELECT FROM {} s GROUP BY {} HAVING count(*) > 1 LIMIT 1", rows, key)).empty())
+      return {"WITH", fmt::format("(SELECT {}, 1 AS ladle_records FROM {} s) s", select, rows)};
     // A key that holds a NULL matches nothing, not even its like.
     const std::string group = fmt::format("{0}, CASE WHEN NOT ROW({0}) IS NOT NULL THEN s.ctid::text END", key);
     return {fmt::format("WITH s AS (SELECT DISTINCT ON ({0}) {1}, count(*) OVER (PARTITION BY {0}) AS ladle_records"
                         " FROM {2} s ORDER BY {0}, ctid DESC),",
-                        group, select, kScratch),
+                        group, select, rows),
             "s"};
   }
 
-  LoadCounts update(int64_t count) {
-    const auto [with, records] = last_records();
+  LoadCounts update(std::string_view rows, int64_t count) {
+    const auto [with, records] = last_records(rows);
     // The planner would rather read the whole table for each chunk than look its keys up.
     const std::string_view plan =
         load_.has_unique_key() ? "SET LOCAL enable_hashjoin = off; SET LOCAL enable_mergejoin = off;" : "";
@@ -122,25 +139,21 @@ class CopyLoader final : public Loader {
     const Row counts = figures(fmt::format(
         ", i AS ({} RETURNING 1) SELECT (SELECT count(*) FROM i), (SELECT count(*) FROM {}) - (SELECT count(*) FROM u)",
         insert_from(records + " WHERE s.ladle_place NOT IN (SELECT ladle_place FROM u)"), records));
-    const int64_t inserted = std::stoll(text_at(counts, 1));
-    check_taken(std::stoll(text_at(counts, 0)), inserted);
-    return {.inserted = inserted, .updated = count - inserted};
+    const int64_t new_keys = std::stoll(text_at(counts, 1));
+    LoadCounts done = inserted(std::stoll(text_at(counts, 0)), new_keys);
+    done.updated = count - new_keys;
+    return done;
   }
 
-  LoadCounts apply(int64_t count) {
-    switch (load_.action) {
-      case Action::kInsert: check_taken(session_.change(insert_from(fmt::format("{} s", kScratch))), count); break;
-      case Action::kUpdate:
-      case Action::kUpsert: return update(count);
-      case Action::kCall: {
-        const std::string call = fmt::format("{} {}({})", (target_.traits & kIsProcedure) != 0 ? "CALL" : "PERFORM",
-                                             target_.sql_name, join(fields_, ", "));
-        session_.execute("DO " +
-                         session_.literal(fmt::format(
-                             "DECLARE s record; BEGIN FOR s IN TABLE {} LOOP {}; END LOOP; END", kScratch, call)));
-        break;
-      }
-    }
+  LoadCounts apply(std::string_view rows, int64_t count) {
+    if (load_.action == Action::kInsert)
+      return inserted(session_.change(insert_from(fmt::format("{} s", rows))), count);
+    if (load_.action != Action::kCall) return update(rows, count);
+    const std::string call = fmt::format("{} {}({})", (target_.traits & kIsProcedure) != 0 ? "CALL" : "PERFORM",
+                                         target_.sql_name, join(fields_, ", "));
+    session_.execute("DO " +
+                     session_.literal(fmt::format(
+                         "DECLARE s record; BEGIN FOR s IN SELECT * FROM {} r LOOP {}; END LOOP; END", rows, call)));
     return {.inserted = count};
   }
 
@@ -148,8 +161,9 @@ class CopyLoader final : public Loader {
   const Dialect& dialect_;
   Load load_;
   const Target& target_;
+  bool direct_;
+  bool inline_;
   bool binary_;
-  bool direct_ = false;
   std::vector<std::string> names_;
   std::vector<std::string> fields_;
   int64_t held_back_ = 0;
@@ -222,7 +236,7 @@ class PostgresLoading final : public Loading {
     return target;
   }
 
-  std::string type_for(const Column& column, bool /*in_key*/) const override {
+  std::string type_for(const Column& column, int /*in_key_of*/) const override {
     switch (column.kind) {
       case Kind::kBoolean: return "boolean";
       case Kind::kInt32: return "integer";
@@ -244,6 +258,29 @@ class PostgresLoading final : public Loading {
     std::unreachable();
   }
 
+  // A schema that the role may not use is an error to to_regtype, which is why this comes before the transaction.
+  bool has_type(const TargetColumn& column) override {
+    try {
+      return session_.query(fmt::format("SELECT to_regtype({})", session_.literal(column.sql_type)))
+          .at(0)
+          .at(0)
+          .has_value();
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::kUsage) throw;
+      return false;
+    }
+  }
+
+  std::string follow_ids(const Load& load, bool may_move) override {
+    std::string remarks;
+    const std::string table = session_.literal(load.target.sql_name) + "::regclass";
+    if (session_.server_version() < 100'000 || session_.query(sequences_of(table)).empty()) return remarks;
+    for (const TargetColumn& column : load.target.columns) {
+      if (column.column.is_integer()) remarks += follow_ids_of(load.target, column.column.name, may_move);
+    }
+    return remarks;
+  }
+
   void begin() override { session_.execute("BEGIN"); }
   std::unique_ptr<Loader> open_loader(const Load& load) override {
     return std::make_unique<CopyLoader>(session_, dialect_, load);
@@ -253,9 +290,34 @@ class PostgresLoading final : public Loading {
  private:
   std::vector<TargetColumn> describe(const std::string& sql) {
     std::vector<TargetColumn> columns;
-    for (auto& field : session_.describe(sql))
-      columns.push_back(describe_target(std::move(field.name), field.oid, field.modifier, field.money_scale));
+    for (const Session::Field& field : session_.describe(sql)) columns.push_back(describe_target(session_, field));
     return columns;
+  }
+
+  std::string follow_ids_of(const Target& target, const std::string& column, bool may_move) {
+    const std::string table = session_.literal(target.sql_name) + "::regclass";
+    const std::vector<Row> found =
+        session_.query(fmt::format("SELECT seqrelid::regclass, has_column_privilege({}, {}, 'SELECT') AND "
+                                   "has_sequence_privilege(seqrelid, 'SELECT, USAGE'),"
+                                   " seqincrement = 1 AND has_sequence_privilege(seqrelid, 'UPDATE'), seqstart - "
+                                   "1::numeric, seqmax FROM pg_sequence"
+                                   " WHERE seqincrement > 0 AND seqrelid IN ({})",
+                                   table, session_.literal(column), sequences_of(table, session_.literal(column))));
+    if (found.empty()) return "";
+    const Row& sequence = found.front();
+    const std::string name = text_at(sequence, 0);
+    if (text_at(sequence, 1) != "t")
+      return fmt::format(" The sequence {} was not moved on, and may be behind the ids in '{}'.", name, column);
+    const std::vector<Row> behind = session_.query(fmt::format(
+        "SELECT n FROM (SELECT max({}) AS n FROM {}) t WHERE n > coalesce(pg_sequence_last_value({}), {}) AND n <= {}",
+        dialect_.quote(column), target.sql_name, session_.literal(name), text_at(sequence, 3), text_at(sequence, 4)));
+    if (behind.empty()) return "";
+    const std::string move = fmt::format("SELECT setval({}, {})", session_.literal(name), text_at(behind.front(), 0));
+    if (!may_move || text_at(sequence, 2) != "t")
+      return fmt::format(" The sequence {} was not moved on, and is behind the ids in '{}'. To move it, run: {}.", name,
+                         column, move);
+    session_.execute(move);
+    return fmt::format(" The sequence {} was moved on to {}.", name, text_at(behind.front(), 0));
   }
 
   Session& session_;

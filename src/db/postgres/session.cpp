@@ -184,6 +184,20 @@ class Stream {
   bool drained_ = true;
 };
 
+// As UnreadableText::test; empty for any other error.
+std::string test_for_unreadable_text(const ServerError& error) {
+  constexpr std::string_view kStored = "convert_to({}::text, getdatabaseencoding())";
+  // A database in SQL_ASCII holds any bytes. In another encoding, the message shows those that have no meaning.
+  if (error.sqlstate == "22021")
+    return fmt::format("encode({}, 'hex') !~ '^([0-7].|(c[2-9a-f]|d.|(e.|f[0-4][89ab].)[89ab].)[89ab].)*$'", kStored);
+  if (error.sqlstate != "22P05") return "";
+  std::string digits;
+  for (const std::string& word : split(error.message, ' ')) {
+    if (word.starts_with("0x") && parse_integer<uint8_t>(word.substr(2), 16)) digits += word.substr(2);
+  }
+  return fmt::format("position(decode('{}', 'hex') IN {}) > 0", digits, kStored);
+}
+
 Row row_of(const PGresult* result, int index) {
   Row row(PQnfields(result));
   for (int c = 0; c < PQnfields(result); ++c) {
@@ -216,27 +230,39 @@ Session::Session(const ConnectOptions& options)
 }
 
 void Session::pin_settings() {
-  std::string sql =
-      "SET extra_float_digits = 3; SET DateStyle = ISO; SET IntervalStyle = postgres; SET bytea_output = hex;";
+  std::vector<std::string> settings = {"extra_float_digits = 3", "DateStyle = ISO", "IntervalStyle = postgres",
+                                       "bytea_output = hex"};
+  // Compiling a plan (jit) pays for no scan that only sends rows, and would be repeated for every range.
+  const Row server =
+      query(
+          "SELECT pg_backend_pid(), string_agg(name, ' ') FROM pg_settings WHERE name IN ('statement_timeout',"
+          " 'idle_in_transaction_session_timeout', 'transaction_timeout', 'idle_session_timeout', 'tcp_user_timeout',"
+          " 'jit', 'synchronize_seqscans')")
+          .at(0);
   if (options_.purpose != Purpose::kStatement) {
-    // Compiling a plan pays for no scan that only sends rows, and would be repeated for every range.
-    sql +=
-        "SET statement_timeout = 0; SET idle_in_transaction_session_timeout = 0; SET synchronize_seqscans = off;"
-        "SELECT set_config(name, '0', false) FROM (VALUES ('transaction_timeout'), ('idle_session_timeout'),"
-        " ('tcp_user_timeout'), ('jit')) AS newer (name)"
-        " WHERE current_setting(name, true) IS NOT NULL;";
-    // Left on, row security would hide rows without a word.
-    if (options_.purpose == Purpose::kRead &&
-        !options_.url.parameters.get("options").value_or("").contains("row_security"))
-      sql += "SET row_security = off;";
+    for (const std::string& name : split(text_at(server, 1), ' ')) settings.push_back(name + " = 0");
   }
+  // Left on, row security would hide rows without a word.
+  if (options_.purpose == Purpose::kRead &&
+      !options_.url.parameters.get("options").value_or("").contains("row_security"))
+    settings.emplace_back("row_security = off");
   const auto offset = Zone::parse_offset(options_.client_zone);
-  sql += fmt::format("SET TIME ZONE {};", offset.value_or(0) != 0 ? fmt::to_string(offset.value_or(0) / 3600.0)
-                                                                  : literal(offset ? "UTC" : options_.client_zone));
-  if (const auto path = options_.url.parameters.get("currentschema")) {
-    sql += fmt::format("SELECT set_config('search_path', {}, false);", literal(*path));
+  settings.push_back("TIME ZONE " + (offset.value_or(0) != 0 ? fmt::to_string(offset.value_or(0) / 3600.0)
+                                                             : literal(offset ? "UTC" : options_.client_zone)));
+  std::vector<std::string> path = split(options_.url.parameters.get("currentschema").value_or(""), ',');
+  for (std::string& schema : path) schema = literal(Dialect().unquoted(trim(schema)).value_or(lower(trim(schema))));
+  if (!path.empty()) settings.push_back("search_path = " + join(path, ", "));
+
+  // A pooler greets us with a process id of its own. It may give each transaction another session, and ours to others.
+  if (text_at(server, 0) == std::to_string(PQbackendPID(connection_.get()))) {
+    execute("SET " + join(settings, "; SET "));
+  } else {
+    local_settings_ = fmt::format("SET LOCAL {};", join(settings, "; SET LOCAL "));
   }
-  execute(sql);
+}
+
+bool Session::lacks_settings() const {
+  return !local_settings_.empty() && PQtransactionStatus(connection_.get()) == PQTRANS_IDLE;
 }
 
 ConnectOptions Session::same_server() const {
@@ -259,7 +285,7 @@ ConnectOptions Session::for_other_machines() const {
 }
 
 void Session::set_savepoint() {
-  execute("SAVEPOINT ladle");
+  process_ = text_at(query("SAVEPOINT ladle; SELECT pg_backend_pid()").at(0), 0);
   has_savepoint_ = true;
 }
 
@@ -296,7 +322,7 @@ Session::Result Session::checked(const std::function<PGresult*()>& call) {
 
 Session::Result Session::execute(const std::string& sql) {
   log::debug(sql);
-  return checked([&] { return PQexec(connection_.get(), sql.c_str()); });
+  return checked([&] { return PQexec(connection_.get(), (lacks_settings() ? local_settings_ + sql : sql).c_str()); });
 }
 
 std::vector<Row> Session::query(const std::string& sql) {
@@ -309,6 +335,11 @@ std::vector<Row> Session::query(const std::string& sql) {
 
 std::optional<int64_t> Session::evaluate(const std::string& sql, const ResultHandler& handler) {
   PGconn* connection = connection_.get();
+  // The statements that refuse to be in a transaction go without the settings.
+  const std::set<std::string> words = scan_query(lower(sql), {.postgres_syntax = true}).names;
+  if (lacks_settings() && std::ranges::none_of(std::array{"vacuum", "concurrently", "database", "tablespace", "call"},
+                                               [&](const char* word) { return words.contains(word); }))
+    execute("BEGIN");
   if (PQsendQuery(connection, sql.c_str()) == 0)
     ServerError{.message = std::string(first_line(PQerrorMessage(connection)))}.raise();
   PQsetSingleRowMode(connection);
@@ -351,6 +382,11 @@ int64_t Session::copy_in(const std::string& sql, std::initializer_list<std::stri
 }
 
 std::vector<Session::Field> Session::describe(const std::string& sql) {
+  const bool needs_transaction = lacks_settings();
+  if (needs_transaction) execute("BEGIN");
+  const ScopeExit end([&] {
+    if (needs_transaction) PQclear(PQexec(connection_.get(), "ROLLBACK"));
+  });
   checked([&] { return PQprepare(connection_.get(), "", sql.c_str(), 0, nullptr); });
   const Result result = checked([&] { return PQdescribePrepared(connection_.get(), ""); });
   std::vector<Field> fields;
@@ -411,7 +447,11 @@ void Session::exchange(const std::string& messages, ResultParser& parser, size_t
     throw;
   }
   throw_if_stopped(options_.stop);
-  if (const auto& error = parser.error()) error->raise();
+  if (const auto& error = parser.error()) {
+    if (std::string test = test_for_unreadable_text(*error); !test.empty())
+      throw UnreadableText(fmt::format("PostgreSQL: {}.", error->message), std::move(test));
+    error->raise();
+  }
   if (!parser.finished()) fail(Setback::kLost, "The connection to PostgreSQL was lost before the last row.");
   failed_ = false;
 }

@@ -30,6 +30,8 @@ class Session {
   /// The same by the server's name, and with the login that libpq may have found in this machine's files or variables.
   ConnectOptions for_other_machines() const;
   int server_version() const { return PQserverVersion(connection_.get()); }
+  /// The server's process for the transaction that `set_savepoint` was called in.
+  const std::string& process() const { return process_; }
   /// Servers before version 14 do not say.
   bool began_on_standby() const { return began_on_standby_; }
 
@@ -65,6 +67,7 @@ class Session {
  private:
   Result checked(const std::function<PGresult*()>& call);
   void pin_settings();
+  bool lacks_settings() const;
   void begin_statement();
   void exchange(const std::string& messages, ResultParser& parser, size_t batch_bytes);
 
@@ -73,6 +76,9 @@ class Session {
   Handle<PGcancelConn, PQcancelFinish> canceller_;
   std::mutex cancelling_;
   std::atomic<bool> busy_ = false;
+  /// Behind a pooler, what each transaction has to start with.
+  std::string local_settings_;
+  std::string process_;
   bool began_on_standby_ = false;
   bool has_savepoint_ = false;
   bool failed_ = false;

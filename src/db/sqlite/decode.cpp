@@ -161,7 +161,12 @@ Decoder untyped_decoder() {
 
 Array decode_by_parsing(const Cells& cells, const Column& column, ColumnLosses losses) {
   const Column text = column.as(Kind::kString);
-  return make_converter(text, column, Zone(), false)(decode_any(cells, text, losses, false), losses);
+  LossLog found;
+  Array values = make_converter(text, column, Zone(), false)(decode_any(cells, text, losses, false), {.log = &found});
+  // It is no damaged record, but a value that SQLite lets any column hold.
+  for (const LossLog::Refusal& refusal : found.take_refusals())
+    losses.report(refusal.row, refusal.misfit.loss == Loss::kInvalid ? kOtherClass : refusal.misfit);
+  return values;
 }
 
 Column declared_decimal(std::string name, std::string_view declared) {

@@ -5,7 +5,9 @@
 #include "core/error.h"
 #include "db/sqlite/cell.h"
 #include "db/sqlite/decode.h"
+#include "db/sqlite/fence.h"
 #include "db/sqlite/loading.h"
+#include "db/sqlite/lookout.h"
 #include "db/sqlite/pages.h"
 #include "db/sqlite/session.h"
 
@@ -17,7 +19,7 @@ constexpr Dialect kDialect{.columns_ignore_case = true,
                            .random = "((random() & 4294967295) / 4294967296.0)",
                            .key_text = "quote({})",
                            .list_databases = "SELECT name FROM pragma_database_list",
-                           .times_are_text = true};
+                           .sortable_time = "coalesce(ladle_time({}), strftime('%Y-%m-%d %H:%M:%f000', {}, 'auto'))"};
 constexpr int kSnapshotAttempts = 200;
 constexpr int kNoDeclaredWidth = 1000;
 constexpr std::string_view kUserTables = "sqlite_schema WHERE type IN ('table', 'view')";
@@ -57,9 +59,11 @@ class SqliteConnection final : public Connection, public PagedConnection {
 
   std::string literal(const std::string& text, const Column& /*column*/) override { return text; }
 
-  std::vector<std::string> list_tables(const std::string& /*schema*/, bool /*all*/) override {
+  std::vector<std::string> list_tables(const std::string& /*schema*/, bool all) override {
+    // A shadow table holds the inner workings of a virtual one, such as a full-text index.
     return first_column(
-        query(fmt::format("SELECT name FROM {} AND name NOT GLOB 'sqlite_*' ORDER BY name", kUserTables)));
+        query(fmt::format("SELECT name FROM {} AND name NOT GLOB 'sqlite_*' {} ORDER BY name", kUserTables,
+                          all ? "" : "AND name NOT IN (SELECT name FROM pragma_table_list WHERE type = 'shadow')")));
   }
 
   std::optional<Table> find_table(const std::string& schema, const std::string& name) override {
@@ -93,10 +97,10 @@ class SqliteConnection final : public Connection, public PagedConnection {
     Footprint footprint;
     for (const Row& row : query(fmt::format("SELECT name, type, rootpage FROM {}", kUserTables))) {
       const std::string name = text_at(row, 0);
-      if (footprint.obstacle.empty() &&
-          std::ranges::any_of(shape.names, [&](const auto& word) { return equal_ignoring_case(word, name); })) {
-        footprint.obstacle = obstacle_of(name, text_at(row, 1), text_at(row, 2));
-      }
+      if (std::ranges::none_of(shape.names, [&](const auto& word) { return equal_ignoring_case(word, name); }))
+        continue;
+      footprint.tables.push_back(kDialect.quote(name));
+      if (footprint.obstacle.empty()) footprint.obstacle = obstacle_of(name, text_at(row, 1), text_at(row, 2));
     }
     for (const Row& row :
          query(fmt::format("SELECT name, type FROM pragma_function_list WHERE type <> 's' OR NOT flags & {}",
@@ -122,6 +126,7 @@ class SqliteConnection final : public Connection, public PagedConnection {
   Fetch choose_fetch(const ResultColumn& column, Wish wish) override { return fetch_for(column, wish); }
 
   Companions begin_snapshot(const Scope& /*scope*/, int wanted) override {
+    if (session_.is_copy() && wanted > 0) return {.shortfall = "writers need the file, so a copy of it is read"};
     Companions companions = open_companions(wanted, [this] { return connect(session_.options()); });
     if (!companions.connections.empty()) {
       // With a write-ahead log, a commit can fall between two readers' starts. A third connection sees that it did.
@@ -136,6 +141,11 @@ class SqliteConnection final : public Connection, public PagedConnection {
     }
     start_reading();
     return companions;
+  }
+
+  std::unique_ptr<Lookout> open_lookout(const Scope& /*scope*/,
+                                        std::span<Connection* const> /*readers*/) const override {
+    return session_.is_copy() ? nullptr : make_lookout(session_.options());
   }
 
   void read(const std::string& sql, std::span<const Fetch> fetches, LossLog& losses,
@@ -160,9 +170,10 @@ class SqliteConnection final : public Connection, public PagedConnection {
   bool reads_pages_unasked() const override { return true; }
   std::unique_ptr<PageReader> open_pages(const std::string& table, const std::string& /*select*/,
                                          std::span<const Fetch> fetches) override {
-    return open_table_pages(session_, kDialect, table, fetches);
+    return session_.is_copy() ? nullptr : open_table_pages(session_, kDialect, table, fetches);
   }
 
+  std::unique_ptr<Fence> fence() override { return make_fence(session_); }
   std::unique_ptr<Loading> loading() override { return make_loading(session_, kDialect); }
   void interrupt() noexcept override { sqlite3_interrupt(session_.handle()); }
 

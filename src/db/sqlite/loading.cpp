@@ -47,25 +47,28 @@ char* put_number(char* to, std::string_view text) {
   return put_cell(to, parse_real<double>(text).value_or(NAN));
 }
 
-std::string_view check_number(std::string_view text) {
-  if (text.size() <= 15) return text == "NaN" ? "is not a number, which SQLite would store as NULL" : "";
+std::optional<Misfit> check_not_nan(std::string_view text) {
+  return invalid_unless(text != "NaN", "is not a number, which SQLite would store as NULL");
+}
+
+std::optional<Misfit> check_number(std::string_view text) {
+  if (text.size() <= 15) return check_not_nan(text);
   std::array<char, kLongestPrinted + kPadding> stored{};
   put_number(stored.data(), text);
-  if (static_cast<Storage>(stored[0]) == Storage::kInteger) return "";
+  if (static_cast<Storage>(stored[0]) == Storage::kInteger) return std::nullopt;
   const auto kept = parse_numeral({stored.data(), print_real(stored.data(), load_little<double>(&stored[1]))});
-  return kept && same_number(*kept, parse_numeral(text).value_or(Numeral{}))
-             ? ""
-             : "has more digits than SQLite keeps of a number";
+  return invalid_unless(kept && same_number(*kept, parse_numeral(text).value_or(Numeral{})),
+                        "has more digits than SQLite keeps of a number");
 }
 
 // In a column of numeric affinity, text that looks like a number becomes one.
-std::string_view check_stays_text(std::string_view text) {
-  if (!parse_numeral(trim(text))) return "";
+std::optional<Misfit> check_stays_text(std::string_view text) {
+  if (!parse_numeral(trim(text))) return std::nullopt;
   const auto integer = parse_integer<int64_t>(text);
   const auto real = parse_real<double>(text);
   const bool kept =
       (integer && prints_as(*integer, text)) || (real && prints_as(*real, text) && *real != std::trunc(*real));
-  return kept ? "" : "is text that SQLite would turn into a number";
+  return invalid_unless(kept, "is text that SQLite would turn into a number");
 }
 
 Converter encoder_for(const TargetColumn& target) {
@@ -153,8 +156,7 @@ class SqliteLoader final : public Loader {
       if (update_ && run(update_, rows.range(i, i + 1)) > 0) {
         ++counts.updated;
       } else if (insert_) {
-        check_all_taken(run(insert_, rows.range(i, i + 1)), 1);
-        ++counts.inserted;
+        counts += count_inserted(load_, run(insert_, rows.range(i, i + 1)), 1);
       } else {
         ++counts.unmatched;
       }
@@ -193,16 +195,17 @@ class SqliteLoading final : public Loading {
       TargetColumn& column = target.columns.emplace_back(TargetColumn{.column = declared.column,
                                                                       .sql_type = text_at(row, 1),
                                                                       .native_type = declared.native_type,
-                                                                      .generated = text_at(row, 2) != "0"});
+                                                                      .generated = text_at(row, 2) != "0",
+                                                                      .keeps_bytes = declared.native_type == kUntyped});
       if (column.column.kind == Kind::kDecimal || column.column.kind == Kind::kNumberText) {
         // The declared size limits nothing.
         column.column = {.name = column.column.name, .kind = Kind::kNumberText};
         column.check = check_number;
       } else if (column.column.kind == Kind::kDouble) {
-        column.check = [](std::string_view text) { return text == "NaN" ? check_number(text) : ""; };
+        column.check = check_not_nan;
       } else if (equal_ignoring_case(column.sql_type, "num")) {
         // CREATE TABLE AS gives this type to copies of decimal, date and boolean columns.
-        column.check = [](std::string_view text) { return parse_numeral(text) ? check_number(text) : ""; };
+        column.check = [](std::string_view text) { return parse_numeral(text) ? check_number(text) : std::nullopt; };
       } else if (column.native_type == kUntyped && !column.sql_type.empty() &&
                  !equal_ignoring_case(column.sql_type, "any")) {
         column.check = check_stays_text;
@@ -220,7 +223,7 @@ class SqliteLoading final : public Loading {
     return std::nullopt;
   }
 
-  std::string type_for(const Column& column, bool /*in_key*/) const override {
+  std::string type_for(const Column& column, int /*in_key_of*/) const override {
     switch (column.kind) {
       case Kind::kBoolean: return "BOOLEAN";
       case Kind::kInt32:

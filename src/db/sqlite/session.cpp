@@ -9,6 +9,8 @@
 #include "core/log.h"
 #include "core/setback.h"
 #include "core/strings.h"
+#include "db/sqlite/fence.h"
+#include "db/sqlite/lookout.h"
 
 namespace ladle::db::sqlite {
 namespace {
@@ -32,15 +34,30 @@ sqlite3* open(const std::string& path, bool create) {
   return opened;
 }
 
+// A database without a name is a temporary file, which only its connection can reach.
+sqlite3* open_copy(const std::string& path) {
+  const Handle<sqlite3, sqlite3_close> original(open(path, false));
+  sqlite3_busy_timeout(original.get(), kBusyMillis);
+  Handle<sqlite3, sqlite3_close> copy(open("", true));
+  sqlite3_backup* backup = sqlite3_backup_init(copy.get(), "main", original.get(), "main");
+  const int status = backup != nullptr ? sqlite3_backup_step(backup, -1) : sqlite3_errcode(copy.get());
+  sqlite3_backup_finish(backup);
+  if (status != SQLITE_DONE)
+    fail(ErrorKind::kTransient, "Cannot copy the SQLite database '{}': {}.", path, sqlite3_errstr(status));
+  return copy.release();
+}
+
 }  // namespace
 
 std::string text_literal(std::string_view text) { return "'" + replace_all(text, "'", "''") + "'"; }
 
 Session::Session(const ConnectOptions& options)
     : options_(options),
-      database_(open(options.url.database, options.create_file)),
+      is_copy_(options.purpose == Purpose::kRead && has_held_up_writers(options.url.database)),
+      database_(is_copy_ ? open_copy(options.url.database) : open(options.url.database, options.create_file)),
       on_stop_(options.stop, [this] { sqlite3_interrupt(handle()); }) {
   sqlite3_busy_handler(handle(), wait_if_busy, this);
+  add_time_function(handle());
   // Otherwise a misspelt "column" would be taken for a string and imported as a constant.
   sqlite3_db_config(handle(), SQLITE_DBCONFIG_DQS_DML, 0, nullptr);
   if (options.url.parameters.flag("foreign_keys")) query("PRAGMA foreign_keys = ON");

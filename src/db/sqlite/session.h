@@ -19,6 +19,8 @@ class Session {
 
   const ConnectOptions& options() const { return options_; }
   sqlite3* handle() const { return database_.get(); }
+  /// It reads a private copy of the file, so as not to hold up the file's writers.
+  bool is_copy() const { return is_copy_; }
 
   /// The first statement of `sql`, or null if there is none. What follows it is left in `rest`.
   Statement prepare(std::string_view sql, std::string_view* rest = nullptr);
@@ -31,6 +33,7 @@ class Session {
   [[noreturn]] void fail_with_last_error() const;
 
   ConnectOptions options_;
+  bool is_copy_;
   Handle<sqlite3, sqlite3_close> database_;
   std::stop_callback<std::function<void()>> on_stop_;
 };

@@ -12,10 +12,12 @@ namespace {
 
 constexpr Misfit kNotFinite{.loss = Loss::kRange, .problem = "is not a finite number, as Java's BigDecimal must be"};
 constexpr Misfit kSkippedTime{.loss = Loss::kRange,
-                              .problem = "is a day or hour that Java's calendar skips in this time zone"};
+                              .problem = "is a day or hour that Java's calendar skips in this time zone",
+                              .as_in_sqoop = true};
 constexpr Misfit kTooEarly{.loss = Loss::kRange, .problem = "has no place among epoch milliseconds"};
 constexpr Misfit kBelowMillis{.loss = Loss::kPrecision,
-                              .problem = "has microseconds, and a SequenceFile's times keep only milliseconds"};
+                              .problem = "has microseconds, and a SequenceFile's times keep only milliseconds",
+                              .as_in_sqoop = true};
 
 /// Long before any database's dates, and far enough from the end of microseconds.
 constexpr int64_t kEarliestDay = -100'000'000;

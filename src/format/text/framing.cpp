@@ -181,7 +181,7 @@ Array Framer::frame(Array printed, ColumnLosses losses, int64_t& quoted) const {
     if (loses_to_null || (!looks_null && !needs_quotes(value))) return put_padded(to, value);
     // Allowing the loss asks for Sqoop's bytes, which have no quotes.
     const Misfit& misfit = looks_null ? kLooksNull : kHoldsDelimiter;
-    if (losses.log->allows(misfit.loss)) {
+    if (losses.log->allows(misfit)) {
       losses.report(row, misfit);
       return put_padded(to, value);
     }

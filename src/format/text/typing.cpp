@@ -12,7 +12,7 @@
 namespace ladle::text {
 namespace {
 
-constexpr Misfit kNotHex{.loss = Loss::kRange, .problem = "is not bytes in hexadecimal, such as 00 ff 0a"};
+constexpr Misfit kNotHex{.loss = Loss::kInvalid, .problem = "is not bytes in hexadecimal, such as 00 ff 0a"};
 constexpr size_t kReferenceCells = 4;
 
 // Returns the end of the bytes, or null.

@@ -37,12 +37,12 @@ class ByHint:
         self.ladle, self.args, self.last_value = ladle, ladle.import_args(db, *args), last_value
 
     def start(self, *args, **how):
-        last = [] if self.last_value is None else ["--last-value", self.last_value]
+        last = [] if self.last_value is None or "--last-value" in args else ["--last-value", self.last_value]
         return self.ladle.start(*self.args, *last, *args, name="sqoop", **how)
 
     def run(self, *args):
         result = self.start(*args).wait().succeeded()
-        if hint := re.search(r"--last-value (.*)", result.stderr):
+        if hint := re.search(r"  --last-value (.*)", result.stderr):
             self.last_value = hint[1]
         return result
 

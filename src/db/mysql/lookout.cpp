@@ -1,0 +1,71 @@
+#include "db/mysql/lookout.h"
+
+#include <future>
+
+#include "core/error.h"
+#include "db/mysql/session.h"
+#include "db/mysql/snapshot.h"
+
+namespace ladle::db::mysql {
+namespace {
+
+constexpr std::chrono::milliseconds kUsualAnswer(50);
+
+/// Other users' sessions are hidden from a login with few grants. But whoever waits for a reader's lock also holds up
+/// all who come after, so this tries the tables as one of those would, and asks what its own session is waiting for.
+class MySqlLookout final : public Lookout {
+ public:
+  MySqlLookout(ConnectOptions options, std::span<const std::string> tables, Row server,
+               std::vector<std::string> readers)
+      : options_(std::move(options)), server_(std::move(server)), readers_(std::move(readers)), prober_(log_in()) {
+    prober_id_ = text_at(prober_->query("SELECT CONNECTION_ID()").at(0), 0);
+    prober_->query("SET lock_wait_timeout = 1");
+    for (const std::string& table : tables) {
+      // A query's words may name tables that it does not read, and that are denied to us.
+      if (tables.size() == 1 || prober_->may_read(table)) probe_ += ", " + touch(table);
+    }
+  }
+
+  bool sees_a_waiter() override {
+    if (!answer_.valid()) answer_ = std::async(std::launch::async, [this] { prober_->query(probe_); });
+    if (answer_.wait_for(kUsualAnswer) == std::future_status::ready) {
+      answer_.get();
+      return false;
+    }
+    if (!asker_) asker_ = log_in();
+    return !asker_
+                ->query("SELECT 1 FROM information_schema.processlist WHERE state LIKE 'Waiting for table%' AND id = " +
+                        prober_id_)
+                .empty();
+  }
+
+  void end_readers() override {
+    for (const std::string& id : readers_) asker_->attempt("KILL CONNECTION " + id);
+  }
+
+ private:
+  std::unique_ptr<Session> log_in() const {
+    auto session = std::make_unique<Session>(options_);
+    if (session->query(fmt::format("SELECT {}", kWhichServer)).at(0) != server_)
+      fail(ErrorKind::kTransient, "The address led to another server.");
+    return session;
+  }
+
+  ConnectOptions options_;
+  Row server_;
+  std::vector<std::string> readers_;
+  std::unique_ptr<Session> prober_;
+  std::unique_ptr<Session> asker_;
+  std::string prober_id_;
+  std::string probe_ = "DO 0";
+  std::future<void> answer_;
+};
+
+}  // namespace
+
+std::unique_ptr<Lookout> make_lookout(ConnectOptions options, std::span<const std::string> tables, Row server,
+                                      std::vector<std::string> readers) {
+  return std::make_unique<MySqlLookout>(std::move(options), tables, std::move(server), std::move(readers));
+}
+
+}  // namespace ladle::db::mysql
