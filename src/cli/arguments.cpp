@@ -5,6 +5,7 @@
 
 #include "core/error.h"
 #include "core/secret.h"
+#include "core/secret_names.h"
 
 namespace ladle::cli {
 namespace {
@@ -67,7 +68,7 @@ std::optional<Dashed> as_generic(std::string_view word) {
          "Unrecognized argument: a blank word after {}. Is a variable unset, or is there a space after a backslash?",
          after);
   }
-  if (previous != nullptr && previous->name.ends_with("password") && !word.starts_with("--")) {
+  if (previous != nullptr && is_secret_name(previous->name) && !word.starts_with("--")) {
     fail(ErrorKind::kUsage, "Unrecognized argument after {}. Does the password need quotes?", after);
   }
   const auto dashed = as_dashed(word);
@@ -130,7 +131,7 @@ Arguments::Arguments(const Properties::Entries& options, const Properties::Entri
 }
 
 void Arguments::set(const Option& option, const std::string& value) {
-  values_.emplace(&option, option.name.ends_with("password") ? Secret(value).reveal() : value);
+  values_.emplace(&option, is_secret_name(option.name) ? Secret(value).reveal() : value);
 }
 
 size_t Arguments::take_generic(std::span<const std::string> words) {
@@ -148,7 +149,9 @@ size_t Arguments::take_generic(std::span<const std::string> words) {
     if (generic->name == "jt")
       properties_.set(value == "local" ? "mapreduce.framework.name" : "yarn.resourcemanager.address", value);
     if (const size_t equals = value.find('='); generic->name == "D" && equals != std::string::npos) {
-      properties_.set(value.substr(0, equals), value.substr(equals + 1));
+      const std::string name = value.substr(0, equals);
+      const std::string setting = value.substr(equals + 1);
+      properties_.set(name, is_secret_name(name) ? Secret(setting).reveal() : setting);
     }
   }
   return at;

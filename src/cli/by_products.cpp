@@ -15,9 +15,8 @@ namespace {
 void leave_avro_schema(const Arguments& arguments, const DirectorySpec& sink, const Schema& schema) {
   // Rows that were added to other files took those files' types.
   const bool added = sink.mode == TargetMode::kAppend || arguments.has("merge-key") || arguments.has("incremental");
-  const FormatOptions format = added && sink.target.files->stat(sink.target.path)
-                                   ? following_existing_files(sink.target, sink.format, schema).format
-                                   : sink.format;
+  const FormatOptions format =
+      added && sink.target.files->stat(sink.target.path) ? following_existing_files(sink, schema).format : sink.format;
   const Location directory = local_location(arguments.value("outdir").value_or("."));
   const std::string path = child_of(directory.path, avro_format::record_name(format) + ".avsc");
   std::filesystem::create_directories(directory.path);

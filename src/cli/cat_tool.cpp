@@ -147,8 +147,8 @@ class Cat {
       rows_left_ -= rows;
       if (rows_left_ == 0) throw LimitReached();
       if (!refusal) return;
-      fail(ErrorKind::kData, "{}, row {}, column '{}': the value {}. To accept the loss, use --allow-loss {}.", path,
-           rows_before + 1, schema[refusal->column].name, refusal->misfit.problem, name_of(refusal->misfit.loss));
+      fail(ErrorKind::kData, "{}, row {}, column '{}': the value {}.{}", path, rows_before + 1,
+           schema[refusal->column].name, refusal->misfit.problem, consent_to(refusal->misfit.loss));
     });
   }
 

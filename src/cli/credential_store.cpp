@@ -77,7 +77,7 @@ std::optional<Secret> search_stores(const std::string& alias, const Properties& 
     }
     if (info->size > kLargestStore)
       fail(ErrorKind::kUsage, "'{}' is too large to be a credential store.", location.shown());
-    const Jceks store(location.files->open(location.path)->read_all(), location.shown());
+    const Jceks store(location.open()->read_all(), location.shown());
     const StorePassword password = store_password(properties);
     if (!store.opens_with(password.text)) {
       fail(ErrorKind::kUsage, "The credential store '{}' was altered, or its password is not {}.", location.shown(),

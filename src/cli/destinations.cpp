@@ -16,7 +16,8 @@ constexpr DestinationKind iceberg_kind(std::string_view option) {
           .make = iceberg_destination,
           .differences = iceberg_differences,
           .always_merges = true,
-          .keeps_instants = true};
+          .keeps_instants = true,
+          .validates = true};
 }
 
 constexpr auto kDestinationKinds = std::to_array<DestinationKind>({
@@ -46,6 +47,10 @@ const DestinationKind* destination_kind(const Arguments& arguments) {
   }
   for (const std::string_view other : {"hive-import", "hcatalog-table"}) {
     if (chosen != nullptr && arguments.has(other)) refuse(other);
+  }
+  if (chosen != nullptr && !chosen->validates && arguments.has("validate")) {
+    fail(ErrorKind::kUsage, "--validate cannot be used with --{}, whose rows are not read back. Leave it out.",
+         chosen->option);
   }
   return chosen;
 }

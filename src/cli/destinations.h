@@ -24,6 +24,8 @@ struct DestinationKind {
   bool always_merges = false;
   /// It stores an instant as such. Any other gets the session's calendar fields when the program runs as sqoop.
   bool keeps_instants = false;
+  /// It reads back what it has written, as --validate asks.
+  bool validates = false;
 };
 
 /// Null for a directory or Hive. Throws a usage Error if the command names two destinations.

@@ -33,6 +33,7 @@ LoadSpec load_spec(const Invocation& invocation, std::string_view action) {
                  .create_table = arguments.has("create-table"),
                  .validate = arguments.has("validate"),
                  .may_skip = allows(spec.transfer.allowed_losses, Loss::kSkippedRows)};
+  warn_of_odd_mappers(arguments);
   spec.runner = runner_of(invocation, action);
   if (spec.target.upsert && spec.target.update_key.empty())
     log::warning("--update-mode has no effect without --update-key.");
@@ -63,11 +64,14 @@ db::ConnectOptions destination(const Arguments& arguments, const db::ConnectOpti
 
 FileSourceSpec file_source_spec(const Invocation& invocation, const Location& dataset) {
   const Arguments& arguments = invocation.arguments;
-  FileSourceSpec spec{.dataset = dataset,
-                      .format = format_options(invocation, ""),
-                      .encoding = arguments.text("input-encoding"),
-                      .decimal_mark = arguments.text("input-decimal-mark"),
-                      .date_format = arguments.text("input-date-format")};
+  FileSourceSpec spec{
+      .dataset = dataset,
+      .format = format_options(invocation, ""),
+      .encoding = arguments.text("input-encoding"),
+      .decimal_mark = arguments.text("input-decimal-mark"),
+      .date_format = arguments.text("input-date-format"),
+      .epoch_unit = arguments.text("input-epoch-unit"),
+      .has_header = arguments.value("input-header").transform([](const auto& a) { return a == "yes"; })};
   // One reader outpaces one loading connection.
   spec.share_files = arguments.text("commit") == "per-task" || arguments.has("staging-table");
   spec.keep_records = arguments.has("rejects");

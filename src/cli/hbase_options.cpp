@@ -95,7 +95,8 @@ std::shared_ptr<const Destination> hbase_destination(const Invocation& invocatio
        .row_key = parse_list(arguments.text("hbase-row-key")),
        .split_by = arguments.text("split-by"),
        .add_row_key = add_row_key,
-       .allow_duplicates = arguments.has("hbase-allow-duplicates") || transfer_options(invocation).allowed_losses.all(),
+       .allow_duplicates = arguments.has("hbase-allow-duplicates") ||
+                           (kAllLosses & ~transfer_options(invocation).allowed_losses).none(),
        .delete_nulls = deletes_nulls(arguments),
        .raw_binary = arguments.text("hbase-binary") == "raw",
        .plain_decimals = arguments.properties().flag("sqoop.bigdecimal.format.string", true)});

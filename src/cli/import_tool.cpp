@@ -56,8 +56,7 @@ DirectorySpec directory_spec(const Invocation& invocation) {
 // All but the target.
 JobSpec job_spec(const Invocation& invocation, bool survey) {
   const Arguments& arguments = invocation.arguments;
-  if (arguments.integer("num-mappers").value_or(1) < 1)
-    log::warning(fmt::format("-m must be at least 1, so {} is used.", mappers(arguments)));
+  warn_of_odd_mappers(arguments);
   if (arguments.has("delete-target-dir") && (arguments.has("incremental") || arguments.has("append")))
     log::warning("--delete-target-dir replaces the rows of earlier runs, so the target will hold only this run's.");
   for (const std::string_view option : {"where", "columns"}) {
@@ -125,6 +124,10 @@ TransferResult import_rows(const Invocation& invocation, const JobSpec& spec,
 AllTablesSpec all_tables_spec(const Invocation& invocation, bool survey) {
   const Arguments& arguments = invocation.arguments;
   AllTablesSpec spec{.common = job_spec(invocation, survey)};
+  const auto names = [&](std::string_view option) { return arguments.has(option); };
+  spec.shares_target = names("kafka-topic") || names("hbase-table") ||
+                       ((names("hive-table") || names("hcatalog-table")) && !names("hive-overwrite") &&
+                        !names("drop-and-create-hcatalog-table"));
   spec.choose = [excluded = parse_list(arguments.text("exclude-tables"))](std::vector<std::string> tables) {
     const std::vector<std::string> listed = tables;
     for (const std::string& name : excluded) {

@@ -7,6 +7,7 @@
 #include "cli/failure.h"
 #include "cli/interruption.h"
 #include "cli/job_store.h"
+#include "cli/own_inputs.h"
 #include "cli/rules.h"
 #include "cli/run_options.h"
 #include "cli/saved_command.h"
@@ -119,6 +120,7 @@ int exec_job(const Invocation& invocation, const std::string& name) {
   run.report = invocation.report;
   report.set_tool(tool.name);
   apply_log_format(run.arguments.value("log-format"));
+  refuse_outputs_over_inputs(run.arguments);
   report.open(run.arguments.value("report"), properties);
   check_runnable(tool, run);
   // Signals are left alone until the tool asks for them, so that Ctrl-C ends its prompt for a password.

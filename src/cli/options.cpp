@@ -114,6 +114,7 @@ constexpr auto kOptions = std::to_array<Option>({
     {"input-enclosed-by", "CHAR", kTextIn, "Around every field"},
     {"input-optionally-enclosed-by", "CHAR", kTextIn, "Around some fields"},
     {"input-escaped-by", "CHAR", kTextIn, "Before a character that is to be taken as it is"},
+    {"input-quotes", "none|doubled|backslash", kTextIn | kOurs, "A quote is data, or encloses a field in which it is doubled or escaped as Spark does"},
 
     {"null-string", "TEXT", kHive | kCodegen, "Written for NULL in a string column; null by default"},
     {"null-non-string", "TEXT", kCodegen, "Written for NULL in any other column; null by default"},
@@ -213,6 +214,8 @@ constexpr auto kOptions = std::to_array<Option>({
     {"input-encoding", "NAME", kExport | kOurs, "The character set of text files; UTF-8 by default"},
     {"input-decimal-mark", "CHAR", kExport | kOurs, "A comma or a point; the other may then separate thousands"},
     {"input-date-format", "PATTERN", kExport | kOurs, "The layout of dates in text, such as dd/MM/yyyy"},
+    {"input-header", "yes|no", kExport | kOurs, "Whether each text file starts with a row of names; by default it is detected"},
+    {"input-epoch-unit", "seconds|millis|micros|nanos", kExport | kOurs, "What an integer counts from 1970, for a date or timestamp column"},
     {"to-connect", "URL", kCopy, "The database to copy to"},
     {"to-table", "NAME", kCopy, "The table there; by default the same name"},
     {"to-schema", "NAME", kCopy, "Its schema"},

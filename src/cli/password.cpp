@@ -63,7 +63,7 @@ std::string decrypt(const std::string& sealed, const std::string& path, const Pr
 
 Secret read_password_file(const std::string& path, const Properties& properties) {
   const Location location = locate(path, properties);
-  const auto file = location.files->open(location.path);
+  const auto file = location.open();
   if (file->size() > kLargestFile) fail(ErrorKind::kUsage, "'{}' is too large to be a password file.", path);
   const std::string contents = file->read_all();
   const std::string loader = properties.get(fmt::format("{}class", kLoader)).value_or(".FilePasswordLoader");

@@ -10,6 +10,7 @@
 #include "cli/failure.h"
 #include "cli/help.h"
 #include "cli/options_file.h"
+#include "cli/own_inputs.h"
 #include "cli/repository_command.h"
 #include "cli/rules.h"
 #include "cli/run_options.h"
@@ -123,7 +124,7 @@ class Program {
       // Yesterday's report must not outlast a mistake in today's command.
       const Groups reporting = std::ranges::find(all_options(), "report", &Option::name)->groups;
       const auto path = (tool.groups & reporting) != 0 ? glimpse_option(words_, "report") : std::nullopt;
-      if (path && !path->contains("://")) report_->open(path, {});
+      if (path && !path->contains("://") && std::ranges::count(words_, *path) <= 1) report_->open(path, {});
       throw;
     }
   }
@@ -139,6 +140,7 @@ class Program {
       print(command_help(tool.name, name()));
       return as_sqoop_ ? 1 : 0;
     }
+    refuse_outputs_over_inputs(invocation.arguments);
     report_->open(invocation.arguments.value("report"), invocation.arguments.properties());
     check_invocation(tool, invocation);
 

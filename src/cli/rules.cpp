@@ -62,6 +62,9 @@ constexpr auto kNeeds = std::to_array<Rule>({
 });
 
 constexpr auto kChoices = std::to_array<Rule>({
+    {"input-header", "yes no"},
+    {"input-quotes", "none doubled backslash"},
+    {"input-epoch-unit", "seconds millis micros nanos"},
     {"incremental", "append lastmodified"},
     {"update-mode", "updateonly allowinsert"},
     {"commit", "atomic per-task"},

@@ -19,7 +19,12 @@ class ServerSite final : public sqoop2::Site {
   }
 
   TransferOptions transfer(const Properties& properties) const override {
-    return transfer_options(invocation(properties));
+    // A link serves many jobs, of which only some have the column.
+    const auto mapping = properties.get("ladle.map-column-java");
+    TransferOptions options =
+        transfer_options(mapping ? invocation(properties, {{"map-column-java", *mapping}}) : invocation(properties));
+    options.mappings_may_miss = true;
+    return options;
   }
 
   std::shared_ptr<const Runner> runner(const Properties& properties, const std::string& job) const override {

@@ -157,6 +157,13 @@ int mappers(const Arguments& arguments) {
   return given < 1 ? kDefaultMappers : static_cast<int>(std::min<int64_t>(given, kMostMappers));
 }
 
+void warn_of_odd_mappers(const Arguments& arguments) {
+  const int used = mappers(arguments);
+  if (const int64_t given = arguments.integer("num-mappers").value_or(used); given != used)
+    log::warning(
+        fmt::format("-m must be at {} {}, so {} is used.", given < 1 ? "least" : "most", given < 1 ? 1 : used, used));
+}
+
 bool asks_for_lzo(const Arguments& arguments) { return lower(codec_name(arguments).value_or("")).contains("lzo"); }
 
 ExtraOptions extra_options(const Invocation& invocation) {
@@ -220,6 +227,7 @@ std::optional<codegen::RecordClass> jar_record_class(const Arguments& arguments)
 TextOptions input_text_options(const Arguments& arguments) {
   TextOptions text = text_options(arguments);
   take_delimiters(arguments, "input-", text);
+  text.quotes = arguments.text("input-quotes");
   text.null_string = java_literal(arguments, "input-null-string");
   text.null_non_string = java_literal(arguments, "input-null-non-string");
   return text;
@@ -232,6 +240,7 @@ TextOptions reading_text_options(const Arguments& arguments, const std::optional
   if (!text.null_non_string) text.null_non_string = written.null_non_string;
   if (!record) return text;
   TextOptions merged = text.own_delimiters ? text : record->input;
+  merged.quotes = text.quotes;
   merged.null_string = text.null_string ? text.null_string : record->input.null_string;
   merged.null_non_string = text.null_non_string ? text.null_non_string : record->input.null_non_string;
   return merged;

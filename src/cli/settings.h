@@ -34,6 +34,9 @@ ExtraOptions extra_options(const Invocation& invocation);
 /// The value of `-- --schema`, where the database takes one. Other extra arguments draw a warning.
 std::string schema_option(const Invocation& invocation);
 
+/// Of a value of -m that `mappers` does not give as it is.
+void warn_of_odd_mappers(const Arguments& arguments);
+
 TransferOptions transfer_options(const Invocation& invocation);
 TableSpec table_spec(const Invocation& invocation);
 

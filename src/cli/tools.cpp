@@ -151,6 +151,8 @@ const Tool& require_tool(std::string_view name, std::string_view program) {
     names.emplace_back(tool.name);
   }
   for (const Command& command : kCommands) names.emplace_back(command.name);
+  if (std::ranges::contains(names, name))
+    fail(ErrorKind::kUsage, "'{}' is a command of its own, and not a tool that can be given here.", name);
   fail(ErrorKind::kUsage, "No such {0} tool: {1}. See '{0} help'.{2}", program, name, did_you_mean(name, names));
 }
 

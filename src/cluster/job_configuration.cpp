@@ -57,7 +57,7 @@ std::string acting_user() {
 }  // namespace
 
 bool is_fit_to_publish(std::string_view name, const std::string& value) {
-  if (is_secret_name(name) || name.ends_with(".credential")) return false;
+  if (is_secret_name(name)) return false;
   if (starts_with_any(name, kPrivatePrefixes)) return starts_with_any(name, kPublicPrefixes);
   if (!starts_with_any(name, kHadoopPrefixes)) return masked(name, value) == value;
   // A password such as "hadoop" is also a part of many an address or queue, which the job cannot do without.

@@ -56,7 +56,7 @@ bool post(const Location& file, std::string_view bytes = {});
 
 template <class Message>
 Message fetch(const Location& file) {
-  return unpack<Message>(file.files->open(file.path)->read_all());
+  return unpack<Message>(file.open()->read_all());
 }
 
 /// `path` on a file system that makes files for their owner alone. Throws a usage Error unless it is in HDFS.

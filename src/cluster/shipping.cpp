@@ -28,7 +28,7 @@ std::string hash_of(const fs::path& root, std::span<const fs::path> names) {
   std::vector<char> piece(size_t{1} << 18);
   for (const fs::path& name : names) {
     const Location place = local_location(root / name);
-    const std::unique_ptr<InputFile> file = place.files->open(place.path);
+    const std::unique_ptr<InputFile> file = place.open();
     const std::string heading = fmt::format("{:?} {}\n", name.string(), file->size());
     EVP_DigestUpdate(context.get(), heading.data(), heading.size());
     for (int64_t offset = 0; offset < file->size(); offset += std::ssize(piece))

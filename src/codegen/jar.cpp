@@ -37,7 +37,7 @@ class Jar {
  public:
   explicit Jar(const std::string& path) : path_(path) {
     const Location location = local_location(path);
-    file_ = location.files->open(location.path);
+    file_ = location.open();
   }
 
   std::optional<std::string> entry(std::string_view name) {

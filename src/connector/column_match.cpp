@@ -44,6 +44,10 @@ ColumnMatch match_columns(const Schema& existing, const Schema& stored, const Fo
   const bool declares_types = format != FileFormat::kSequence && format != FileFormat::kText;
   const std::vector<std::string> names = stored_names(stored, options);
   ColumnMatch match;
+  if (const auto nested = std::ranges::find_if(existing, &Column::is_nested); nested != existing.end()) {
+    match.difference = match.change = fmt::format("'{}' is nested, and such a column cannot be written", nested->name);
+    return match;
+  }
   size_t next = 0;
   const auto describe = [&](size_t i) {
     const auto words = [&](const std::string& name, const Column& column) {

@@ -3,17 +3,23 @@
 #include <fnmatch.h>
 
 #include <algorithm>
-#include <filesystem>
+#include <map>
 #include <set>
+#include <thread>
 
 #include "connector/formats.h"
-#include "core/error.h"
+#include "connector/table_folders.h"
+#include "core/setback.h"
 #include "core/strings.h"
+#include "engine/staged_directory.h"
 
 namespace ladle {
 namespace {
 
 constexpr size_t kMostPatterns = 10'000;
+// A commit takes less time than these looks.
+constexpr int kMostLooks = 25;
+constexpr std::chrono::milliseconds kBetweenLooks(200);
 
 using Paths = std::set<std::string>;
 
@@ -69,41 +75,134 @@ Paths matching(FileSystem& files, const std::string& glob) {
   return all;
 }
 
-void add_files_below(FileSystem& files, const std::string& directory, Paths& found) {
-  for (const FileInfo& child : files.list(directory)) {
-    if (is_hidden(child.name)) continue;
-    if (child.is_directory) {
-      add_files_below(files, child_of(directory, child.name), found);
-    } else {
-      found.insert(child_of(directory, child.name));
+/// One look at a dataset.
+class Listing {
+ public:
+  explicit Listing(const Location& dataset) : files_(dataset.files) {
+    const Paths named = matching(*files_, dataset.path);
+    exists = !named.empty();
+    if (!exists) watch_around(dataset.path);
+    Paths globbed;
+    for (const std::string& path : named) {
+      const FileInfo found = files_->stat(path).value_or(FileInfo{});
+      if (found.is_directory) {
+        add_below(path);
+      } else {
+        versions[path] = found.version;
+      }
+      // A file that is named by itself is wanted whatever has become of its folder.
+      if (found.is_directory || path != dataset.path) globbed.insert(found.is_directory ? path : parent_of(path));
+    }
+    for (const std::string& folder : globbed) {
+      watch_around(folder);
+      if (!named.contains(folder)) follow_log(at(folder), files_->list(folder), folder);
+      for (const Location& table : possible_tables(at(folder))) follow_log(table, files_->list(table.path), folder);
     }
   }
+
+  /// Empty if there is none.
+  std::string half_published() const {
+    const auto found = std::ranges::find_if(
+        watched_, [&](const std::string& path) { return StagedDirectory::is_half_published(at(path)); });
+    return found == watched_.end() ? "" : *found;
+  }
+
+  bool exists = false;
+  /// By path.
+  std::map<std::string, std::string> versions;
+  /// A file that a log names and the listing lacks.
+  std::string lost;
+
+ private:
+  Location at(const std::string& path) const { return {.files = files_, .path = path}; }
+
+  void watch_around(const std::string& folder) {
+    watched_.insert(folder);
+    for (const Location& table : possible_tables(at(folder))) watched_.insert(table.path);
+  }
+
+  void add_below(const std::string& directory) {
+    const std::vector<FileInfo> entries = files_->list(directory);
+    for (const FileInfo& entry : entries) {
+      const std::string path = child_of(directory, entry.name);
+      if (const auto target = target_of_workspace(path)) watched_.insert(*target);
+      if (is_hidden(entry.name)) continue;
+      if (entry.is_directory) {
+        add_below(path);
+      } else {
+        versions[path] = entry.version;
+      }
+    }
+    follow_log(at(directory), entries, directory);
+  }
+
+  // `listed` is the part of the table that was asked for.
+  void follow_log(const Location& table, std::span<const FileInfo> entries, const std::string& listed) {
+    const std::optional<Paths> current = current_files(table, entries);
+    if (!current) return;
+    const std::string below = child_of(listed, "");
+    std::erase_if(versions,
+                  [&](const auto& file) { return file.first.starts_with(below) && !current->contains(file.first); });
+    for (const std::string& path : *current) {
+      if (path.starts_with(below) && !versions.contains(path) && (is_hidden(name_of(path)) || !files_->stat(path)))
+        lost = path;
+    }
+  }
+
+  std::shared_ptr<FileSystem> files_;
+  Paths watched_;
+};
+
+// A folder may go while it is being listed. What fails twice has another cause.
+Listing look_at(const Location& dataset) {
+  try {
+    return Listing(dataset);
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::kUsage) throw;
+    return Listing(dataset);
+  }
+}
+
+// Files that are the same before and after a moment at which nothing was half published are those of that moment.
+Listing settled_listing(const Location& dataset) {
+  Listing before = look_at(dataset);
+  for (int look = 1;; ++look) {
+    const std::string unfinished = before.half_published();
+    Listing after = look_at(dataset);
+    if (unfinished.empty() && before.versions == after.versions) return after;
+    if (look == kMostLooks && unfinished.empty()) fail_as_changed(dataset.shown());
+    if (look == kMostLooks) {
+      fail(
+          ErrorKind::kTransient,
+          "A run has published only some of its files in '{}'. If it was killed, run that job again to put this right.",
+          dataset.files->shown(unfinished));
+    }
+    std::this_thread::sleep_for(kBetweenLooks);
+    before = std::move(after);
+  }
+}
+
+std::vector<Location> files_of(const Listing& listing, const Location& dataset) {
+  if (!listing.lost.empty())
+    fail(ErrorKind::kData, "'{}' is in its table's log, but is missing.", dataset.files->shown(listing.lost));
+  std::vector<Location> files;
+  for (const auto& [path, version] : listing.versions)
+    files.push_back({.files = dataset.files, .path = path, .version = version});
+  return files;
 }
 
 }  // namespace
 
 std::vector<Location> data_files(const Location& dataset) {
-  FileSystem& files = *dataset.files;
-  const Paths named = matching(files, dataset.path);
-  if (named.empty()) fail(ErrorKind::kUsage, "No file or directory matches '{}'.", dataset.shown());
-  Paths found;
-  for (const std::string& path : named) {
-    if (files.stat(path).value_or(FileInfo{}).is_directory) {
-      add_files_below(files, path, found);
-    } else {
-      found.insert(path);
-    }
-  }
-  std::vector<Location> locations;
-  for (const std::string& path : found) locations.push_back({.files = dataset.files, .path = path});
-  return locations;
+  const Listing listing = settled_listing(dataset);
+  if (!listing.exists) fail(ErrorKind::kUsage, "No file or directory matches '{}'.", dataset.shown());
+  return files_of(listing, dataset);
 }
 
-bool can_be_read_again(const Location& dataset) {
-  return !dataset.files->is_local() || std::ranges::none_of(data_files(dataset), [](const Location& file) {
-    std::error_code ignored;
-    return std::filesystem::is_other(file.path, ignored);
-  });
+std::vector<Location> data_files_if_any(const Location& dataset) { return files_of(settled_listing(dataset), dataset); }
+
+bool can_be_read_again(std::span<const Location> files) {
+  return std::ranges::none_of(files, [](const Location& file) { return file.version.empty(); });
 }
 
 FileFormat format_of(InputFile& file) {

@@ -11,7 +11,12 @@ namespace ladle {
 /// The data files that a file, a directory or a glob stands for, in the order of their paths. Directories are searched
 /// to any depth, and hidden names are passed over unless they are spelt out. Globs are Hadoop's: * ? [a-z] {a,b}.
 /// Throws a usage Error if nothing has that name; a directory may be empty.
+///
+/// They are the files of one moment at which nothing was half published, and each has its version. Of a table that
+/// keeps a log, they are those that hold its rows now.
 std::vector<Location> data_files(const Location& dataset);
+/// The same, with none for a name that nothing has.
+std::vector<Location> data_files_if_any(const Location& dataset);
 
 /// By the marks that the file carries, or else by its name.
 FileFormat format_of(InputFile& file);
@@ -22,7 +27,7 @@ class DataFile {
   /// Of `options`, the format and codec are not used. `columns` is as for Format::open_reader.
   DataFile(std::unique_ptr<InputFile> file, FormatOptions options, const std::optional<Schema>& columns);
   DataFile(const Location& location, FormatOptions options, const std::optional<Schema>& columns)
-      : DataFile(location.files->open(location.path), std::move(options), columns) {}
+      : DataFile(location.open(), std::move(options), columns) {}
 
   FileFormat format() const { return file_format_; }
   FileReader& reader() { return *reader_; }
@@ -34,7 +39,7 @@ class DataFile {
   std::unique_ptr<FileReader> reader_;
 };
 
-/// False if a pipe is among its files.
-bool can_be_read_again(const Location& dataset);
+/// False if a pipe is among these files, which come from `data_files`.
+bool can_be_read_again(std::span<const Location> files);
 
 }  // namespace ladle

@@ -20,7 +20,7 @@ class DirectorySink final : public Sink, public DelegatingSink {
   Schema prepare(const Schema& offered) override {
     if (spec_.mode == TargetMode::kAppend && staged_.target_exists()) {
       first_number_ = next_part_number(spec_.target, spec_.basename);
-      const Following following = following_existing_files(spec_.target, spec_.format, offered);
+      const Following following = following_existing_files(spec_, offered);
       spec_.format = following.format;
       adds_columns_ = following.adds_columns;
     }
@@ -36,10 +36,9 @@ class DirectorySink final : public Sink, public DelegatingSink {
     const std::string name = part_name(spec_, first_number_ + task, *format_);
     lob::Spiller spiller(stored_, spec_.inline_lob_limit, task,
                          [this](const std::string& side) { return staged_.create(side); });
-    if (!spec_.validate)
-      return std::make_unique<PartWriter>(staged_.create(name), *format_, stored_, std::move(spiller));
+    if (!spec_.validate) return std::make_unique<PartWriter>(staged_.create(name), *format_, std::move(spiller));
     // An object store does not show what is staged.
-    return std::make_unique<PartWriter>(staged_.scratch().child(name), spec_, *format_, stored_, std::move(spiller));
+    return std::make_unique<PartWriter>(staged_.scratch().child(name), spec_, *format_, std::move(spiller));
   }
 
   void delegate() override { delegated_ = true; }
@@ -98,8 +97,7 @@ class DiscardingSink final : public Sink {
 
   std::unique_ptr<TaskWriter> open_writer(int task) override {
     const auto discard = [](const std::string& /*name*/) { return std::make_unique<DiscardedFile>(); };
-    return std::make_unique<PartWriter>(discard(""), *format_, stored_,
-                                        lob::Spiller(stored_, inline_lob_limit_, task, discard));
+    return std::make_unique<PartWriter>(discard(""), *format_, lob::Spiller(stored_, inline_lob_limit_, task, discard));
   }
 
   void commit() override {}

@@ -6,8 +6,10 @@
 
 #include "connector/column_match.h"
 #include "connector/formats.h"
+#include "connector/table_folders.h"
 #include "core/error.h"
 #include "core/strings.h"
+#include "format/text/label.h"
 #include "format/text/typing.h"
 
 namespace ladle {
@@ -42,7 +44,7 @@ void read_first_batch(FileReader& reader) {
 void check_field_count(const std::vector<Location>& files, const TextOptions& options, size_t columns) {
   std::set<size_t> counts;
   for (const Location& file : files | std::views::reverse | std::views::take(kTextFilesSampled)) {
-    const std::unique_ptr<InputFile> input = file.files->open(file.path);
+    const std::unique_ptr<InputFile> input = file.open();
     const std::unique_ptr<ByteSource> bytes = decompressed_input(*input, codec_of_file(file.path));
     text::Splitter splitter(*bytes, text::syntax_of(name_of(file.path), options), file.path);
     for (text::Record& record : splitter.next()) {
@@ -89,7 +91,10 @@ void sort_by_age(std::vector<Location>& files) {
   });
 }
 
-Following following_existing_files(const Location& directory, const FormatOptions& wanted, const Schema& offered) {
+Following following_existing_files(const DirectorySpec& spec, const Schema& offered) {
+  const Location& directory = spec.target;
+  const FormatOptions& wanted = spec.format;
+  require_plain_folder(directory);
   const std::vector<Location> files = telling_files(directory);
   if (files.empty()) return {.format = wanted};
   const auto newest = directory.files->open(files.back().path);
@@ -101,6 +106,14 @@ Following following_existing_files(const Location& directory, const FormatOption
   if (wanted.types == TypeSystem::kSqoop2) return {.format = wanted};
   if (wanted.format == FileFormat::kText) {
     check_field_count(files, wanted.text, offered.size());
+    const auto changed = text::first_changed_column(newest->label(), wanted.record.table, offered);
+    if (changed && !spec.columns_were_renamed) {
+      fail(
+          ErrorKind::kUsage,
+          "Cannot add to '{}', whose files have other columns: field {} is now '{}', and was not before. Import into a "
+          "new folder. If the column was only renamed, run once with -D ladle.columns.renamed=true.",
+          directory.shown(), *changed + 1, offered[*changed].name);
+    }
     return {.format = wanted};
   }
   const std::unique_ptr<Format> format = make_format(wanted);

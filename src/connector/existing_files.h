@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "connector/directory_sink.h"
 #include "format/options.h"
 #include "storage/file_system.h"
 #include "types/column.h"
@@ -25,6 +26,6 @@ struct Following {
 };
 
 /// Throws a usage Error that shows the difference if the directory's files have another format or other columns.
-Following following_existing_files(const Location& directory, const FormatOptions& wanted, const Schema& offered);
+Following following_existing_files(const DirectorySpec& spec, const Schema& offered);
 
 }  // namespace ladle

@@ -15,6 +15,9 @@ namespace ladle {
 /// columns, else by their letters and digits alone. None is used twice, and none that has a rival.
 std::vector<std::optional<size_t>> match_names(std::span<const std::string> wanted, std::span<const std::string> given);
 
+/// Hive once called the columns of its ORC files _col0, _col1 and so on, and went by their order.
+inline bool has_no_names(const Schema& file) { return !file.empty() && file.front().name == "_col0"; }
+
 /// A folder named KEY=VALUE, as Hive names partitions.
 struct Partition {
   std::string key;

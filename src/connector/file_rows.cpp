@@ -36,6 +36,8 @@ void deliver_rows(const Location& file, const Schema& schema, const Batch& batch
   auto next = refusals.begin();
   lob::Resolver resolver(schema, directory);
   resolver.resolve(batch, [&](Batch piece, int64_t first_row) {
+    // A folder that is published anew has other objects under the same names.
+    if (!file.version.empty() && std::ranges::any_of(schema, &Column::is_lob)) file.open();
     for (; next != refusals.end() && next->row < first_row + piece.rows; ++next) {
       // A misfit's own remedy is for an import.
       if (next->detail.empty() && !losses.allows(next->misfit))

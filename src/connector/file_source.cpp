@@ -99,6 +99,7 @@ class FileSource final : public Source, public DivisibleSource {
     std::vector<Brief> briefs(std::clamp<size_t>(files_.size() - next_, 1, tasks));
     for (size_t task = 0; task < briefs.size(); ++task) {
       FilesBrief brief{.spec = spec_, .expected = expected_, .schema = schema_, .first_path = first_path_};
+      brief.spec.only.clear();
       for (size_t i = next_ + task; i < files_.size(); i += briefs.size()) brief.files.push_back(files_[i]);
       briefs[task] = {.kind = Brief::kFileSource, .details = pack(brief)};
     }
@@ -123,7 +124,7 @@ class FileSource final : public Source, public DivisibleSource {
  private:
   std::shared_ptr<FileRows> open(size_t index) const {
     const FileToRead what{.location = files_[index], .spec = spec_, .expected = expected_};
-    std::unique_ptr<InputFile> file = what.location.files->open(what.location.path);
+    std::unique_ptr<InputFile> file = what.location.open();
     const bool is_text =
         file->size() == 0 || (format_of(*file) == FileFormat::kText && spec_.format.types != TypeSystem::kSqoop2);
     return is_text ? open_text_rows(what, std::move(file)) : open_typed_rows(what, std::move(file));
@@ -217,14 +218,6 @@ class FileSource final : public Source, public DivisibleSource {
 };
 
 }  // namespace
-
-std::vector<Location> FileSourceSpec::files() const {
-  if (only.empty()) return data_files(dataset);
-  std::vector<Location> chosen;
-  chosen.reserve(only.size());
-  for (const std::string& path : only) chosen.push_back({.files = dataset.files, .path = path});
-  return chosen;
-}
 
 std::unique_ptr<Source> make_file_source(const FileSourceSpec& spec, const std::optional<Schema>& expected,
                                          int readers) {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "connector/dataset.h"
 #include "connector/delegation.h"
 #include "engine/endpoint.h"
 #include "format/options.h"
@@ -15,22 +16,25 @@ namespace ladle {
 struct FileSourceSpec {
   /// A file, directory or glob.
   Location dataset;
-  /// If there are any, the paths of those of its files that are to be read.
-  std::vector<std::string> only;
+  /// If there are any, those of its files that are to be read.
+  std::vector<Location> only;
   /// Of these, `text`, `zone` and TypeSystem::kSqoop2 apply; each file's format is detected.
   FormatOptions format;
   /// The columns of --jar-file's class, for SequenceFiles that declare none.
   std::optional<Schema> record_columns;
-  /// The values of --input-encoding, --input-decimal-mark and --input-date-format; empty if not given.
+  /// The values of --input-encoding, -decimal-mark, -date-format and -epoch-unit; empty if not given.
   std::string encoding;
   std::string decimal_mark;
   std::string date_format;
+  std::string epoch_unit;
+  /// --input-header.
+  std::optional<bool> has_header;
   /// Several readers may take turns at one large text file, whose rows then lose their order.
   bool share_files = false;
   /// Whether RowOrigin::record may be asked, for which text has to be kept.
   bool keep_records = true;
 
-  std::vector<Location> files() const;
+  std::vector<Location> files() const { return only.empty() ? data_files(dataset) : only; }
 };
 
 /// The rows of a dataset, for a table. With one reader they come in the order of the files and within each.

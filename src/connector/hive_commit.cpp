@@ -172,8 +172,8 @@ void insert_into_hive(hive::SqlCatalog& catalog, const HiveDelivery& delivery, s
 }
 
 std::vector<std::string> publish_to_hive(hive::Metastore& metastore, const HiveDelivery& delivery,
-                                         const Location& target, const std::string& basename, const Witness& witness,
-                                         const std::stop_token& stop) {
+                                         const Location& target, StagedDirectory& staged, const std::string& basename,
+                                         const Witness& witness) {
   const hive::Table& table = delivery.table;
   std::vector<std::string> added = partitions_in(delivery);
   std::vector<std::string> existing;
@@ -188,8 +188,8 @@ std::vector<std::string> publish_to_hive(hive::Metastore& metastore, const HiveD
   try {
     if (!added.empty()) metastore.add_partitions(table.name, added);
     metastore.forget_statistics(table.name, partitions_in(delivery));
-    StagedDirectory staged(target, TargetMode::kAppend, stop);
     if (delivery.overwrite) staged.replace_target();
+    if (!equal_ignoring_case(table.setting("auto.purge").value_or(""), "true")) staged.use_trash();
     stage_in_partitions(delivery, target, basename, staged);
     staged.publish(witness);
     return staged.new_files();

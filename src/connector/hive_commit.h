@@ -47,9 +47,9 @@ struct HiveDelivery {
 void insert_into_hive(hive::SqlCatalog& catalog, const HiveDelivery& delivery, std::span<const std::string> key);
 
 /// Adds the partitions, and then moves the files into `target`: the folder of the table or of its one partition.
-/// Returns where they went.
+/// `staged` is for appending to it. Returns where they went.
 std::vector<std::string> publish_to_hive(hive::Metastore& metastore, const HiveDelivery& delivery,
-                                         const Location& target, const std::string& basename, const Witness& witness,
-                                         const std::stop_token& stop);
+                                         const Location& target, StagedDirectory& staged, const std::string& basename,
+                                         const Witness& witness);
 
 }  // namespace ladle

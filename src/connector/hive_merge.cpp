@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "connector/dataset.h"
 #include "connector/hive_rows.h"
 #include "connector/hive_values.h"
 #include "connector/row_bytes.h"
@@ -108,7 +109,7 @@ class HiveMerge {
 
 bool merge_hive_files(HiveFiles& files, const HiveLayout& layout, const Location& folder, std::span<const size_t> key,
                       const std::string& zone, const std::stop_token& stop) {
-  std::vector<Location> inputs = hive_data_files(folder);
+  std::vector<Location> inputs = data_files_if_any(folder);
   const size_t old = inputs.size();
   for (const HiveFile& file : files.finished()) inputs.push_back(file.location);
 

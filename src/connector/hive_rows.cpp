@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "connector/dataset.h"
+#include "connector/file_columns.h"
 #include "connector/formats.h"
 #include "connector/hive_values.h"
 #include "core/error.h"
@@ -11,9 +12,8 @@
 namespace ladle {
 namespace {
 
-// Hive once called the columns of its ORC files _col0, _col1 and so on.
 std::optional<size_t> place_in(const Schema& file, const hive::Table& table, size_t field) {
-  if (file.front().name == "_col0" || table.parameters.flag("orc.force.positional.evolution") ||
+  if (has_no_names(file) || table.parameters.flag("orc.force.positional.evolution") ||
       table.parameters.flag("parquet.column.index.access")) {
     return field < file.size() ? std::optional(field) : std::nullopt;
   }
@@ -29,8 +29,7 @@ void read_typed(const Location& file, const hive::Table& table, const Schema& co
          table.name.shown(), name_of(hive::format_of(table)));
   }
   FileReader& reader = data.reader();
-  FormatOptions written{.types = TypeSystem::kHive, .zone = zone};
-  reader.recall(written);
+  const Zone written(reader.zone().empty() ? zone : reader.zone());
   std::vector<std::optional<size_t>> places;
   std::vector<size_t> needed;
   std::vector<Converter> converters(columns.size());
@@ -38,7 +37,7 @@ void read_typed(const Location& file, const hive::Table& table, const Schema& co
     const std::optional<size_t> place = places.emplace_back(place_in(reader.schema(), table, fields[i]));
     if (!place) continue;
     needed.push_back(*place);
-    converters[i] = make_converter(reader.schema()[*place], columns[i], Zone(written.zone), false);
+    converters[i] = make_converter(reader.schema()[*place], columns[i], written, false);
   }
   if (needed.empty()) needed.push_back(0);
   reader.need_only(needed);
@@ -61,15 +60,11 @@ void read_typed(const Location& file, const hive::Table& table, const Schema& co
 
 }  // namespace
 
-std::vector<Location> hive_data_files(const Location& folder) {
-  return folder.files->stat(folder.path) ? data_files(folder) : std::vector<Location>();
-}
-
 void read_hive_file(const Location& file, const hive::Table& table, std::span<const size_t> fields,
                     const std::string& zone, LossLog& losses, const BatchHandler& handler) {
   Schema columns;
   for (const size_t field : fields) columns.push_back(hive_type_of(table, table.columns[field]).column);
-  const std::unique_ptr<InputFile> input = file.files->open(file.path);
+  const std::unique_ptr<InputFile> input = file.open();
   // Hive leaves empty files in a table of any format.
   if (input->size() == 0) return;
   if (hive::format_of(table) == FileFormat::kText) {

@@ -10,9 +10,6 @@
 
 namespace ladle {
 
-/// The data files in the folder of a table or partition, which need not exist.
-std::vector<Location> hive_data_files(const Location& folder);
-
 /// Reads one file of a table that is not opaque, as Hive would. Each batch has the table's columns with the numbers
 /// `fields`, in the kinds of their types. A timestamp that was stored as an instant is shown in the zone that the file
 /// names, or else in `zone`.

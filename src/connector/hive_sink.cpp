@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "connector/dataset.h"
 #include "connector/hive_commit.h"
 #include "connector/hive_merge.h"
 #include "connector/hive_task.h"
@@ -98,8 +99,9 @@ class HiveSink final : public Sink, public DelegatingSink {
     if (!existing_) return true;
     // Only the metastore's way is sure of access to the folder.
     if (link_.metastore() == nullptr || !hive::why_opaque(*existing_).empty()) return false;
-    return existing_->partition_keys.empty() &&
-           hive_data_files(locate(existing_->storage.location, spec_.properties)).empty();
+    const Location folder = locate(existing_->storage.location, spec_.properties);
+    return existing_->partition_keys.empty() && !StagedDirectory::is_half_published(folder) &&
+           data_files_if_any(folder).empty();
   }
 
   Schema prepare(const Schema& offered) override {
@@ -116,6 +118,7 @@ class HiveSink final : public Sink, public DelegatingSink {
     layout_ = std::make_unique<HiveLayout>(spec_, table_, offered, directory_.format, by_query_);
     find_merge_key(offered, is_dynamic);
     if (directory_.validate) validation_ = std::make_unique<HiveValidation>(*layout_);
+    if (existing_ && !overwrites() && merge_key_.empty() && link_.metastore() != nullptr) check_immutable();
     if (!rehearses_) stage();
     return layout_->stored();
   }
@@ -152,10 +155,12 @@ class HiveSink final : public Sink, public DelegatingSink {
     if (rehearses_) return;
     if (attempts_.files) attempts_.files->remove_all(attempts_.path);
     if (validation_) validation_->check(files_->finished(), stop_);
-    bool overwrite =
-        merge_key_.empty() && (spec_.overwrite || spec_.creation == HiveCreation::kReplace || deletes_table());
-    if (!merge_fields_.empty() && !by_query_)
+    bool overwrite = overwrites();
+    if (!merge_fields_.empty() && !by_query_) {
+      // Nothing may arrive between the listing of the old files and their replacement.
+      if (link_.metastore() != nullptr && !is_new()) table_lock_.emplace(destination(), TargetMode::kAppend, stop_);
       overwrite = merge_hive_files(*files_, *layout_, destination(), merge_fields_, directory_.format.zone, stop_);
+    }
     if (link_.renew() && !is_new()) check_unchanged(link_.catalog().describe(spec_.name));
     throw_if_stopped(stop_);
 
@@ -167,6 +172,7 @@ class HiveSink final : public Sink, public DelegatingSink {
     if (created && directory_.witness && !existing_) created->keep();
     deliver({.table = table_, .layout = *layout_, .files = *files_, .folder = folder_, .overwrite = overwrite});
     if (created) created->keep();
+    table_lock_.reset();
     staging_.reset();
     log::sqoop_line("hive.HiveImport", "Hive import complete.");
   }
@@ -176,6 +182,10 @@ class HiveSink final : public Sink, public DelegatingSink {
 
  private:
   bool is_new() const { return !existing_ || spec_.creation == HiveCreation::kReplace; }
+
+  bool overwrites() const {
+    return merge_key_.empty() && (spec_.overwrite || spec_.creation == HiveCreation::kReplace || deletes_table());
+  }
 
   // A partition that exists keeps the format and place that it was given.
   void follow(const hive::Table& existing) {
@@ -205,6 +215,21 @@ class HiveSink final : public Sink, public DelegatingSink {
            "The partition {} of {} has another format or other columns than the table. Drop it or alter it.",
            hive::partition_name(table_.partition_keys, values), spec_.name.shown());
     }
+  }
+
+  // Hive lets such a table, or each of its partitions, be filled once or overwritten.
+  void check_immutable() const {
+    if (!equal_ignoring_case(table_.setting("immutable").value_or(""), "true")) return;
+    const bool is_dynamic = layout_->is_dynamic();
+    if (is_dynamic ? !files_ : data_files_if_any(destination()).empty()) return;
+    const auto has_rows = [&](const HiveFile& file) {
+      return !data_files_if_any(destination().child(file.partition)).empty();
+    };
+    if (is_dynamic && std::ranges::none_of(files_->finished(), has_rows)) return;
+    fail(ErrorKind::kUsage,
+         "The Hive table {} is immutable, and already has rows where these would go. To add to it, first run in Hive: "
+         "ALTER TABLE {} SET TBLPROPERTIES ('immutable'='false')",
+         spec_.name.shown(), hive::quote_name(spec_.name));
   }
 
   void find_merge_key(const Schema& offered, bool is_dynamic) {
@@ -250,7 +275,9 @@ class HiveSink final : public Sink, public DelegatingSink {
     // The name makes runs on one table or partition take turns, and lets each clear up after the last.
     const size_t hash = std::hash<std::string>()(spec_.name.shown() + "/" + partition_name());
     staging_ = std::make_unique<StagedDirectory>(
-        (beside_given ? folder_above(given) : near).child(fmt::format("hive-{:x}", hash)), TargetMode::kAppend, stop_);
+        (beside_given ? folder_above(given) : near).child(fmt::format("hive-{:x}", hash)), TargetMode::kAppend, stop_,
+        // A server has to read the files, and gives them the table's access itself.
+        link_.metastore() != nullptr && !is_new() ? std::optional(table) : std::nullopt);
     folder_ = staging_->scratch();
     files_ = std::make_unique<HiveFiles>(*layout_, table_.partition_keys, folder_, directory_.basename, stop_);
   }
@@ -287,7 +314,10 @@ class HiveSink final : public Sink, public DelegatingSink {
 
   void deliver(const HiveDelivery& delivery) {
     if (hive::Metastore* metastore = link_.metastore()) {
-      published_ = publish_to_hive(*metastore, delivery, destination(), directory_.basename, directory_.witness, stop_);
+      if (!table_lock_) table_lock_.emplace(destination(), TargetMode::kAppend, stop_);
+      if (!delivery.overwrite && merge_key_.empty()) check_immutable();
+      published_ =
+          publish_to_hive(*metastore, delivery, destination(), *table_lock_, directory_.basename, directory_.witness);
       return;
     }
     if (directory_.witness) staging_->hand_over(directory_.witness);
@@ -319,6 +349,7 @@ class HiveSink final : public Sink, public DelegatingSink {
   std::unique_ptr<HiveValidation> validation_;
   std::vector<size_t> merge_fields_;
   std::unique_ptr<StagedDirectory> staging_;
+  std::optional<StagedDirectory> table_lock_;  // Of the folder that the files go to.
   Location folder_;
   Location attempts_;  // Where tasks on other machines write.
   std::unique_ptr<HiveFiles> files_;

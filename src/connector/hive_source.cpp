@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "connector/dataset.h"
 #include "connector/file_columns.h"
 #include "connector/hive_rows.h"
 #include "connector/parcel.h"
@@ -81,7 +82,7 @@ class TableFilesSource final : public HiveSource, public DivisibleSource {
         readers_(readers),
         zone_(std::move(zone)) {
     for (size_t i = 0; i < partitions_.size(); ++i) {
-      for (Location& file : hive_data_files(locate(partitions_[i].storage.location, spec.properties)))
+      for (Location& file : data_files_if_any(locate(partitions_[i].storage.location, spec.properties)))
         files_.emplace_back(std::move(file), i);
     }
   }

@@ -131,7 +131,7 @@ class Merge {
 
  private:
   void inspect(Input& input) const {
-    const std::unique_ptr<InputFile> file = input.file.files->open(input.file.path);
+    const std::unique_ptr<InputFile> file = input.file.open();
     input.bytes = file->size();
     if (const FileFormat found = detect_format(*file); found != layout_.format.format) {
       fail(ErrorKind::kUsage, "Cannot merge '{}', which is {}, with {} files.", input.file.shown(), name_of(found),
@@ -291,7 +291,7 @@ bool is_stale(const std::string& name, const std::set<std::string>& gone) {
 bool is_stray(const Location& file, const DirectorySpec& spec, FileFormat format) {
   const std::string name = name_of(file.path);
   return format != FileFormat::kText && !name.starts_with("part") && !name.starts_with(spec.basename) &&
-         detect_format(*file.files->open(file.path)) == FileFormat::kText;
+         detect_format(*file.open()) == FileFormat::kText;
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 #include "core/error.h"
 #include "core/strings.h"
 #include "format/gathered_output.h"
+#include "format/text/label.h"
 #include "format/text/typing.h"
 
 namespace ladle {
@@ -29,10 +30,11 @@ class TextMerge final : public MergeFormat {
 
   void scan(const Location& file, bool with_digests,
             const std::function<void(const KeyedRows&)>& handler) const override {
-    const std::unique_ptr<InputFile> input = file.files->open(file.path);
+    const std::unique_ptr<InputFile> input = file.open();
     const std::unique_ptr<ByteSource> bytes = decompressed_input(*input, codec_of_file(file.path));
     const text::Syntax syntax = syntax_of(name_of(file.path));
     text::Splitter splitter(*bytes, syntax, file.shown());
+    splitter.doubt_quotes([&] { return !input->label().empty(); });
     FormatOptions options = layout_.format;
     options.text = syntax.options;
     text::Typer typer(key_columns_, options, true);
@@ -76,6 +78,11 @@ class TextMerge final : public MergeFormat {
              const std::stop_token& stop) const override {
     FormatOptions options = layout_.format;
     options.codec = codec_of_file(name);
+    // Without names, a label still says that the quotes have been checked.
+    const std::string label = pieces.empty() ? "" : pieces.back().file.open()->label();
+    output.set_label(layout_.columns_are_checked ? text::label_for(options.record.table, layout_.stored)
+                     : label.empty()             ? "-"
+                                                 : label);
     const std::unique_ptr<OutputFile> stream = compressed_output(output, options);
     GatheredOutput gathered(*stream);
     for (MergePiece& piece : pieces) {
@@ -120,7 +127,7 @@ class TextMerge final : public MergeFormat {
 
   // Returns the last few bytes that it wrote.
   static std::string copy(MergePiece& piece, GatheredOutput& output, const std::stop_token& stop) {
-    const std::unique_ptr<InputFile> input = piece.file.files->open(piece.file.path);
+    const std::unique_ptr<InputFile> input = piece.file.open();
     const std::unique_ptr<ByteSource> bytes = decompressed_input(*input, codec_of_file(piece.file.path));
     std::string buffer(kCopyBytes, '\0');
     std::string tail;

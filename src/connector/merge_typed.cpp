@@ -9,10 +9,22 @@
 #include "core/log.h"
 #include "core/strings.h"
 #include "format/lob/side_files.h"
+#include "format/stored_types.h"
+#include "types/calendar.h"
 #include "types/epoch_millis.h"
 
 namespace ladle {
 namespace {
+
+// A zone has several names, such as UTC and Etc/UTC.
+bool same_clocks(const std::string& first, const std::string& second) {
+  Zone a(first);
+  Zone b(second);
+  for (int64_t day = 0; first != second && day < 25'000; day += 7) {
+    if (a.to_local(day * kMicrosPerDay) != b.to_local(day * kMicrosPerDay)) return false;
+  }
+  return true;
+}
 
 Array nulls(const Column& column, int64_t rows) {
   ArrayBuilder builder(column, rows);
@@ -32,6 +44,12 @@ class FittedFile {
         losses_(layout.allowed_losses) {
     if (!match_.difference.empty())
       fail(ErrorKind::kUsage, "'{}' has other columns: {}.", location.shown(), match_.difference);
+    const std::string zone = file_.reader().zone();
+    if (!zone.empty() && states_zone(layout.stored, layout.format) && !same_clocks(zone, layout.format.zone)) {
+      fail(ErrorKind::kUsage,
+           "The times in '{}' are in {}, and those to merge with them in {}. Import with --time-zone {}.",
+           location.shown(), zone, layout.format.zone, zone);
+    }
     for (const size_t i : layout.key) {
       if (!match_.sources[i])
         fail(ErrorKind::kUsage, "'{}' lacks the key column '{}'.", location.shown(), layout.stored[i].name);
@@ -88,9 +106,8 @@ class FittedFile {
   void check(const LossLog& losses, const Schema& schema, int64_t first_row) const {
     const auto refusal = losses.refused();
     if (!refusal) return;
-    fail(ErrorKind::kData, "{}, row {}, column '{}': the value {}. To accept the loss, use merge --allow-loss {}.",
-         location_.shown(), first_row + refusal->row + 1, schema[refusal->column].name, refusal->misfit.problem,
-         name_of(refusal->misfit.loss));
+    fail(ErrorKind::kData, "{}, row {}, column '{}': the value {}.{}", location_.shown(), first_row + refusal->row + 1,
+         schema[refusal->column].name, refusal->misfit.problem, consent_to(refusal->misfit.loss, "merge --allow-loss"));
   }
 
  private:

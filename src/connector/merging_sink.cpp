@@ -32,7 +32,7 @@ class MergingSink final : public Sink, public DelegatingSink {
     layout_.format = spec_.format;
     if (staged_.target_exists()) {
       first_number_ = next_part_number(spec_.target, spec_.basename);
-      layout_.format = following_existing_files(spec_.target, spec_.format, offered).format;
+      layout_.format = following_existing_files(spec_, offered).format;
     }
     format_ = make_format(layout_.format);
     layout_.stored = format_->stored_as(offered);
@@ -48,7 +48,6 @@ class MergingSink final : public Sink, public DelegatingSink {
       written_.push_back({.files = scratch_.files, .path = path});
     }
     return std::make_unique<PartWriter>(Location{.files = scratch_.files, .path = path}, spec_, *format_,
-                                        layout_.stored,
                                         lob::Spiller(layout_.stored, spec_.inline_lob_limit, task,
                                                      [this](const std::string& side) { return staged_.create(side); }));
   }

@@ -14,6 +14,7 @@ void ParcelWriter::put(const std::string& text) {
 void ParcelWriter::put(const Location& location) {
   require_reach(location);
   put(location.uri());
+  put(location.version);
 }
 
 std::string_view ParcelReader::take(size_t count) {
@@ -25,6 +26,9 @@ void ParcelReader::get(Properties& properties) {
   for (const auto& [name, value] : next<Properties::Entries>()) properties.set(name, value);
 }
 
-void ParcelReader::get(Location& location) { location = locate(next<std::string>(), site_); }
+void ParcelReader::get(Location& location) {
+  location = locate(next<std::string>(), site_);
+  location.version = next<std::string>();
+}
 
 }  // namespace ladle

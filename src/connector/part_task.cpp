@@ -45,7 +45,7 @@ class PartTaskSink final : public TaskSink {
       receipt_.large_objects.emplace_back(own, name);
       return brief_.scratch.files->create(brief_.scratch.child(own).path);
     };
-    return std::make_unique<PartWriter>(brief_.scratch.child(receipt_.data.first), spec, *format_, brief_.stored,
+    return std::make_unique<PartWriter>(brief_.scratch.child(receipt_.data.first), spec, *format_,
                                         lob::Spiller(brief_.stored, brief_.inline_lob_limit, context_.number, create));
   }
 

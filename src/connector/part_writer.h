@@ -19,14 +19,17 @@ inline std::string part_name(const DirectorySpec& spec, int64_t number, const Fo
 /// Writes one task's rows to one file, and its large objects beside it. `format` must outlive it.
 class PartWriter final : public TaskWriter {
  public:
-  PartWriter(std::unique_ptr<OutputFile> file, const Format& format, const Schema& stored, lob::Spiller spiller)
-      : file_(std::move(file)), writer_(format.open_writer(stored, *file_)), spiller_(std::move(spiller)) {}
+  PartWriter(std::unique_ptr<OutputFile> file, const Format& format, lob::Spiller spiller)
+      : file_(std::move(file)),
+        spiller_(std::move(spiller)),
+        stored_(spiller_.spill_any_above(format.longest_inline())),
+        writer_(format.open_writer(stored_, *file_)) {}
 
   /// For a file that can be read before it is published. Under --validate, closing reads it back.
-  PartWriter(Location file, const DirectorySpec& spec, const Format& format, const Schema& stored, lob::Spiller spiller)
-      : PartWriter(file.files->create(file.path), format, stored, std::move(spiller)) {
+  PartWriter(Location file, const DirectorySpec& spec, const Format& format, lob::Spiller spiller)
+      : PartWriter(file.files->create(file.path), format, std::move(spiller)) {
     location_ = std::move(file);
-    if (spec.validate) read_back_.emplace(format, stored, spec.format.zone);
+    if (spec.validate) read_back_.emplace(format, stored_, spec.format.zone);
   }
 
   void write(const Batch& batch, LossLog& losses) override {
@@ -47,8 +50,9 @@ class PartWriter final : public TaskWriter {
 
  private:
   std::unique_ptr<OutputFile> file_;
-  std::unique_ptr<FileWriter> writer_;
   lob::Spiller spiller_;
+  const Schema& stored_;
+  std::unique_ptr<FileWriter> writer_;
   int64_t rows_ = 0;
   Location location_;
   std::optional<ReadBack> read_back_;

@@ -26,7 +26,7 @@ void ReadBack::check(const Location& location) const {
     log::warning(fmt::format("{} cannot be validated, as --allow-loss has left bare delimiters in it.", name));
     return;
   }
-  const std::unique_ptr<InputFile> file = location.files->open(location.path);
+  const std::unique_ptr<InputFile> file = location.open();
   const std::unique_ptr<FileReader> reader = format_.open_reader(*file, stored_);
   RowHasher found(reader->schema(), stored_, {}, zone_);
   LossLog losses(AllowedLosses().set());

@@ -1,6 +1,7 @@
 #include "connector/text_layout.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "core/error.h"
 #include "core/strings.h"
@@ -57,10 +58,10 @@ size_t usual_width(std::span<const Record> records) {
   return widths[widths.size() / 2];
 }
 
-std::optional<Header> find_header(std::span<const Record> records, const Schema& expected,
+std::optional<Header> find_header(std::span<const Record> records, size_t most_titles, const Schema& expected,
                                   const std::vector<ColumnSource>& sources) {
   const size_t width = usual_width(records);
-  for (size_t i = 0; i < records.size() && i <= kMostTitleRows; ++i) {
+  for (size_t i = 0; i < records.size() && i <= most_titles; ++i) {
     const auto is_above = [&](const Record& above) { return is_title(above, records[i].cells.size()); };
     if (!std::ranges::all_of(records.first(i), is_above)) continue;
     if (Header header = as_header(records[i], expected, sources); is_convincing(header, width)) return header;
@@ -116,11 +117,36 @@ size_t filled_fields(const Record& record) {
   return std::ranges::count_if(record.cells, [](const text::Cell& cell) { return !trim(cell.text()).empty(); });
 }
 
+std::optional<char> separator_in_header(std::string_view start, const Schema& expected) {
+  constexpr size_t kBytesSearched = size_t{64} << 10;
+  const std::vector<std::string> lines = split(replace_all(start.substr(0, kBytesSearched), "\r", "\n"), '\n');
+  // One name alone shows no separator.
+  std::pair<size_t, char> best(1, ',');
+  for (const char separator : {',', ';', '\t', '|'}) {
+    for (const std::string& line : lines | std::views::take(2 * (kMostTitleRows + 1))) {
+      if (!line.contains(separator)) continue;
+      std::vector<ColumnSource> sources(expected.size());
+      const size_t matches = assign_by_name(sources, expected, split(line, separator));
+      if (matches > best.first) best = {matches, separator};
+    }
+  }
+  return best.second == ',' ? std::nullopt : std::optional(best.second);
+}
+
 TextLayout find_layout(std::span<const Record> first, const text::Syntax& syntax, const Schema& expected,
-                       std::span<const Partition> partitions, const std::string& path) {
+                       std::span<const Partition> partitions, std::optional<bool> has_header, const std::string& path) {
   TextLayout layout{.sources = sources_in_folders(expected, partitions)};
-  if (auto header = syntax.from_hadoop ? std::nullopt : find_header(first, expected, layout.sources))
-    return layout_of(std::move(*header), expected, path);
+  if (has_header.value_or(!syntax.from_hadoop || syntax.is_named_csv)) {
+    // A job writes no title.
+    if (auto header = find_header(first, syntax.from_hadoop ? 0 : kMostTitleRows, expected, layout.sources))
+      return layout_of(std::move(*header), expected, path);
+  }
+  if (has_header == true) {
+    const Header header = as_header(first.front(), expected, layout.sources);
+    if (header.matches > 0) return layout_of(header, expected, path);
+    layout.header_line = first.front().line;
+    layout.header = first.front().raw;
+  }
   layout.width = assign_by_position(layout.sources, holds_every_column(first, layout.sources));
   // One record alone may just have a separator at the end of its last value.
   layout.ends_in_separator = first.size() > 1 && std::ranges::all_of(first, [&](const Record& record) {

@@ -34,7 +34,10 @@ struct TextLayout {
 /// Judges by the `first` records of a file, which are not blank, by the rules in docs/export-files.md. Throws a data
 /// Error for a header that leaves in doubt where a field belongs.
 TextLayout find_layout(std::span<const text::Record> first, const text::Syntax& syntax, const Schema& expected,
-                       std::span<const Partition> partitions, const std::string& path);
+                       std::span<const Partition> partitions, std::optional<bool> has_header, const std::string& path);
+
+/// The separator under which one of the lines at the `start` of a file names the most columns, if it is not a comma.
+std::optional<char> separator_in_header(std::string_view start, const Schema& expected);
 
 /// The fields with more than spaces in them.
 size_t filled_fields(const text::Record& record);

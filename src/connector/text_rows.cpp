@@ -7,6 +7,7 @@
 #include "core/error.h"
 #include "core/strings.h"
 #include "format/lob/reference.h"
+#include "format/text/framing.h"
 #include "format/text/spelling.h"
 #include "format/text/typing.h"
 #include "format/transcoding.h"
@@ -20,6 +21,7 @@ using text::Record;
 
 constexpr Misfit kMalformed{.loss = Loss::kInvalid, .problem = "is malformed"};
 constexpr Misfit kExtraFields{.loss = Loss::kDelimiters};
+constexpr Misfit kShortRecord{.loss = Loss::kMissingFields, .problem = "is missing"};
 constexpr Misfit kLooksNull{.loss = Loss::kNullText, .problem = "may be meant as NULL"};
 constexpr std::array<char, kPadding> kNoText{};
 // A smaller file is done before a second reader would be of use.
@@ -81,9 +83,8 @@ Converter respeller_of(const Column& column, const FileSourceSpec& spec) {
   if (column.kind == Kind::kBinary) return text::parser_of(column, Zone());
   if (column.kind >= Kind::kInt32 && column.kind <= Kind::kNumberText && !spec.decimal_mark.empty())
     return text::number_respeller(column, spec.decimal_mark.front());
-  if (column.is_temporal() && column.kind != Kind::kTime && !spec.date_format.empty())
-    return text::date_respeller(column, spec.date_format);
-  return nullptr;
+  if (!column.is_temporal() || column.kind == Kind::kTime) return nullptr;
+  return spec.date_format.empty() ? text::plain_date_respeller(column) : text::date_respeller(column, spec.date_format);
 }
 
 Array as_utf8(const Column& column, Array text, ColumnLosses losses) {
@@ -136,7 +137,9 @@ class TextRows final : public FileRows {
         source_(open_text(*file_, spec_.encoding)),
         splitter_(*source_, syntax_, location_.shown()) {
     const std::vector<Partition> partitions = partitions_of(location_, spec_.dataset);
+    splitter_.doubt_quotes([this] { return !file_->label().empty(); });
     if (what.expected) {
+      find_separator(*what.expected);
       layout_.sources = sources_in_folders(*what.expected, partitions);
       layout_.width = assign_by_position(layout_.sources, false);
       choose_blank_lines(*what.expected);
@@ -147,10 +150,12 @@ class TextRows final : public FileRows {
            location_.shown());
     }
     const Schema& expected = *what.expected;
-    layout_ = find_layout(records_, syntax_, expected, partitions, location_.shown());
+    layout_ = find_layout(records_, syntax_, expected, partitions, spec_.has_header, location_.shown());
     choose_blank_lines(expected);
     advice_ = text::advice_on_delimiters(records_, syntax_.options, layout_.width);
-    no_cells_.assign(layout_.width, {.data = kNoText.data()});
+    null_cells_.assign(layout_.width, {.data = kNoText.data()});
+    null_text_ = syntax_.options.null_string.value_or(std::string(text::kDefaultNull));
+    null_text_.reserve(null_text_.size() + kPadding);
     drop_skipped_lines();
     if (!advance()) return;
     for (size_t i = 0; i < expected.size(); ++i) {
@@ -216,10 +221,22 @@ class TextRows final : public FileRows {
     const bool is_binary = column.kind == Kind::kBinary;
     schema_.push_back({.name = column.name, .kind = is_binary ? Kind::kBinary : Kind::kString});
     column.is_lob = is_binary && source.field;
+    // An empty field is NULL in any other column.
+    if (source.field && column.kind == Kind::kString)
+      null_cells_[*source.field] = {.data = null_text_.data(), .size = static_cast<uint32_t>(null_text_.size())};
     targets_.push_back({.column = column, .source = source, .gatherer = {column, syntax_.options, true}});
   }
 
-  bool is_spreadsheet() const { return syntax_.quoting == text::Quoting::kRfc4180 || layout_.header_line > 0; }
+  void find_separator(const Schema& expected) {
+    if (syntax_.options.own_delimiters || (syntax_.from_hadoop && !syntax_.is_named_csv) || spec_.has_header == false)
+      return;
+    const std::optional<char> separator = separator_in_header(splitter_.start(), expected);
+    if (!separator) return;
+    syntax_.options.field = *separator;
+    splitter_.set_separator(syntax_.options.field);
+  }
+
+  bool is_spreadsheet() const { return syntax_.quoting >= text::Quoting::kRfc4180 || layout_.header_line > 0; }
 
   // With one field a blank line is how import writes an empty value.
   void choose_blank_lines(const Schema& expected) {
@@ -240,7 +257,12 @@ class TextRows final : public FileRows {
   }
 
   void drop_skipped_lines() {
-    if (syntax_.from_hadoop) return;
+    if (syntax_.from_hadoop) {
+      if (records_.front().line != layout_.header_line) return;
+      records_ = records_.subspan(1);
+      ++headers_;
+      return;
+    }
     const auto dropped = std::ranges::remove_if(records_, [&](const Record& record) {
       // With one column, a value may well be the column's name.
       const bool is_header = record.line == layout_.header_line ||
@@ -278,6 +300,7 @@ class TextRows final : public FileRows {
       throw;
     }
     const std::span<Record> records = std::exchange(records_, {});
+    padded_.clear();
     for (int64_t row = 0; row < std::ssize(records); ++row) {
       if (layout_.is_spaced) drop_spaces(records[row], syntax_.options.enclose);
       if (records[row].cells.size() != layout_.width || !records[row].problem.empty()) mend(records[row], row, found);
@@ -304,19 +327,27 @@ class TextRows final : public FileRows {
       std::string detail =
           fmt::format("the record has {}, not {}. {}", counted(std::ssize(record.cells), "field"), width, advice_);
       if (count < width) {
-        report_field(count, row, std::move(detail), found);
+        // Only a string has a text that is sure to be NULL, and an empty binary value is none.
+        const auto is_lost = [&](const Target& one) {
+          return one.source.field >= count && one.column.kind == Kind::kBinary;
+        };
+        report_field(count, row, std::move(detail), found,
+                     std::ranges::any_of(targets_, is_lost) ? kMalformed : kShortRecord);
       } else {
         // Sqoop dropped the extra fields.
         found.report(targets_.size() - 1, row, kExtraFields, std::move(detail));
       }
     }
-    if (count < width) record.cells = no_cells_;
+    if (count >= width) return;
+    std::ranges::copy(record.cells, padded_.emplace_back(null_cells_).begin());
+    record.cells = padded_.back();
   }
 
-  void report_field(size_t field, int64_t row, std::string detail, LossLog& found) const {
+  void report_field(size_t field, int64_t row, std::string detail, LossLog& found,
+                    const Misfit& misfit = kMalformed) const {
     const auto target = std::ranges::find(targets_, field, [](const Target& one) { return one.source.field; });
     const bool has_column = target != targets_.end();
-    found.report(has_column ? target - targets_.begin() : 0, row, has_column ? kMalformed : Misfit{Loss::kInvalid},
+    found.report(has_column ? target - targets_.begin() : 0, row, has_column ? misfit : Misfit{misfit.loss},
                  std::move(detail));
   }
 
@@ -342,7 +373,8 @@ class TextRows final : public FileRows {
   std::unique_ptr<ByteSource> source_;
   TextLayout layout_;
   std::string advice_;
-  std::vector<text::Cell> no_cells_;
+  std::string null_text_;
+  std::vector<text::Cell> null_cells_;
   std::vector<Target> targets_;
   Schema schema_;
   /// The columns that a header leaves out.
@@ -353,6 +385,8 @@ class TextRows final : public FileRows {
   text::Splitter splitter_;
   /// Split, and not yet taken.
   std::span<Record> records_;
+  /// The cells of its short records.
+  std::vector<std::vector<text::Cell>> padded_;
   std::exception_ptr failure_;
   int64_t titles_ = 0;
   int64_t headers_ = 0;

@@ -5,6 +5,7 @@
 #include "connector/file_rows.h"
 #include "core/error.h"
 #include "core/strings.h"
+#include "format/library_values.h"
 #include "format/row_count.h"
 #include "types/epoch_millis.h"
 #include "types/origin.h"
@@ -13,7 +14,10 @@ namespace ladle {
 namespace {
 
 // The kind that a column of a file should arrive in. `target` is null for a table that is yet to be created.
-Kind arriving_kind(const Column& column, const Column* target) {
+Kind arriving_kind(const Column& column, const Column* target, bool knows_zone) {
+  // Hive stores calendar fields as the instants that they were for the writer.
+  if (column.kind == Kind::kInstant && knows_zone && target != nullptr && target->kind == Kind::kTimestamp)
+    return target->kind;
   if (column.kind != Kind::kEpochMillis && column.kind != Kind::kInt64) return column.kind;
   if (target != nullptr && target->is_temporal()) return target->kind;
   if (column.kind == Kind::kInt64 || (target != nullptr && target->kind != Kind::kString)) return Kind::kInt64;
@@ -21,9 +25,16 @@ Kind arriving_kind(const Column& column, const Column* target) {
   return column.jdbc == JdbcType::kTime ? Kind::kTime : Kind::kTimestamp;
 }
 
-Converter converter_of(const Column& from, const Column& to, const Zone& zone) {
+Converter converter_of(const Column& from, const Column& to, const Zone& zone, const std::string& unit) {
   if (from.kind == to.kind || !to.is_temporal()) return make_converter(to, to, zone, false);
-  return make_millis_reader(to, zone);
+  if (from.kind == Kind::kInstant) return make_converter(from, to, zone, false);
+  if (from.kind == Kind::kEpochMillis || unit.empty() || unit == "millis") return make_millis_reader(to, zone);
+  const Column instant = to.as(Kind::kInstant);
+  const Int128 nanos = unit == "seconds" ? 1'000'000'000 : unit == "micros" ? 1000 : 1;
+  return [=, convert = make_converter(instant, to, zone, false)](const Array& counts, ColumnLosses losses) {
+    const auto micros = [&](int64_t row) { return micros_of_nanos(counts.get<int64_t>(row) * nanos, row, losses); };
+    return convert(map_values<int64_t>(instant, counts, micros), losses);
+  };
 }
 
 // A target's column as a member of the class that Sqoop would generate for its table.
@@ -62,13 +73,14 @@ class TypedRows final : public FileRows {
  public:
   TypedRows(const FileToRead& what, std::unique_ptr<InputFile> file)
       : location_(what.location),
-        zone_(what.spec.format.zone),
+        epoch_unit_(what.spec.epoch_unit),
         file_(std::move(file), what.spec.format, record_columns(what)),
+        zone_(file_.reader().zone().empty() ? what.spec.format.zone : file_.reader().zone()),
         stored_(file_.reader().schema()) {
     const std::vector<Partition> partitions = partitions_of(location_, what.spec.dataset);
     const Schema wanted = what.expected ? *what.expected : own_columns(partitions, what.spec.format.types);
     sources_ = sources_in_folders(wanted, partitions);
-    if (file_.format() == FileFormat::kSequence) {
+    if (file_.format() == FileFormat::kSequence || (what.expected && has_no_names(stored_) && !has_no_names(wanted))) {
       assign_members(wanted);
     } else {
       assign_fields(wanted);
@@ -77,7 +89,14 @@ class TypedRows final : public FileRows {
       const auto field = sources_[i].field;
       Column& column = schema_.emplace_back(field ? stored_[*field] : Column{});
       column.name = wanted[i].name;
-      column.kind = arriving_kind(column, what.expected ? &wanted[i] : nullptr);
+      column.kind = arriving_kind(column, what.expected ? &wanted[i] : nullptr, !file_.reader().zone().empty());
+      if (field && stored_[*field].kind == Kind::kInt64 && column.is_temporal() && epoch_unit_.empty()) {
+        fail(
+            ErrorKind::kData,
+            "The field '{}' of '{}' is an integer, and nothing says what it counts. If it is the time since 1970, give "
+            "--input-epoch-unit with seconds, millis, micros or nanos.",
+            stored_[*field].name, location_.shown());
+      }
     }
     if (const auto* count = dynamic_cast<const RowCount*>(&file_.reader())) rows_ = count->declared_rows();
   }
@@ -92,7 +111,7 @@ class TypedRows final : public FileRows {
     for (size_t i = 0; i < schema_.size(); ++i) {
       const auto field = sources_[i].field;
       if (field) column_of[needed.emplace_back(*field)] = i;
-      converters.push_back(converter_of(field ? stored_[*field] : schema_[i], schema_[i], zone_));
+      converters.push_back(converter_of(field ? stored_[*field] : schema_[i], schema_[i], zone_, epoch_unit_));
     }
     std::ranges::sort(needed);
     file_.reader().need_only(needed);
@@ -153,8 +172,9 @@ class TypedRows final : public FileRows {
   }
 
   const Location& location_;
-  Zone zone_;
+  const std::string& epoch_unit_;
   DataFile file_;
+  Zone zone_;
   const Schema& stored_;
   std::vector<ColumnSource> sources_;
   Schema schema_;

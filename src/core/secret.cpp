@@ -4,12 +4,12 @@
 #include <mutex>
 #include <set>
 
+#include "core/secret_names.h"
 #include "core/strings.h"
 
 namespace ladle {
 namespace {
 
-constexpr std::string_view kMask = "********";
 // Masking "a" or "12" wherever it occurs would garble every message, and give the secret away by the gaps.
 constexpr size_t kShortestMasked = 4;
 
@@ -24,11 +24,16 @@ Known& known() {
 }
 
 void mask_assignments(std::string& text) {
-  for (const std::string_view key : {"password=", "passphrase=", "secret.key=", "pwd="}) {
-    for (size_t at = lower(text).find(key); at != std::string::npos; at = lower(text).find(key, at)) {
-      at += key.size();
-      text.replace(at, std::min(text.find_first_of("&;' ", at), text.size()) - at, kMask);
-    }
+  const auto is_in_name = [](unsigned char c) { return std::isalnum(c) != 0 || c == '.' || c == '-' || c == '_'; };
+  for (size_t equals = text.find('='); equals != std::string::npos; equals = text.find('=', equals + 1)) {
+    size_t start = equals;
+    while (start > 0 && is_in_name(text[start - 1])) --start;
+    // Advice on a column that is named so holds no secret.
+    const std::string_view before = std::string_view(text).substr(0, start);
+    if (before.ends_with("map-column-java ") || before.ends_with("map-column-hive ")) continue;
+    const std::string name = text.substr(start, equals - start);
+    if (!is_secret_name(name.starts_with("-D") ? name.substr(2) : name)) continue;
+    text.replace(equals + 1, std::min(text.find_first_of("&;' ", equals), text.size()) - equals - 1, kMasked);
   }
 }
 
@@ -37,7 +42,7 @@ void mask_logins(std::string& text) {
     const size_t colon = text.find_first_of(":/ ", at + 3);
     const size_t host = text.rfind('@', text.find_first_of("? ", at));
     if (host != std::string::npos && colon < host && text[colon] == ':') {
-      text.replace(colon + 1, host - colon - 1, kMask);
+      text.replace(colon + 1, host - colon - 1, kMasked);
     }
   }
 }
@@ -54,7 +59,7 @@ std::string redact(std::string_view text) {
   std::string safe(text);
   {
     const std::scoped_lock lock(known().mutex);
-    for (const std::string& secret : known().secrets) safe = replace_all(safe, secret, kMask);
+    for (const std::string& secret : known().secrets) safe = replace_all(safe, secret, kMasked);
   }
   mask_assignments(safe);
   mask_logins(safe);

@@ -32,11 +32,31 @@ size_t end_of_parameter(const std::string& url, size_t start, char separator) {
 }  // namespace
 
 bool is_secret_name(std::string_view name) {
-  constexpr std::array kEndings = {
-      "password",   "passphrase",           "pwd",     "secret",      "secret.key",   "secretaccesskey", "token",
-      "credential", "header.authorization", "api-key", "jaas.config", "keystore.key", "key.pem"};
-  return name != kRecordPassword && name != "db.require.password" &&
-         std::ranges::any_of(kEndings, [name = lower(name)](const char* ending) { return name.ends_with(ending); });
+  constexpr std::array kAnywhere = {"password.",     "passwd.",     "passphrase.",    "secret.",
+                                    ".account.key.", ".azure.sas.", ".refresh.token."};
+  constexpr std::array kLast = {
+      "pwd.",         "token.",       "credential.",          ".authorization.", "api.key.",
+      "apikey.",      "access.key.",  "accesskey.",           "accesskeyid.",    "access.key.id.",
+      "secretkey.",   "private.key.", "encryption.key.",      "keystore.key.",   "key.pem.",
+      "jaas.config.", "accountkey.",  "basic.auth.user.info."};
+  // These say where a secret is, or how it is used.
+  constexpr std::array kAbout = {"file.",           "alias.", "path.",   "provider.",
+                                 "token.provider.", "class.", "policy.", "enabled."};
+  if (name == kRecordPassword || name == "db.require.password") return false;
+  std::string words = "." + lower(name) + ".";
+  std::ranges::replace_if(words, [](char c) { return c == '-' || c == '_'; }, '.');
+  // A bucket's own settings have its name in theirs.
+  if (words.starts_with(".fs.s3a.bucket."))
+    words.erase(0, name.find('.', std::string_view("fs.s3a.bucket.").size()) + 1);
+  const auto has = [&](std::string_view mark) {
+    const size_t at = words.rfind(mark);
+    if (at == std::string::npos) return false;
+    const std::string_view rest = std::string_view(words).substr(at + mark.size());
+    return mark == ".account.key." ||
+           std::ranges::none_of(kAbout, [&](const char* word) { return rest.starts_with(word); });
+  };
+  return std::ranges::any_of(kAnywhere, has) ||
+         std::ranges::any_of(kLast, [&](const char* ending) { return words.ends_with(ending); });
 }
 
 std::vector<std::string> hide_in_url(std::string& url, std::string_view mask) {

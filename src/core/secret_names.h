@@ -11,6 +11,8 @@ inline constexpr std::string_view kMasked = "********";
 /// Despite its name, it holds no secret.
 inline constexpr std::string_view kRecordPassword = "sqoop.metastore.client.record.password";
 
+/// The one rule for what is never shown, saved or passed on. It goes by the name's words: `fs.azure.account.key.HOST`
+/// and `MY_PASSWORD` are secrets, and `password-file` is none.
 bool is_secret_name(std::string_view name);
 bool is_url(std::string_view value);
 

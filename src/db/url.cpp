@@ -5,6 +5,7 @@
 #include <regex>
 
 #include "core/error.h"
+#include "core/secret_names.h"
 
 namespace ladle::db {
 namespace {
@@ -67,7 +68,7 @@ void Url::set_parameter(std::string_view name, const std::string& value) {
   } else if (key == "password") {
     password = Secret(value);
   } else {
-    parameters.set(engine == Engine::kJdbc ? name : key, key.ends_with("password") ? Secret(value).reveal() : value);
+    parameters.set(engine == Engine::kJdbc ? name : key, is_secret_name(key) ? Secret(value).reveal() : value);
   }
 }
 
@@ -78,13 +79,12 @@ std::optional<Engine> engine_of(std::string_view url) {
 
 Url jdbc_url(std::string_view text) {
   // Drivers repeat the URL in their messages.
-  static const std::regex login(R"re(^jdbc:oracle:\w+:[^/@]+/"?(.+?)"?@)re", std::regex::icase);
-  static const std::regex setting(R"re((?:password|pwd|secret|token)=(\{(?:[^}]|\}\})*\}|'[^']*'|[^;&]+))re",
-                                  std::regex::icase);
+  static const std::regex login(R"re(^(jdbc):oracle:\w+:[^/@]+/"?(.+?)"?@)re", std::regex::icase);
+  static const std::regex setting(R"re(([\w.-]{1,99})=(?=(\{(?:[^}]|\}\})*\}|'[^']*'|[^;&]+)))re", std::regex::icase);
   Url url{.engine = Engine::kJdbc, .jdbc = {.url = std::string(trim(text))}};
   for (const std::regex* pattern : {&login, &setting}) {
     for (std::sregex_iterator match(url.jdbc.url.begin(), url.jdbc.url.end(), *pattern), end; match != end; ++match) {
-      [[maybe_unused]] const Secret known(match->str(1));
+      [[maybe_unused]] const Secret known(pattern == &login || is_secret_name(match->str(1)) ? match->str(2) : "");
     }
   }
   return url;

@@ -74,7 +74,8 @@ class ObjectPublisher final : public Publisher {
                  [&](const std::string& name) { store_.discard(child_of(staging_, name)); });
   }
 
-  void begin() override {}
+  bool is_half_done() override { return store_.stat(journal_).has_value(); }
+  void begin(const Location& /*origin*/) override {}
 
   std::unique_ptr<OutputFile> create(const std::string& name) override {
     return store_.stage(add(name), in_target(name));

@@ -5,6 +5,7 @@
 #include <memory>
 #include <string>
 
+#include "core/error.h"
 #include "storage/file_system.h"
 
 namespace ladle {
@@ -14,8 +15,17 @@ enum class TargetMode : uint8_t { kCreate, kReplace, kAppend };
 
 /// The hidden folder beside a target that holds its lock, its receipts and the work of runs.
 std::string workspace_of(const std::string& target);
+/// The other way. Nothing if `path` is not named as a workspace.
+std::optional<std::string> target_of_workspace(const std::string& path);
 /// An empty file that says that the commit with that token happened.
 std::string receipt_of(const std::string& target, std::string_view token);
+
+/// A tool that has another way on than import's catches this.
+class TargetExists : public Error {
+ public:
+  TargetExists(const std::string& shown, std::string_view advice)
+      : Error(ErrorKind::kUsage, fmt::format("Output directory {} already exists. {}", shown, advice)) {}
+};
 
 [[noreturn]] void fail_as_existing(const Location& target);
 [[noreturn]] void fail_as_foreign(const Location& journal);
@@ -28,13 +38,18 @@ class Publisher {
 
   /// Finishes or undoes a commit that was cut short, and removes what was staged.
   virtual void settle() = 0;
-  virtual void begin() = 0;
+  /// Whether the target now shows part of a commit. This alone needs no lock.
+  virtual bool is_half_done() = 0;
+  /// The new files will be as private as those in the folder `origin`.
+  virtual void begin(const Location& origin) = 0;
 
   /// As in StagedDirectory, and thread-safe.
   virtual std::unique_ptr<OutputFile> create(const std::string& name) = 0;
   virtual void bring(const Location& from, const std::string& name) = 0;
   virtual void take(const Location& from, const std::string& name) { bring(from, name); }
 
+  /// Has the files that `publish` replaces go to the trash, where there is one.
+  virtual void use_trash() {}
   /// kAppend is only for a target that exists. `token`, if given, is called just before the commit.
   virtual void publish(TargetMode mode, const std::function<std::string()>& token) = 0;
 };
@@ -44,7 +59,7 @@ std::unique_ptr<Publisher> make_renaming_publisher(Location target, std::string 
 /// For one that has `objects`.
 std::unique_ptr<Publisher> make_object_publisher(Location target, const std::string& folder, FileLock& lock);
 
-/// Copies a file through this process, and closes the copy.
+/// Copies a file and its label through this process, and closes the copy.
 void copy_file(const Location& from, OutputFile& to);
 
 }  // namespace ladle

@@ -6,6 +6,7 @@
 #include "core/error.h"
 #include "core/log.h"
 #include "core/strings.h"
+#include "engine/privacy.h"
 
 namespace ladle {
 namespace {
@@ -17,8 +18,12 @@ std::string unfinished(const std::string& path) {
 
 }  // namespace
 
-Rejects::Rejects(Location file, int64_t most)
-    : files_(std::move(file.files)), most_(most), records_(start(file.path)), reasons_(start(file.path + ".reasons")) {}
+Rejects::Rejects(Location file, int64_t most, std::optional<Location> origin)
+    : files_(std::move(file.files)),
+      origin_(std::move(origin)),
+      most_(most),
+      records_(start(file.path)),
+      reasons_(start(file.path + ".reasons")) {}
 
 Rejects::Pending Rejects::start(const std::string& path) {
   for (const std::string& name : {path, unfinished(path)}) {
@@ -26,7 +31,13 @@ Rejects::Pending Rejects::start(const std::string& path) {
       fail(ErrorKind::kUsage, "--rejects takes a file, and '{}' is a directory.", name);
   }
   files_->remove_all(unfinished(path));
-  return {.path = path, .file = files_->create(unfinished(path))};
+  Pending pending{.path = path, .file = files_->create(unfinished(path))};
+  protect(unfinished(path));
+  return pending;
+}
+
+void Rejects::protect(const std::string& path) {
+  if (origin_) keep_as_private({.files = files_, .path = path}, *origin_);
 }
 
 Rejects::~Rejects() {
@@ -64,6 +75,8 @@ void Rejects::keep() {
   if (std::exchange(kept_, true)) return;
   for (const Pending* pending : {&records_, &reasons_}) {
     pending->file->close();
+    // HDFS makes a file anew when its bytes are sent.
+    protect(unfinished(pending->path));
     files_->remove_all(pending->path);
     files_->rename(unfinished(pending->path), pending->path);
   }

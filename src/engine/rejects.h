@@ -14,7 +14,8 @@ namespace ladle {
 /// about each. Neither file changes before `keep`. Thread-safe.
 class Rejects {
  public:
-  Rejects(Location file, int64_t most);
+  /// Both are as private as the file `origin`, if the records come from one.
+  Rejects(Location file, int64_t most, std::optional<Location> origin = std::nullopt);
   Rejects(const Rejects&) = delete;
   Rejects& operator=(const Rejects&) = delete;
   ~Rejects();
@@ -36,8 +37,10 @@ class Rejects {
     std::unique_ptr<OutputFile> file;
   };
   Pending start(const std::string& path);
+  void protect(const std::string& path);
 
   std::shared_ptr<FileSystem> files_;
+  std::optional<Location> origin_;
   int64_t most_;
   std::mutex mutex_;
   int64_t count_ = 0;

@@ -7,6 +7,7 @@
 #include "core/error.h"
 #include "core/log.h"
 #include "core/strings.h"
+#include "engine/privacy.h"
 #include "engine/publisher.h"
 #include "storage/side_by_side.h"
 
@@ -55,16 +56,20 @@ std::vector<std::string> folders_of(const std::string& name) {
   return folders;
 }
 
-void link_or_copy(const Location& from, FileSystem& files, const std::string& to) {
-  if (from.files.get() == &files && files.link(from.path, to)) return;
-  if (!from.files->stat(from.path).value_or(FileInfo{}).is_directory) {
-    copy_file(from, *files.create(to));
+void link_or_copy(const Location& from, const Location& to) {
+  FileSystem& files = *to.files;
+  if (from.files == to.files && files.link(from.path, to.path)) {
+    if (!from.version.empty()) Location{.files = to.files, .path = to.path, .version = from.version}.open();
     return;
   }
-  files.make_directory(to);
-  for (const FileInfo& entry : from.files->list(from.path))
-    link_or_copy(from.child(entry.name), files, child_of(to, entry.name));
-  files.sync_directory(to);
+  if (!from.files->stat(from.path).value_or(FileInfo{}).is_directory) {
+    copy_file(from, *files.create(to.path));
+    keep_as_private(to, from);
+    return;
+  }
+  files.make_directory(to.path);
+  for (const FileInfo& entry : from.files->list(from.path)) link_or_copy(from.child(entry.name), to.child(entry.name));
+  files.sync_directory(to.path);
 }
 
 class RenamingPublisher final : public Publisher {
@@ -85,10 +90,22 @@ class RenamingPublisher final : public Publisher {
       files_->remove_all(in_folder(name));
   }
 
-  void begin() override {
+  bool is_half_done() override {
+    std::set<std::string> names;
+    for (const FileInfo& entry : files_->list(folder_)) names.insert(entry.name);
+    const auto is_append = [](const std::string& name) { return name == kJournal || name.starts_with(kAppending); };
+    return std::ranges::any_of(names, is_append) ||
+           (names.contains(std::string(kReplaced)) && names.contains(std::string(kStaging)));
+  }
+
+  void begin(const Location& origin) override {
+    origin_ = origin;
     files_->make_directory(folder_);
     files_->make_directory(staging_);
+    open_as_private({.files = files_, .path = staging_}, origin_);
   }
+
+  void use_trash() override { uses_trash_ = true; }
 
   std::unique_ptr<OutputFile> create(const std::string& name) override { return files_->create(in_staging(name)); }
 
@@ -99,14 +116,16 @@ class RenamingPublisher final : public Publisher {
       const std::scoped_lock lock(mutex_);
       carried_.push_back(name);
     } else {
-      link_or_copy(from, *files_, in_staging(name));
+      link_or_copy(from, {.files = files_, .path = in_staging(name)});
+      const std::scoped_lock lock(mutex_);
+      brought_.insert(name);
     }
   }
 
   void take(const Location& from, const std::string& name) override {
     // A local file may be on another device, which linking copes with.
     if (files_->is_local() || from.files != files_) {
-      link_or_copy(from, *files_, in_staging(name));
+      link_or_copy(from, {.files = files_, .path = in_staging(name)});
     } else {
       files_->rename(from.path, in_staging(name));
     }
@@ -115,6 +134,10 @@ class RenamingPublisher final : public Publisher {
   void publish(TargetMode mode, const std::function<std::string()>& token) override {
     const bool appends = mode == TargetMode::kAppend;
     if (token && !appends) create(std::string(kTracer))->close();
+    match_access({.files = files_, .path = staging_}, origin_, [&](const std::string& name) {
+      const auto was_brought = [&](const std::string& entry) { return brought_.contains(entry); };
+      return !was_brought(name) && std::ranges::none_of(folders_of(name), was_brought);
+    });
     if (files_->is_local()) sync_with(staging_, Tree(*files_, staging_).folders);
     if (token) promise(appends ? kAppending : kSwapping, token());
     if (appends) {
@@ -131,6 +154,12 @@ class RenamingPublisher final : public Publisher {
       // The witness may discard its receipt as soon as we return, so that must not be written later.
       if (token) settle_promises();
     });
+    if (!uses_trash_ || !files_->stat(in_folder(kReplaced))) return;
+    try {
+      files_->move_to_trash(in_folder(kReplaced), target_);
+    } catch (const Error& error) {
+      log::warning(fmt::format("{} As in Hive, the old files are removed instead.", error.what()));
+    }
   }
 
  private:
@@ -273,6 +302,10 @@ class RenamingPublisher final : public Publisher {
   FileLock& lock_;
   std::mutex mutex_;
   std::vector<std::string> carried_;
+  /// A link shares its access with the original, and a copy has been given it.
+  std::set<std::string> brought_;
+  Location origin_;
+  bool uses_trash_ = false;
 };
 
 }  // namespace

@@ -84,9 +84,8 @@ std::string Route::explain(const LossLog::Refusal& refusal, const Batch& batch) 
   const std::string& name = plan_.delivered[refusal.column].name;
   const std::string place = batch.origin ? batch.origin->place(refusal.row)
                                          : name_row(plan_.delivered, plan_.key, batch, refusal.row, refusal.column);
-  const std::string consent = misfit.loss == Loss::kInvalid
-                                  ? ""
-                                  : fmt::format(" To accept the loss, use --allow-loss {}.", name_of(misfit.loss));
+  // A header or a stray line is a short record too, and must not be let in by following advice.
+  const std::string consent = misfit.loss == Loss::kMissingFields ? "" : consent_to(misfit.loss);
   if (!refusal.detail.empty()) {
     return fmt::format("In {}{}: {}{}", place, misfit.problem.empty() ? "" : fmt::format(", column '{}'", name),
                        refusal.detail, consent);

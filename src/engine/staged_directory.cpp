@@ -6,6 +6,7 @@
 
 #include "core/error.h"
 #include "core/log.h"
+#include "engine/privacy.h"
 
 namespace ladle {
 namespace {
@@ -17,17 +18,27 @@ constexpr std::string_view kHanding = "handing-";
 // Under a lease, each run works in a folder of its own: this, and the holder's name.
 constexpr std::string_view kRun = "run-";
 
+std::unique_ptr<Publisher> publisher_in(const std::string& folder, const Location& target, FileLock& lock) {
+  return target.files->objects() != nullptr ? make_object_publisher(target, folder, lock)
+                                            : make_renaming_publisher(target, folder, lock);
+}
+
 }  // namespace
 
-StagedDirectory::StagedDirectory(Location target, TargetMode mode, const std::stop_token& stop)
-    : target_(std::move(target)), files_(*target_.files), mode_(mode), workspace_(workspace_of(target_.path)) {
+StagedDirectory::StagedDirectory(Location target, TargetMode mode, const std::stop_token& stop,
+                                 const std::optional<Location>& origin)
+    : target_(std::move(target)),
+      origin_(origin.value_or(target_)),
+      files_(*target_.files),
+      mode_(mode),
+      workspace_(workspace_of(target_.path)) {
   if (target_.path == "/") fail(ErrorKind::kUsage, "The root directory cannot be a target.");
   try {
     lock(stop);
     settle_earlier_runs();
     check_target();
-    publisher_ = publisher_in(folder_);
-    publisher_->begin();
+    publisher_ = publisher_in(folder_, target_, *lock_);
+    publisher_->begin(origin_);
   } catch (...) {
     release();
     throw;
@@ -63,13 +74,8 @@ void StagedDirectory::lock(const std::stop_token& stop) {
   folder_ = lock_->holder().empty() ? workspace_ : child_of(workspace_, std::string(kRun) + lock_->holder());
 }
 
-std::unique_ptr<Publisher> StagedDirectory::publisher_in(const std::string& folder) const {
-  return files_.objects() != nullptr ? make_object_publisher(target_, folder, *lock_)
-                                     : make_renaming_publisher(target_, folder, *lock_);
-}
-
 void StagedDirectory::settle(const std::string& folder) {
-  publisher_in(folder)->settle();
+  publisher_in(folder, target_, *lock_)->settle();
   for (const FileInfo& entry : files_.stat(folder) ? files_.list(folder) : std::vector<FileInfo>()) {
     if (!entry.name.starts_with(kHanding)) continue;
     const std::string promise = child_of(folder, entry.name);
@@ -135,7 +141,10 @@ std::vector<std::string> StagedDirectory::new_files() const {
 
 Location StagedDirectory::scratch() {
   Location scratch{.files = target_.files, .path = child_of(folder_, kScratch)};
-  files_.make_directory(scratch.path);
+  std::call_once(scratch_made_, [&] {
+    files_.make_directory(scratch.path);
+    open_as_private(scratch, origin_);
+  });
   return scratch;
 }
 
@@ -163,6 +172,22 @@ bool StagedDirectory::was_published(const Location& target, const std::string& t
 void StagedDirectory::discard_receipt(const Location& target, const std::string& token) {
   target.files->remove_all(receipt_of(target.path, token));
   target.files->remove_if_empty(workspace_of(target.path));
+}
+
+bool StagedDirectory::is_half_published(const Location& target) {
+  const std::string workspace = workspace_of(target.path);
+  FileLock none;
+  const auto shows_it = [&](const std::string& folder) { return publisher_in(folder, target, none)->is_half_done(); };
+  try {
+    if (!target.files->stat(workspace)) return false;
+    return shows_it(workspace) || std::ranges::any_of(target.files->list(workspace), [&](const FileInfo& entry) {
+             return entry.name.starts_with(kRun) && shows_it(child_of(workspace, entry.name));
+           });
+  } catch (const Error& error) {
+    // The run has just ended, or this user may see only the target.
+    if (error.kind() != ErrorKind::kUsage) throw;
+    return false;
+  }
 }
 
 void StagedDirectory::release() noexcept {

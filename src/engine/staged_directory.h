@@ -24,7 +24,9 @@ using Witness = std::function<std::string(const Location& target)>;
 class StagedDirectory {
  public:
   /// Throws if `mode` forbids the target as it is, or if another run is writing it; an append waits for that run.
-  StagedDirectory(Location target, TargetMode mode, const std::stop_token& stop);
+  /// The new files are as private as the old ones, or else as those in the folder `origin`.
+  StagedDirectory(Location target, TargetMode mode, const std::stop_token& stop,
+                  const std::optional<Location>& origin = std::nullopt);
   StagedDirectory(const StagedDirectory&) = delete;
   StagedDirectory& operator=(const StagedDirectory&) = delete;
   /// Removes all trace of the work, including the target's new parents if nothing was published.
@@ -45,6 +47,8 @@ class StagedDirectory {
 
   /// Turns an append that finds it must change old files into kReplace.
   void replace_target() { mode_ = TargetMode::kReplace; }
+  /// As Publisher::use_trash.
+  void use_trash() { publisher_->use_trash(); }
 
   /// A folder for work in progress. It is never published, and goes with the rest of the workspace.
   Location scratch();
@@ -65,11 +69,12 @@ class StagedDirectory {
   /// Whether the commit with that token happened, whatever has become of its files. It waits for the target's lock.
   static bool was_published(const Location& target, const std::string& token, const std::stop_token& stop);
   static void discard_receipt(const Location& target, const std::string& token);
+  /// Whether a run, alive or killed, has the target between its old files and its new. It takes no lock.
+  static bool is_half_published(const Location& target);
 
  private:
   void make_with_parents(const std::string& directory);
   void lock(const std::stop_token& stop);
-  std::unique_ptr<Publisher> publisher_in(const std::string& folder) const;
   void settle(const std::string& folder);
   void settle_earlier_runs();
   void check_target();
@@ -77,6 +82,7 @@ class StagedDirectory {
   void release() noexcept;
 
   Location target_;
+  Location origin_;
   FileSystem& files_;
   TargetMode mode_;
   std::string workspace_;
@@ -86,6 +92,7 @@ class StagedDirectory {
   std::unique_ptr<Publisher> publisher_;
   bool target_exists_ = false;
   bool publishing_ = false;
+  std::once_flag scratch_made_;
   mutable std::mutex names_mutex_;
   std::set<std::string> new_names_;
 };

@@ -36,6 +36,8 @@ class FileReader {
 
   /// Before `read`: lets a reader that can skip the other columns leave them without values in each batch.
   virtual void need_only(std::span<const size_t> /*columns*/) {}
+  /// The zone in which the writer turned calendar fields into instants or epoch milliseconds, if the file says.
+  virtual std::string zone() const { return {}; }
   /// Sets those of the options that the file shows it was written with, for writing more like it.
   virtual void recall(FormatOptions& /*options*/) const {}
 };
@@ -49,6 +51,8 @@ class Format {
   virtual std::string extension() const = 0;
   /// The columns in the kinds that the writer takes. Throws a usage Error if the format cannot have them.
   virtual Schema stored_as(const Schema& schema) const = 0;
+  /// A binary value above this size has to go to a side file, or its record could not be read back.
+  virtual int64_t longest_inline() const { return INT64_MAX; }
   /// `stored` comes from `stored_as`.
   virtual std::unique_ptr<FileWriter> open_writer(const Schema& stored, OutputFile& file) const = 0;
 

@@ -23,6 +23,8 @@ struct TextOptions {
   bool enclose_all = false;
   /// The user chose some of the above, and gets Sqoop's rules to the letter rather than quotes where they are needed.
   bool own_delimiters = false;
+  /// The value of --input-quotes, or empty.
+  std::string quotes;
 
   /// Unset, NULL is written as `null`.
   std::optional<std::string> null_string;
@@ -52,6 +54,8 @@ struct FormatOptions {
   TypeSystem types = TypeSystem::kLogical;
   /// How instants are shown in text, and where Sqoop's types turn calendar fields into epoch milliseconds.
   std::string zone = "UTC";
+  /// Files in Sqoop's types say so. It is off where `zone` need not be that of their rows.
+  bool states_zone = true;
   TextOptions text;
   SqoopRecordOptions record;
 };

@@ -1,5 +1,7 @@
 #include "format/stored_types.h"
 
+#include <algorithm>
+
 #include "format/avro_schema.h"
 #include "types/calendar.h"
 #include "types/java.h"
@@ -53,6 +55,10 @@ std::vector<std::string> stored_names(const Schema& stored, const FormatOptions&
   if (options.format == FileFormat::kSequence) return names_of(stored);
   if (options.types == TypeSystem::kSqoop) return distinct_names(stored, sqoop_field_name);
   return options.format == FileFormat::kAvro ? distinct_names(stored, logical_field_name) : names_of(stored);
+}
+
+bool states_zone(const Schema& stored, const FormatOptions& options) {
+  return options.states_zone && std::ranges::contains(stored, Kind::kEpochMillis, &Column::kind);
 }
 
 std::string sqoop_avro_schema(const Schema& stored, const SqoopRecordOptions& record) {

@@ -11,7 +11,10 @@
 namespace ladle {
 
 /// The property of a Parquet or Avro file in which Hive names the zone that its timestamps are to be shown in.
-inline constexpr std::string_view kWriterZoneKey = "writer.time.zone";
+inline constexpr const char* kWriterZoneKey = "writer.time.zone";
+/// Our own files in Sqoop's types name the zone of their epoch milliseconds under this key, if `states_zone` is true.
+inline constexpr const char* kMillisZoneKey = "ladle.time.zone";
+bool states_zone(const Schema& stored, const FormatOptions& options);
 
 /// The columns under `options.types`. Throws a usage Error if two would have the same name in the file.
 Schema typed_schema(const Schema& schema, const FormatOptions& options);

@@ -18,10 +18,11 @@ namespace {
 
 class LoadJob {
  public:
-  LoadJob(const LoadSpec& spec, const std::stop_token& stop)
+  /// The rejects are as private as the file `origin`.
+  LoadJob(const LoadSpec& spec, const std::stop_token& stop, const std::optional<Location>& origin = std::nullopt)
       : spec_(spec),
         stop_(stop),
-        rejects_(spec.rejects_file ? std::make_unique<Rejects>(*spec.rejects_file, spec.max_rejects) : nullptr),
+        rejects_(spec.rejects_file ? std::make_unique<Rejects>(*spec.rejects_file, spec.max_rejects, origin) : nullptr),
         sink_(make_table_sink(spec.database, spec.target, spec.mappers, rejects_.get(), stop)) {}
 
   TableSink& sink() const { return *sink_; }
@@ -87,6 +88,14 @@ TableModel model_of(db::Connection& connection, const TableSpec& source, const S
   return model;
 }
 
+void refuse_as_input(const Location& rejects, std::span<const Location> inputs) {
+  for (const Location& input : inputs) {
+    if (input.uri() != rejects.uri() && input.uri() != rejects.uri() + ".reasons") continue;
+    fail(ErrorKind::kUsage, "--rejects would replace '{}', which is being exported. Give it a place outside the input.",
+         input.shown());
+  }
+}
+
 bool is_same_file(const db::Url& a, const db::Url& b) {
   return a.engine == db::Engine::kSqlite && b.engine == a.engine &&
          local_location(a.database).path == local_location(b.database).path;
@@ -97,10 +106,13 @@ bool is_same_file(const db::Url& a, const db::Url& b) {
 LoadResult run_export(const FileSourceSpec& files, const LoadSpec& spec, const std::stop_token& stop,
                       Progress* progress) {
   return with_retries(spec.transfer.retry, stop, progress, [&](Attempt& attempt) {
-    const LoadJob job(spec, stop);
-    if (!can_be_read_again(files.dataset)) attempt.forbid_repeat();
-    return job.run(attempt,
-                   [&] { return job.stage(*make_file_source(files, job.sink().expected(), job.readers()), progress); });
+    FileSourceSpec listed = files;
+    listed.only = files.files();
+    if (spec.rejects_file) refuse_as_input(*spec.rejects_file, listed.only);
+    const LoadJob job(spec, stop, listed.only.empty() ? std::nullopt : std::optional(listed.only.front()));
+    if (!can_be_read_again(listed.only)) attempt.forbid_repeat();
+    return job.run(
+        attempt, [&] { return job.stage(*make_file_source(listed, job.sink().expected(), job.readers()), progress); });
   });
 }
 

@@ -5,6 +5,7 @@
 #include <condition_variable>
 #include <future>
 #include <list>
+#include <map>
 #include <mutex>
 #include <set>
 
@@ -79,12 +80,50 @@ class AllTables {
   }
 
  private:
+  void choose(db::Connection& connection) {
+    const std::string& schema = spec_.common.source.schema;
+    left_ = spec_.choose(connection.list_tables(schema, false));
+    // A table gives the rows of its partitions and heirs too. One with columns of its own keeps its rows to itself.
+    const std::set<std::string> listed(std::from_range, left_);
+    std::vector<db::Descent> descents = connection.list_descents(schema);
+    std::erase_if(descents,
+                  [&](const db::Descent& d) { return !listed.contains(d.ancestor) || !listed.contains(d.table); });
+    for (const db::Descent& descent : descents) {
+      if (descent.has_more_columns) {
+        filters_[descent.ancestor] = db::both(filters_[descent.ancestor], descent.without);
+      } else if (std::erase(left_, descent.table) > 0) {
+        log::note(fmt::format("The rows of '{}' are imported with those of '{}'.", descent.table, descent.ancestor));
+      }
+    }
+    if (!spec_.shares_target) refuse_shared_targets();
+    chosen_ = true;
+  }
+
+  void refuse_shared_targets() const {
+    std::map<std::string, std::string> tables;
+    for (const std::string& table : left_) {
+      std::string target;
+      try {
+        const JobSpec job = spec_.job_for(table);
+        target = job.hive ? lower(job.shown_target()) : job.shown_target();
+      } catch (const Error&) {
+        continue;  // It fails by itself when its turn comes.
+      }
+      if (const auto [other, is_first] = tables.emplace(target, table); !is_first) {
+        fail(ErrorKind::kUsage,
+             "The tables '{}' and '{}' would both go to {}. Leave one out with --exclude-tables, and import it by "
+             "itself "
+             "under another name.",
+             other->second, table, target);
+      }
+    }
+  }
+
   void import_those_left() {
     ++round_;
     setback_ = nullptr;
     const std::unique_ptr<db::Connection> first = connect_database(spec_.common.database, stop_);
-    if (!chosen_) left_ = spec_.choose(first->list_tables(spec_.common.source.schema, false));
-    chosen_ = true;
+    if (!chosen_) choose(*first);
     if (any_published_)
       log::warning(fmt::format("The tables that are left are read as of a later moment than the others: {:.500}.",
                                join(left_, ", ")));
@@ -172,6 +211,7 @@ class AllTables {
     JobSpec job;
     try {
       job = spec_.job_for(table);
+      if (filters_.contains(table)) job.source.where = filters_.at(table);
       outcome.result = step(job, attempt);
       if (!outcome.result) return;
     } catch (const std::exception& error) {
@@ -183,6 +223,12 @@ class AllTables {
         return;
       }
       outcome.error = error.what();
+      if (dynamic_cast<const TargetExists*>(&error) != nullptr) {
+        outcome.error = TargetExists(job.sink.target.shown(),
+                                     "Remove it, leave the table out with --exclude-tables, or "
+                                     "give another --warehouse-dir.")
+                            .what();
+      }
     }
     outcome.seconds = stopwatch.seconds();
     const std::scoped_lock lock(reporting_);
@@ -196,6 +242,7 @@ class AllTables {
   Progress* progress_;
   int round_ = 0;
   bool chosen_ = false;
+  std::map<std::string, std::string> filters_;  // By table.
 
   std::mutex reporting_;
   std::vector<std::string> left_;

@@ -26,6 +26,8 @@ struct AllTablesSpec {
   /// Says which of the listed tables to take.
   std::function<std::vector<std::string>(std::vector<std::string> listed)> choose;
   std::function<JobSpec(const std::string& table)> job_for;
+  /// The command names one place to which every table adds its rows. Otherwise two tables with one target are refused.
+  bool shares_target = false;
   /// Called as each table ends, by one thread at a time.
   std::function<void(const JobSpec&, const TableOutcome&)> on_done;
 };

@@ -19,7 +19,7 @@ namespace {
 
 std::vector<Location> files_with_bytes(const Location& dataset) {
   std::vector<Location> files = data_files(dataset);
-  std::erase_if(files, [](const Location& file) { return file.files->stat(file.path).value_or(FileInfo{}).size == 0; });
+  std::erase_if(files, [](const Location& file) { return file.open()->size() == 0; });
   sort_by_age(files);
   return files;
 }
@@ -80,6 +80,8 @@ MergeLayout layout_of(const MergeSpec& spec, const std::vector<Location>& older,
     }
   } else {
     layout.format = as_written(file.reader(), layout.format);
+    layout.format.states_zone = !file.reader().zone().empty();
+    if (layout.format.states_zone) layout.format.zone = file.reader().zone();
     if (!newer.empty()) columns = with_added_columns(std::move(columns), newer.back(), spec, layout.format);
     if (layout.format.types == TypeSystem::kSqoop && file.format() != FileFormat::kSequence) {
       for (Column& column : columns) column.name = column_of_sqoop_field(column.name);
@@ -93,8 +95,8 @@ MergeLayout layout_of(const MergeSpec& spec, const std::vector<Location>& older,
 
 bool same_bytes(const Location& a, const Location& b) {
   constexpr size_t kPieceBytes = size_t{1} << 20;
-  const std::unique_ptr<InputFile> first = a.files->open(a.path);
-  const std::unique_ptr<InputFile> second = b.files->open(b.path);
+  const std::unique_ptr<InputFile> first = a.open();
+  const std::unique_ptr<InputFile> second = b.open();
   if (first->size() != second->size()) return false;
   std::string one(kPieceBytes, '\0');
   std::string other(kPieceBytes, '\0');
@@ -127,6 +129,20 @@ void bring_large_objects(const std::vector<Location>& files, StagedDirectory& st
   }
 }
 
+// The folder of those files that lets in the fewest users.
+std::optional<Location> most_private_folder(std::span<const Location> files) {
+  if (files.empty()) return std::nullopt;
+  const auto folder_of = [](const Location& file) {
+    return Location{.files = file.files, .path = parent_of(file.path)};
+  };
+  const auto openness = [&](const Location& file) {
+    const auto mode_of = [&](const std::string& path) { return file.files->stat(path).value_or(FileInfo{}).mode; };
+    const int entered = (mode_of(parent_of(file.path)) & 011) * 7;
+    return file.files->objects() != nullptr ? INT_MAX : mode_of(file.path) & entered & 077;
+  };
+  return folder_of(std::ranges::min(files, {}, openness));
+}
+
 }  // namespace
 
 MergeResult run_merge(const MergeSpec& spec, const std::stop_token& stop) {
@@ -138,9 +154,9 @@ MergeResult run_merge(const MergeSpec& spec, const std::stop_token& stop) {
   const std::vector<Location> newer = files_with_bytes(spec.newer);
   const MergeLayout layout = layout_of(spec, older, newer);
 
-  StagedDirectory staged(target, TargetMode::kCreate, stop);
   std::vector<Location> all = older;
   all.insert(all.end(), newer.begin(), newer.end());
+  StagedDirectory staged(target, TargetMode::kCreate, stop, most_private_folder(all));
   bring_large_objects(all, staged);
   MergeResult result = layout.stored.empty() ? merge_to_new_directory(spec.result, layout, {}, {}, staged, stop)
                                              : merge_to_new_directory(spec.result, layout, older, newer, staged, stop);

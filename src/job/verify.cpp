@@ -67,8 +67,8 @@ Comparison compare_with_table(const db::ConnectOptions& database, const TableSpe
 
 // Comparing reads a dataset up to three times.
 void require_files(const Location& dataset) {
-  data_files(dataset);
-  if (!can_be_read_again(dataset)) fail(ErrorKind::kUsage, "'{}' is a pipe, and verify needs files.", dataset.shown());
+  if (!can_be_read_again(data_files(dataset)))
+    fail(ErrorKind::kUsage, "'{}' is a pipe, and verify needs files.", dataset.shown());
 }
 
 }  // namespace

@@ -150,8 +150,6 @@ class FormFiller {
       std::string answer = ask(prompt, old);
       if (const auto index = parse_integer<size_t>(trim(answer)); index && *index < input.choices.size())
         answer = input.choices[*index];
-      if (input.type == InputType::kBoolean && !answer.empty() && !equal_ignoring_case(trim(answer), "true"))
-        answer = "false";
       try {
         input.assign(answer);
         return;

@@ -132,8 +132,7 @@ class StatementParser {
 // A map may hold a key for S3, or a second password.
 bool is_secret_key(std::string_view name) {
   const std::string key = lower(trim(name));
-  return key.find_first_of(" :") == std::string::npos &&
-         (is_secret_name(key) || key.contains("password") || key.contains("secret") || key.contains(".key"));
+  return key.find_first_of(" :") == std::string::npos && is_secret_name(key);
 }
 
 std::string masked_value(const std::string& value) {
@@ -207,7 +206,7 @@ std::string masked_line(std::string_view line) {
     const std::string value = word.text.substr(name.size());
     // A secret that lacks its quotes goes on up to the next option.
     const bool hidden = in_secret && !is_known_option(word);
-    in_secret = hidden || (option && (is_secret_name(option->name) || option->name.ends_with("password-generator")));
+    in_secret = hidden || (option && is_secret_name(option->name));
     std::string shown;
     if (hidden) {
       shown = kMasked;

@@ -106,10 +106,13 @@ void Input::assign(const std::string& given) {
       if (!parse_integer<int64_t>(word)) fail(ErrorKind::kUsage, "It takes a whole number.");
       value = word;
       break;
-    case InputType::kBoolean:
-      if (lower(word) != "true" && lower(word) != "false") fail(ErrorKind::kUsage, "It takes true or false.");
-      value = lower(word);
+    case InputType::kBoolean: {
+      const auto is_among = [&](std::string_view words) { return words.contains("|" + lower(word) + "|"); };
+      const bool is_true = is_among("|true|yes|y|");
+      if (!is_true && !is_among("|false|no|n|")) fail(ErrorKind::kUsage, "It takes true or false.");
+      value = is_true ? "true" : "false";
       break;
+    }
     case InputType::kEnum: {
       const auto chosen = std::ranges::find_if(choices, [&](const auto& c) { return equal_ignoring_case(c, word); });
       if (chosen == choices.end()) fail(ErrorKind::kUsage, "It takes one of {}.", join(choices, ", "));

@@ -32,9 +32,10 @@ NewFiles find_new_files(const Location& dataset, const Position& from) {
   Overlap present{.from = known.from};
   for (const Location& location : data_files(dataset)) {
     const std::optional<FileInfo> file = location.files->stat(location.path);
-    if (!file || (floor && file->modified <= *floor)) continue;
+    if (!file || file->version != location.version) fail_as_changed(location.shown());
+    if (floor && file->modified <= *floor) continue;
     present.delivered.push_back(file_digest(location.path, *file));
-    if (!delivered.contains(present.delivered.back())) found.paths.push_back(location.path);
+    if (!delivered.contains(present.delivered.back())) found.files.push_back(location);
     latest = std::max(latest, file->modified);
   }
   found.next = {.last_value = std::to_string(latest), .overlap = std::move(present)};

@@ -9,7 +9,7 @@
 namespace ladle::sqoop2 {
 
 struct NewFiles {
-  std::vector<std::string> paths;
+  std::vector<Location> files;
   /// Its last value is the latest time at which a file was modified.
   Position next;
 };

@@ -10,7 +10,9 @@ namespace ladle::sqoop2 {
 namespace {
 
 bool is_secret_key(const Input& map, const std::string& key) {
-  return std::ranges::any_of(split(map.words, ','), [&](const std::string& word) { return lower(key).contains(word); });
+  // Sqoop's clients are told the map's own words, and hide the same entries.
+  return is_secret_name(key) ||
+         std::ranges::any_of(split(map.words, ','), [&](const std::string& word) { return lower(key).contains(word); });
 }
 
 Values shown_values(const Form& form, const Values& values) {

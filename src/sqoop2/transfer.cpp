@@ -32,9 +32,8 @@ Link usable_link(Link link, const store::Vault& vault) {
 
 // Whether the first of the files that has any bytes holds lines of CSV.
 bool starts_with_lines(const FileSourceSpec& files) {
-  FileSystem& system = *files.dataset.files;
   for (const Location& location : files.files()) {
-    const std::unique_ptr<InputFile> file = system.open(location.path);
+    const std::unique_ptr<InputFile> file = location.open();
     if (file->size() > 0) return sqoop2_format::holds_lines(*file, format_of(*file));
   }
   return true;
@@ -169,8 +168,8 @@ class JobRun {
       return loads_table() ? run_export(files, load_spec(), stop_, &progress_).transfer : deliver(files, nullptr);
 
     const NewFiles fresh = find_new_files(files.dataset, ledger_.position());
-    if (fresh.paths.empty()) return {};
-    files.only = fresh.paths;
+    if (fresh.files.empty()) return {};
+    files.only = fresh.files;
     TransferResult result = deliver(files, &fresh.next);
     ledger_.confirm(fresh.next);
     return result;
@@ -194,7 +193,7 @@ class JobRun {
     const std::unique_ptr<Sink> sink =
         spec.destination ? spec.destination->open(delivery, stop_) : make_directory_sink(spec.sink, stop_);
     const auto watch = attempt.watch(*sink);
-    if (!can_be_read_again(files.dataset)) attempt.forbid_repeat();
+    if (!can_be_read_again(files.files())) attempt.forbid_repeat();
     std::optional<Schema> expected;
     if (const auto* table = dynamic_cast<const TableSink*>(sink.get())) {
       expected = table->expected();

@@ -1,6 +1,23 @@
 #include "storage/file_system.h"
 
+#include "core/setback.h"
+
 namespace ladle {
+
+void fail_as_changed(const std::string& shown_path) {
+  fail(Setback::kConflict, "'{}' changed while it was being read.", shown_path);
+}
+
+std::unique_ptr<InputFile> Location::open() const {
+  std::unique_ptr<InputFile> file;
+  try {
+    file = files->open(path);
+  } catch (const Error&) {
+    if (version.empty() || files->stat(path).value_or(FileInfo{}).version == version) throw;
+  }
+  if (!file || (!version.empty() && file->version() != version)) fail_as_changed(shown());
+  return file;
+}
 
 std::string InputFile::read_all() {
   // The size is only a hint: a pipe, such as a password file made by the shell, has none.

@@ -20,9 +20,11 @@ class OutputFile {
   virtual void close() = 0;
   /// The bytes written so far.
   virtual int64_t size() const = 0;
+  /// Before the first write: a line of ASCII to keep with the file, outside its bytes. Not every store has room for it.
+  virtual void set_label(const std::string& /*label*/) {}
 };
 
-/// Several threads may read at once.
+/// One version of a file: a read throws a Setback rather than give bytes of another. Several threads may read at once.
 class InputFile {
  public:
   virtual ~InputFile() = default;
@@ -31,6 +33,10 @@ class InputFile {
   virtual int64_t size() const = 0;
   /// Fills `to`, or as much of it as the file has from `offset`, and returns the count.
   virtual size_t read_at(int64_t offset, std::span<char> to) = 0;
+  /// As FileInfo::version.
+  virtual std::string version() const { return {}; }
+  /// What OutputFile::set_label gave it. Empty for other programs' files, and for most copies.
+  virtual std::string label() { return {}; }
 
   /// For small files.
   std::string read_all();
@@ -42,7 +48,28 @@ struct FileInfo {
   int64_t size = 0;
   /// Milliseconds since 1970, by the file system's clock.
   int64_t modified = 0;
+  /// Changes whenever a file is replaced or written to. Empty for a directory or a pipe.
+  std::string version;
+  /// As Access::mode, where the file system has one.
+  int mode = 0;
 };
+
+/// Who may use a file or a directory. Only the file system that gave them understands the texts.
+struct Access {
+  /// As chmod takes it.
+  int mode = 0;
+  std::string owner;
+  std::string group;
+  std::vector<std::string> acl;
+
+  bool operator==(const Access&) const = default;
+};
+
+/// The mode for a file that cannot keep its group: the new group gets only what everybody has.
+constexpr int without_group_rights(int mode) { return (mode & ~070) | (mode & (mode << 3) & 070); }
+
+/// Throws the Setback for a file that is no longer the version that was being read.
+[[noreturn]] void fail_as_changed(const std::string& shown_path);
 
 /// Held until it is destroyed or its process dies. Destroying it removes its file.
 ///
@@ -89,6 +116,13 @@ class FileSystem {
   /// Makes the directory's entries survive a power cut.
   virtual void sync_directory(const std::string& path) = 0;
 
+  /// Nothing if the path does not exist, or the file system has no such thing.
+  virtual std::optional<Access> access(const std::string& /*path*/) { return std::nullopt; }
+  /// An owner or group that is empty, or that this user may not give, stays as it is. That never widens the access.
+  virtual void grant(const std::string& /*path*/, const Access& /*access*/) {}
+
+  /// Moves a tree to the user's trash, under the path that it `had`. Does nothing where there is no trash.
+  virtual void move_to_trash(const std::string& /*path*/, const std::string& /*had*/) {}
   /// Removes a file or a whole tree, if it exists.
   virtual void remove_all(const std::string& path) = 0;
   virtual void remove_if_empty(const std::string& directory) = 0;
@@ -101,6 +135,11 @@ struct Location {
   std::shared_ptr<FileSystem> files;
   /// Absolute, with no trailing slash.
   std::string path;
+  /// Of a file that came from a listing.
+  std::string version;
+
+  /// Throws a Setback if the file is no longer that version.
+  std::unique_ptr<InputFile> open() const;
 
   /// As Hadoop's Path and Hive's LOCATION take it, with nothing escaped. `locate` reads it back.
   std::string uri() const { return files->root() + path; }

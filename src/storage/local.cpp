@@ -5,9 +5,11 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <cstdio>
 #include <filesystem>
@@ -16,6 +18,7 @@
 
 #include "core/error.h"
 #include "core/setback.h"
+#include "core/strings.h"
 
 namespace ladle {
 namespace {
@@ -23,6 +26,22 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr int64_t kWriteBehindBytes = int64_t{8} << 20;
+
+constexpr const char* kLabelAttribute = "user.ladle";
+constexpr std::array kAclAttributes = {"system.posix_acl_access", "system.posix_acl_default"};
+
+// Empty if `get(to, room)` finds none.
+template <class Get>
+std::string attribute(Get get) {
+  std::string value(std::max<ssize_t>(get(nullptr, 0), 0), '\0');
+  if (!value.empty()) value.resize(std::max<ssize_t>(get(value.data(), value.size()), 0));
+  return value;
+}
+
+std::string version_of(const struct stat& status) {
+  if (!S_ISREG(status.st_mode)) return {};
+  return fmt::format("{} {} {}.{}", status.st_ino, status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
+}
 
 /// glibc 2.17 has no function for this call.
 bool rename_with(unsigned flags, const std::string& from, const std::string& to) {
@@ -77,6 +96,9 @@ class LocalOutput final : public OutputFile {
   }
 
   int64_t size() const override { return size_; }
+  void set_label(const std::string& label) override {
+    fsetxattr(file_.get(), kLabelAttribute, label.data(), label.size(), 0);
+  }
 
  private:
   std::string path_;
@@ -93,6 +115,10 @@ class LocalInput final : public InputFile {
 
   const std::string& path() const override { return path_; }
   int64_t size() const override { return status_.st_size; }
+  std::string version() const override { return version_of(status_); }
+  std::string label() override {
+    return attribute([&](char* to, size_t room) { return fgetxattr(file_.get(), kLabelAttribute, to, room); });
+  }
 
   size_t read_at(int64_t offset, std::span<char> to) override {
     size_t done = 0;
@@ -104,6 +130,7 @@ class LocalInput final : public InputFile {
       if (got < 0 && errno != EINTR) fail_to("read", path_);
       done += std::max<ssize_t>(got, 0);
     }
+    if (struct stat now{}; fstat(file_.get(), &now) == 0 && version_of(now) != version()) fail_as_changed(path_);
     return done;
   }
 
@@ -134,7 +161,9 @@ class LocalFileSystem final : public FileSystem {
       return FileInfo{.name = name_of(path),
                       .is_directory = S_ISDIR(status.st_mode),
                       .size = status.st_size,
-                      .modified = status.st_mtime * 1000};
+                      .modified = status.st_mtime * 1000,
+                      .version = version_of(status),
+                      .mode = static_cast<int>(status.st_mode & ALLPERMS)};
     }
     if (errno != ENOENT) fail_to("reach", path);
     return std::nullopt;
@@ -183,6 +212,35 @@ class LocalFileSystem final : public FileSystem {
     // A directory may be writable and not readable, and some file systems have nothing to sync in one.
     const Descriptor directory(path, O_RDONLY | O_DIRECTORY);
     if (directory.is_open() && fsync(directory.get()) != 0 && errno != EINVAL) fail_to("write", path);
+  }
+
+  std::optional<Access> access(const std::string& path) override {
+    struct stat status{};
+    if (::stat(path.c_str(), &status) != 0) return std::nullopt;
+    Access access{.mode = static_cast<int>(status.st_mode & ALLPERMS),
+                  .owner = std::to_string(status.st_uid),
+                  .group = std::to_string(status.st_gid)};
+    for (const char* name : kAclAttributes)
+      access.acl.push_back(attribute([&](char* to, size_t room) { return getxattr(path.c_str(), name, to, room); }));
+    if (std::ranges::all_of(access.acl, &std::string::empty)) access.acl.clear();
+    return access;
+  }
+
+  void grant(const std::string& path, const Access& access) override {
+    const auto id = [](const std::string& number) { return parse_integer<uid_t>(number).value_or(-1); };
+    const bool keeps_group =
+        chown(path.c_str(), id(access.owner), id(access.group)) == 0 || chown(path.c_str(), -1, id(access.group)) == 0;
+    for (size_t i = 0; i < kAclAttributes.size(); ++i) {
+      if (access.acl.empty() || access.acl[i].empty()) {
+        removexattr(path.c_str(), kAclAttributes.at(i));
+      } else if (setxattr(path.c_str(), kAclAttributes.at(i), access.acl[i].data(), access.acl[i].size(), 0) != 0) {
+        fail_to("set the ACL of", path);
+      }
+    }
+    // Some mounts give every file the same mode, and refuse any other.
+    if (chmod(path.c_str(), keeps_group ? access.mode : without_group_rights(access.mode)) != 0 && errno != EPERM &&
+        errno != EOPNOTSUPP)
+      fail_to("set the mode of", path);
   }
 
   void remove_all(const std::string& path) override {

@@ -22,15 +22,16 @@ struct Window {
 /// Keeps a window for each place that is being read, as Parquet's columns are, and widens those that are read on.
 class ReadAhead final : public InputFile {
  public:
-  ReadAhead(std::string path, int64_t size, RangeReader read)
-      : path_(std::move(path)), size_(size), read_(std::move(read)) {}
+  explicit ReadAhead(RemoteFile file) : file_(std::move(file)) {}
 
-  const std::string& path() const override { return path_; }
-  int64_t size() const override { return size_; }
+  const std::string& path() const override { return file_.shown_path; }
+  int64_t size() const override { return file_.size; }
+  std::string version() const override { return file_.version; }
+  std::string label() override { return file_.label ? file_.label() : ""; }
 
   size_t read_at(int64_t offset, std::span<char> to) override {
-    if (offset < 0 || offset >= size_) return 0;
-    const size_t count = std::min<size_t>(to.size(), size_ - offset);
+    if (offset < 0 || offset >= file_.size) return 0;
+    const size_t count = std::min<size_t>(to.size(), file_.size - offset);
     for (std::span<char> rest = to.first(count); !rest.empty();) {
       size_t done = copy_kept(offset, rest);
       if (done == 0) done = fetch(offset, rest);
@@ -56,18 +57,18 @@ class ReadAhead final : public InputFile {
 
   size_t fetch(int64_t offset, std::span<char> to) {
     if (std::ssize(to) >= kLargestWindow) {
-      read_(offset, to);
+      file_.read(offset, to);
       return to.size();
     }
     Window window = take_window_before(offset);
     const int64_t width =
         std::clamp(std::max(2 * (window.end - window.start), std::ssize(to)), kFirstWindow, kLargestWindow);
     // A footer is read from its end backwards.
-    window.start = window.end == 0 ? std::clamp<int64_t>(size_ - width, 0, offset) : offset;
-    window.end = std::min(window.start + width, size_);
+    window.start = window.end == 0 ? std::clamp<int64_t>(file_.size - width, 0, offset) : offset;
+    window.end = std::min(window.start + width, file_.size);
     window.bytes.clear();
     const std::span room(window.bytes.reserve(window.end - window.start), window.end - window.start);
-    read_(window.start, room);
+    file_.read(window.start, room);
     window.bytes.commit(std::to_address(room.end()));
     const size_t count = copy(window, offset, to);
     keep(std::move(window));
@@ -90,17 +91,13 @@ class ReadAhead final : public InputFile {
     windows_.remove_if([&](const Window& kept) { return (total += kept.end - kept.start) > kKeptBytes; });
   }
 
-  std::string path_;
-  int64_t size_;
-  RangeReader read_;
+  RemoteFile file_;
   std::mutex mutex_;
   std::list<Window> windows_;  // The last used is first.
 };
 
 }  // namespace
 
-std::unique_ptr<InputFile> read_ahead(std::string shown_path, int64_t size, RangeReader read) {
-  return std::make_unique<ReadAhead>(std::move(shown_path), size, std::move(read));
-}
+std::unique_ptr<InputFile> read_ahead(RemoteFile file) { return std::make_unique<ReadAhead>(std::move(file)); }
 
 }  // namespace ladle

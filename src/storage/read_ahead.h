@@ -10,7 +10,16 @@ namespace ladle {
 /// Fills `to` from `offset` or throws. It is asked only for bytes that the file has, and by several threads at once.
 using RangeReader = std::function<void(int64_t offset, std::span<char> to)>;
 
-/// A remote file whose small reads are served from a few large requests. It keeps at most 16 MB.
-std::unique_ptr<InputFile> read_ahead(std::string shown_path, int64_t size, RangeReader read);
+struct RemoteFile {
+  std::string shown_path;
+  int64_t size = 0;
+  std::string version;
+  RangeReader read;
+  /// May be empty.
+  std::function<std::string()> label;
+};
+
+/// Serves small reads from a few large requests. It keeps at most 16 MB.
+std::unique_ptr<InputFile> read_ahead(RemoteFile file);
 
 }  // namespace ladle

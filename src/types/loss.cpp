@@ -9,14 +9,18 @@
 
 namespace ladle {
 
+std::string consent_to(Loss loss, std::string_view option) {
+  if (loss == Loss::kInvalid) return {};
+  return fmt::format(" To accept the loss, use {} {}.", option, name_of(loss));
+}
+
 AllowedLosses parse_allowed_losses(std::string_view list) {
   AllowedLosses allowed;
   for (const std::string& item : split(list, ',')) {
     const std::string_view name = trim(item);
     const auto* found = std::ranges::find(kLossNames, name);
     if (name == "all") {
-      // A record that is cut short is more likely damaged than meant so.
-      allowed |= ~AllowedLosses().set(std::to_underlying(Loss::kMissingFields)).set(kLossNames.size());
+      allowed |= kAllLosses;
     } else if (name == "sqoop") {
       // Sqoop never looked for these. Of the other kinds, it went on with only some values.
       for (const Loss loss : {Loss::kDelimiters, Loss::kNullText, Loss::kTinyint1, Loss::kMissingFields,

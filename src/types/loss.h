@@ -31,6 +31,8 @@ inline constexpr std::array<std::string_view, 9> kLossNames = {"delimiters",    
                                                                "zero-dates",     "precision", "range",
                                                                "missing-fields", "late-rows", "skipped-rows"};
 inline std::string_view name_of(Loss loss) { return kLossNames.at(std::to_underlying(loss)); }
+/// The sentence that names the way to accept a loss, with a space before it. Empty for Loss::kInvalid.
+std::string consent_to(Loss loss, std::string_view option = "--allow-loss");
 
 /// A bit for each kind, and then one for the misfits of any kind that are `as_in_sqoop`.
 using AllowedLosses = std::bitset<kLossNames.size() + 1>;
@@ -39,6 +41,10 @@ inline bool allows(const AllowedLosses& allowed, Loss loss) {
   return loss != Loss::kInvalid && allowed.test(std::to_underlying(loss));
 }
 inline bool allows_what_sqoop_did(const AllowedLosses& allowed) { return allowed.test(kLossNames.size()); }
+
+/// What `--allow-loss all` stands for. A record that is cut short is more likely damaged than meant so.
+inline constexpr AllowedLosses kAllLosses =
+    ~AllowedLosses().set(std::to_underlying(Loss::kMissingFields)).set(kLossNames.size());
 
 /// Reads the value of --allow-loss.
 AllowedLosses parse_allowed_losses(std::string_view list);

@@ -147,10 +147,10 @@ TEST(ReadAhead, GivesTheRightBytesInFewRequests) {
   std::string contents(size_t{20} << 20, '\0');
   for (size_t i = 0; i < contents.size(); i += 509) contents[i] = static_cast<char>(i / 509);
   int requests = 0;
-  const auto file = read_ahead("remote", std::ssize(contents), [&](int64_t offset, std::span<char> to) {
-    ++requests;
-    EXPECT_EQ(contents.copy(to.data(), to.size(), offset), to.size());
-  });
+  const auto file = read_ahead({"remote", std::ssize(contents), "", [&](int64_t offset, std::span<char> to) {
+                                  ++requests;
+                                  EXPECT_EQ(contents.copy(to.data(), to.size(), offset), to.size());
+                                }});
   const auto is_right = [&](size_t offset, size_t size) {
     std::string piece(size, 'x');
     piece.resize(file->read_at(static_cast<int64_t>(offset), piece));

@@ -56,7 +56,7 @@ Location Warehouse::locate(const std::string& uri) const { return ladle::locate(
 
 std::unique_ptr<InputFile> Warehouse::open(const std::string& uri) const {
   const Location file = locate(uri);
-  return file.files->open(file.path);
+  return file.open();
 }
 
 NewFiles::NewFiles(const Warehouse& warehouse) : warehouse_(warehouse), stem_(random_token()) {}

@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "connector/kafka/json_values.h"
 #include "core/error.h"
+#include "format/json_values.h"
 #include "format/sqoop2/format.h"
 #include "format/text/framing.h"
 

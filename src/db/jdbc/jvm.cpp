@@ -16,6 +16,7 @@
 #include "core/log.h"
 #include "core/process.h"
 #include "core/scoped.h"
+#include "core/secret_names.h"
 
 namespace ladle::db::jdbc {
 namespace {
@@ -64,7 +65,7 @@ std::vector<std::string> environment_without_secrets() {
     const std::string value(text.substr(text.find('=') + 1));
     const std::string name = lower(text.substr(0, text.find('=')));
     // A password such as "oracle" is also a part of many paths.
-    const bool secret = name.contains("password") || name.contains("secret") ||
+    const bool secret = (is_secret_name(name) && !name.ends_with("pwd")) ||
                         (!value.starts_with('/') && !name.ends_with("java_options") && redact(value) != value);
     if (!secret) variables.emplace_back(text);
   }

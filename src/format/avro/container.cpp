@@ -32,7 +32,8 @@ void ContainerReader::read_header() {
     const std::string key(from_.take(take_long(from_)));
     const std::string_view value = from_.take(take_long(from_));
     if (key == kSchemaKey) schema_ = value;
-    if (key == kWriterZoneKey) zone_ = value;
+    if (key.contains("spark") || key.starts_with("writer.") || key == kMillisZoneKey)
+      properties_[key] = value.empty() ? "true" : value;
     if (key == kCodecKey) codec_ = codec_named(value, file_);
   });
   sync_ = from_.take(kSyncBytes);

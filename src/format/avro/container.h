@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <utility>
@@ -34,8 +35,8 @@ class ContainerReader {
   explicit ContainerReader(InputFile& file);
 
   const std::string& schema() const { return schema_; }
-  /// As kWriterZoneKey gives it, or empty.
-  const std::string& zone() const { return zone_; }
+  /// Empty if the header has no such key. One that has no value gives "true".
+  std::string property(const std::string& key) const { return properties_.contains(key) ? properties_.at(key) : ""; }
   Codec codec() const { return codec_; }
 
   /// Once. Calls `take_record(ByteCursor&)` for each record, whose bytes are padded.
@@ -55,7 +56,7 @@ class ContainerReader {
   int64_t offset_ = 0;
   Codec codec_ = Codec::kNone;
   std::string schema_;
-  std::string zone_;
+  std::map<std::string, std::string> properties_;
   std::string sync_;
 };
 

@@ -10,6 +10,7 @@
 #include "format/avro_schema.h"
 #include "format/cursor.h"
 #include "format/limits.h"
+#include "format/nested_column.h"
 
 namespace ladle::avro_format {
 namespace {
@@ -95,13 +96,13 @@ void apply_sqoop_properties(const Json& json, Column& column) {
 
 class Parser {
  public:
-  Parser(const Json& record, const std::string& path) : path_(path), record_name_(full_name_of(record, "")) {
-    if (record_name_.contains('.')) space_ = record_name_.substr(0, record_name_.rfind('.'));
-  }
+  Parser(const Json& record, const std::string& path)
+      : path_(path), record_(record), record_name_(full_name_of(record, "")), space_(space_of(record_name_)) {}
 
   Field parse(const Json& json) {
     name_ = json.at("name").get<std::string>();
     const Json& type = json.at("type");
+    if (!is_flat(type)) return {.column = nested_column(name_), .shapes = shapes_, .shape = parse_shape(type)};
     Field field = type.is_array() ? parse_union(type) : parse_type(type);
     field.column.name = name_;
     apply_sqoop_properties(json, field.column);
@@ -113,11 +114,62 @@ class Parser {
     fail(ErrorKind::kData, "Field '{}' of {} is {}, which no column can hold.", name_, path_, what);
   }
 
+  static std::string space_of(const std::string& name) {
+    return name.contains('.') ? name.substr(0, name.rfind('.')) : "";
+  }
+
+  std::optional<size_t> earlier_record(const std::string& name) const {
+    auto found = records_.find(full_name(name, space_));
+    if (found == records_.end()) found = records_.find(name);
+    return found == records_.end() ? std::nullopt : std::optional(found->second);
+  }
+
+  bool is_flat(const Json& type) const {
+    if (type.is_array()) {
+      const auto is_null = [](const Json& branch) { return type_name_of(branch) == "null"; };
+      return type.size() <= (std::ranges::any_of(type, is_null) ? 2 : 1) &&
+             std::ranges::all_of(type, [&](const Json& branch) { return !branch.is_array() && is_flat(branch); });
+    }
+    const std::string name = type_name_of(type);
+    if (std::ranges::contains(kPlainTypes, name, &PlainType::name)) return true;
+    return name != "record" && name != "error" && name != "array" && name != "map" && !earlier_record(name) &&
+           full_name(name, space_) != record_name_;
+  }
+
+  // Returns its place.
+  size_t parse_shape(const Json& type) {
+    const std::string name = type_name_of(type);
+    const bool is_leaf = !type.is_array() && is_flat(type);
+    if (const auto known = is_leaf ? std::nullopt : earlier_record(name)) return *known;
+    if (!is_leaf && full_name(name, space_) == record_name_) return parse_shape(record_);
+    const size_t place = shapes_->size();
+    shapes_->emplace_back();
+    Shape shape;
+    if (is_leaf) {
+      shape.flat = parse_type(type);
+    } else if (type.is_array()) {
+      shape.form = Shape::kUnion;
+      for (const Json& branch : type) shape.parts.emplace_back("", parse_shape(branch));
+    } else if (name == "array" || name == "map") {
+      shape.form = name == "map" ? Shape::kMap : Shape::kArray;
+      shape.parts.emplace_back("", parse_shape(type.at(name == "map" ? "values" : "items")));
+    } else {
+      shape.form = Shape::kRecord;
+      const std::string own = full_name_of(type, space_);
+      records_[own] = place;
+      const std::string outer = std::exchange(space_, space_of(own));
+      for (const Json& field : type.at("fields"))
+        shape.parts.emplace_back(field.at("name"), parse_shape(field.at("type")));
+      space_ = outer;
+    }
+    (*shapes_)[place] = std::move(shape);
+    return place;
+  }
+
   Field parse_union(const Json& branches) {
     if (branches.empty()) malformed("field '{}' is a union of nothing", name_);
     const auto null = std::ranges::find_if(branches, [](const Json& type) { return type_name_of(type) == "null"; });
     const int null_branch = null == branches.end() ? -1 : static_cast<int>(null - branches.begin());
-    if (branches.size() > (null_branch < 0 ? 1 : 2)) refuse("a union of several types");
     Field field = parse_type(null_branch == 0 ? branches.back() : branches.front());
     field.branches = static_cast<int>(branches.size());
     field.null_branch = null_branch;
@@ -126,7 +178,6 @@ class Parser {
 
   Field parse_type(const Json& type) {
     const std::string name = type_name_of(type);
-    if (name == "record" || name == "array" || name == "map" || name == "error") refuse("a nested " + name);
     const auto plain = std::ranges::find(kPlainTypes, name, &PlainType::name);
     if (plain == kPlainTypes.end() || (type.is_string() && plain->encoding >= Encoding::kFixed)) return earlier(name);
     Field field{.column = {.kind = plain->kind, .jdbc = plain->jdbc}, .encoding = plain->encoding};
@@ -142,7 +193,6 @@ class Parser {
   }
 
   Field earlier(const std::string& name) const {
-    if (full_name(name, space_) == record_name_) refuse("a nested record");
     auto found = named_.find(full_name(name, space_));
     if (found == named_.end()) found = named_.find(name);
     if (found == named_.end()) malformed("field '{}' has the unknown type '{}'", name_, name);
@@ -168,10 +218,13 @@ class Parser {
   }
 
   const std::string& path_;
+  const Json& record_;
   std::string record_name_;
   std::string space_;
   std::string name_;
   std::map<std::string, Field> named_;
+  std::map<std::string, size_t> records_;
+  std::shared_ptr<std::vector<Shape>> shapes_ = std::make_shared<std::vector<Shape>>();
 };
 
 }  // namespace

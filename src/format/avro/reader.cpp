@@ -2,12 +2,21 @@
 
 #include "format/avro/container.h"
 #include "format/avro/decode.h"
+#include "format/avro/nested.h"
+#include "format/old_calendar.h"
+#include "format/stored_types.h"
 
 namespace ladle::avro_format {
 namespace {
 
 bool takes_bytes(const Field& field) {
-  return field.branches > 0 ||
+  return field.branches > 0 || (field.shapes && (*field.shapes)[field.shape].form != Shape::kRecord) ||
+         (field.shapes && std::ranges::any_of((*field.shapes)[field.shape].parts,
+                                              [&](const auto& part) {
+                                                const Shape& inner = (*field.shapes)[part.second];
+                                                return inner.form == Shape::kFlat ? takes_bytes(inner.flat)
+                                                                                  : inner.form != Shape::kRecord;
+                                              })) ||
          (field.encoding == Encoding::kFixed ? field.fixed_size > 0 : field.encoding != Encoding::kNull);
 }
 
@@ -19,20 +28,30 @@ class Reader final : public FileReader {
     if (std::ranges::none_of(fields, takes_bytes)) fail(ErrorKind::kData, "{} has no field with values.", file.path());
     for (const Field& field : fields) {
       schema_.push_back(field.column);
-      decoders_.push_back(make_decoder(field));
+      decoders_.push_back(field.shapes ? make_nested_decoder(field) : make_decoder(field));
     }
   }
 
   const Schema& schema() const override { return schema_; }
 
   void read(LossLog& losses, const BatchHandler& handler) override {
-    RowDecoder rows(schema_, decoders_, losses, handler);
+    const WriterCalendar calendar([&](const char* key) { return container_.property(key); });
+    const BatchHandler mending = [&](Batch batch) {
+      for (size_t i = 0; i < schema_.size(); ++i)
+        batch.columns[i] = calendar.mended(schema_[i], batch.columns[i], false, {.log = &losses, .column = i});
+      handler(std::move(batch));
+    };
+    RowDecoder rows(schema_, decoders_, losses, calendar.is_old() ? mending : handler);
     container_.read([&](ByteCursor& values) { rows.take_row(values); });
     rows.flush();
   }
 
+  std::string zone() const override {
+    const std::string hive = container_.property(kWriterZoneKey);
+    return hive.empty() ? container_.property(kMillisZoneKey) : hive;
+  }
+
   void recall(FormatOptions& options) const override {
-    if (options.types == TypeSystem::kHive && !container_.zone().empty()) options.zone = container_.zone();
     options.codec = container_.codec();
     recall_record_names(container_.schema(), options.record);
   }

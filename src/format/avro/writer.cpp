@@ -107,16 +107,17 @@ ColumnEncoder make_encoder(const Column& column) {
   std::unreachable();
 }
 
-Header header_for(const FormatOptions& options) {
+Header header_for(const Schema& stored, const FormatOptions& options) {
+  if (states_zone(stored, options)) return {{kMillisZoneKey, options.zone}};
   if (options.types != TypeSystem::kHive) return {};
-  return {
-      {std::string(kWriterZoneKey), "UTC"}, {"writer.proleptic", "true"}, {"writer.zone.conversion.legacy", "false"}};
+  return {{kWriterZoneKey, "UTC"}, {"writer.proleptic", "true"}, {"writer.zone.conversion.legacy", "false"}};
 }
 
 class Writer final : public FileWriter {
  public:
   Writer(const Schema& stored, const FormatOptions& options, OutputFile& file)
-      : rows_(stored, make_encoder), container_(file, avro_schema(stored, options), options, header_for(options)) {}
+      : rows_(stored, make_encoder),
+        container_(file, avro_schema(stored, options), options, header_for(stored, options)) {}
 
   void write(const Batch& batch, LossLog& losses) override {
     rows_.encode(batch, losses);

@@ -13,10 +13,14 @@ constexpr int64_t kPieceBytes = int64_t{4} << 20;
 }  // namespace
 
 Spiller::Spiller(Schema stored, int64_t inline_limit, int task, Create create)
-    : stored_(std::move(stored)), inline_limit_(inline_limit), task_(task), create_(std::move(create)) {}
+    : stored_(std::move(stored)), limits_(stored_.size(), inline_limit), task_(task), create_(std::move(create)) {}
 
-bool Spiller::must_spill(std::string_view value) const {
-  return std::ssize(value) > inline_limit_ || Reference::parse(value);
+const Schema& Spiller::spill_any_above(int64_t longest) {
+  for (size_t i = 0; i < stored_.size() && longest < INT64_MAX; ++i) {
+    if (stored_[i].kind != Kind::kBinary) continue;
+    limits_[i] = std::exchange(stored_[i].is_lob, true) ? std::min(limits_[i], longest) : longest;
+  }
+  return stored_;
 }
 
 Reference Spiller::add(std::string_view object) {
@@ -33,6 +37,9 @@ Batch Spiller::spill(Batch batch) {
   for (size_t i = 0; i < stored_.size(); ++i) {
     if (!stored_[i].is_lob) continue;
     const Array values = batch.columns[i];
+    const auto must_spill = [&](std::string_view value) {
+      return std::ssize(value) > limits_[i] || Reference::parse(value);
+    };
     int64_t row = 0;
     while (row < batch.rows && !must_spill(values.bytes(row))) ++row;
     if (row == batch.rows) continue;

@@ -27,12 +27,14 @@ class Spiller {
   /// Returns the bytes written.
   int64_t close() { return writer_ ? writer_->close() : 0; }
 
+  /// Treats every binary column as one of large objects, with this limit at most. Returns the columns as they then are.
+  const Schema& spill_any_above(int64_t longest);
+
  private:
-  bool must_spill(std::string_view value) const;
   Reference add(std::string_view object);
 
   Schema stored_;
-  int64_t inline_limit_;
+  std::vector<int64_t> limits_;
   int task_;
   Create create_;
   std::optional<LobFileWriter> writer_;

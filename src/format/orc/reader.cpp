@@ -1,15 +1,23 @@
 #include "format/orc/reader.h"
 
+#include <arrow/adapters/orc/adapter.h>
+#include <arrow/chunked_array.h>
+#include <arrow/record_batch.h>
+
 #include <map>
 #include <orc/OrcFile.hh>
 #include <ostream>
 #include <set>
 
+#include "format/arrow_io.h"
 #include "format/library_values.h"
 #include "format/limits.h"
+#include "format/nested_column.h"
+#include "format/old_calendar.h"
 #include "format/orc/footer.h"
 #include "format/orc/schema.h"
 #include "format/row_count.h"
+#include "format/stored_types.h"
 #include "types/calendar.h"
 #include "types/convert.h"
 #include "types/utf8.h"
@@ -22,7 +30,6 @@ constexpr uint64_t kSlotBytes = 16;
 constexpr int64_t kNanosPerSecond = 1'000'000'000;
 
 constexpr Misfit kTooLarge{.loss = Loss::kRange, .problem = "is too large for its column's type"};
-constexpr Misfit kJulianLeapDay{.loss = Loss::kRange, .problem = "is a leap day that only the Julian calendar has"};
 
 class Input final : public orc::InputStream {
  public:
@@ -124,13 +131,9 @@ Array take_decimals(const Column& column, const Rows& rows, ColumnLosses losses)
   });
 }
 
-// The day that has the same year, month and day for us as `days` had for the writer.
 std::optional<int32_t> our_day(int64_t days, bool julian, int64_t row, ColumnLosses losses) {
   if (!std::in_range<int32_t>(days)) return losses.drop(row, kTooLarge);
-  if (!julian || days >= kFirstGregorianDay) return days;
-  const CivilDate date = julian_from_days(days);
-  if (!is_real_date(date)) return losses.drop(row, kJulianLeapDay);
-  return days_from_civil(date);
+  return julian ? from_julian_day(days, row, losses) : days;
 }
 
 Array take_timestamps(const Column& column, const Rows& rows, bool julian, ColumnLosses losses) {
@@ -194,6 +197,10 @@ class OrcReader final : public FileReader, public RowCount {
   int64_t declared_rows() const override { return static_cast<int64_t>(reader_->getNumberOfRows()); }
 
   void read(LossLog& losses, const BatchHandler& handler) override {
+    for (const size_t i : std::set(needed_)) {
+      if (unreadable_.contains(i)) refuse_column(file_, schema_[i].name, unreadable_.at(i));
+      if (schema_[i].is_nested) decoding([&] { open_nested(i); });
+    }
     orc::RowReaderOptions options;
     if (needed_.size() < schema_.size()) options.include(std::list<uint64_t>(needed_.begin(), needed_.end()));
     const auto rows = decoding([&] { return reader_->createRowReader(options); });
@@ -219,6 +226,10 @@ class OrcReader final : public FileReader, public RowCount {
 
   void need_only(std::span<const size_t> columns) override { needed_ = {columns.begin(), columns.end()}; }
 
+  std::string zone() const override {
+    return reader_->hasMetadataValue(kMillisZoneKey) ? reader_->getMetadataValue(kMillisZoneKey) : "";
+  }
+
   void recall(FormatOptions& options) const override {
     switch (reader_->getCompression()) {
       case orc::CompressionKind_NONE: options.codec = Codec::kNone; break;
@@ -239,11 +250,32 @@ class OrcReader final : public FileReader, public RowCount {
     if (root.getKind() != orc::STRUCT || (root.getSubtypeCount() == 0 && reader_->getNumberOfRows() > 0))
       fail(ErrorKind::kData, "{} has no columns.", file_.path());
     for (uint64_t i = 0; i < root.getSubtypeCount(); ++i) {
-      const auto column = from_orc(root.getFieldName(i), *root.getSubtype(i));
-      if (!column) refuse_column(file_, root.getFieldName(i), root.getSubtype(i)->toString());
-      schema_.push_back(*column);
+      const orc::Type& type = *root.getSubtype(i);
+      const std::string& name = root.getFieldName(i);
+      const auto column = type.getSubtypeCount() > 0 ? nested_column(name) : from_orc(name, type);
+      if (!column) unreadable_[i] = type.toString();
+      schema_.push_back(column.value_or(Column{.name = name}));
       needed_.insert(i);
     }
+    if (schema_.size() == 6 && schema_[1].name == "originalTransaction" && schema_.back().is_nested) {
+      fail(ErrorKind::kData,
+           "{} holds changes to a transactional table of Hive, and not simply rows. Export the table with "
+           "--hcatalog-table and --hs2-url.",
+           file_.path());
+    }
+  }
+
+  // Through Arrow, so that such values are spelt in one place for Parquet and ORC.
+  void open_nested(size_t i) {
+    const std::shared_ptr reader =
+        or_malformed(arrow::adapters::orc::ORCFileReader::Open(arrow_input(file_), arrow::default_memory_pool()));
+    const auto rows = or_malformed(reader->GetRecordBatchReader(NestedColumn::kStep, {"`" + schema_[i].name + "`"}));
+    const auto next = [reader, rows]() -> std::shared_ptr<arrow::ChunkedArray> {
+      const auto batch = or_malformed(rows->Next());
+      return batch ? std::make_shared<arrow::ChunkedArray>(batch->column(0)) : nullptr;
+    };
+    nested_.try_emplace(i, next, file_.size(), julian_);
+    needed_.erase(i);
   }
 
   // liborc decodes a given number of rows at once, so that number follows the stripe's mean row.
@@ -267,6 +299,7 @@ class OrcReader final : public FileReader, public RowCount {
   }
 
   Batch take_batch(const std::vector<orc::ColumnVectorBatch*>& fields, int64_t first, int64_t most, LossLog& losses) {
+    for (auto& [i, column] : nested_) most = column.available(most);
     Batch batch{.rows = rows_for_batch(most, [&](int64_t count) {
                   size_t bytes = 0;
                   for (orc::ColumnVectorBatch* field : fields) bytes += bytes_in({*field, first, count});
@@ -275,6 +308,7 @@ class OrcReader final : public FileReader, public RowCount {
     batch.columns.resize(schema_.size());
     for (auto field = fields.begin(); const size_t i : needed_)
       batch.columns[i] = take(schema_[i], {**field++, first, batch.rows}, julian_, {.log = &losses, .column = i});
+    for (auto& [i, column] : nested_) batch.columns[i] = column.take(batch.rows);
     return batch;
   }
 
@@ -287,7 +321,11 @@ class OrcReader final : public FileReader, public RowCount {
   std::unique_ptr<orc::Reader> reader_;
   bool julian_ = false;
   Schema schema_;
+  /// Without those in `nested_`.
   std::set<size_t> needed_;
+  /// The types that no Kind can hold, by column.
+  std::map<size_t, std::string> unreadable_;
+  std::map<size_t, NestedColumn> nested_;
 };
 
 }  // namespace

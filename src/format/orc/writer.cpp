@@ -149,7 +149,9 @@ class OrcWriter final : public FileWriter {
         type_(to_orc(stored, options)),
         out_(file, options.codec != Codec::kNone),
         writer_(orc::createWriter(*type_, &out_, writer_options(options.codec, stored.size()))),
-        rows_(writer_->createRowBatch(1)) {}
+        rows_(writer_->createRowBatch(1)) {
+    if (states_zone(stored, options)) writer_->addUserMetadata(kMillisZoneKey, options.zone);
+  }
 
   void write(const Batch& batch, LossLog& log) override {
     auto& rows = dynamic_cast<orc::StructVectorBatch&>(*rows_);

@@ -42,12 +42,13 @@ class ParquetWriter final : public SummarizingWriter {
                           ->created_by(fmt::format("ladle version {0} (build {0})", version()))
                           ->build());
     if (options.types == TypeSystem::kSqoop) {
-      properties_ = arrow::key_value_metadata({"parquet.avro.schema"}, {sqoop_avro_schema(stored, options.record)});
+      const auto own = arrow::key_value_metadata({"parquet.avro.schema"}, {sqoop_avro_schema(stored, options.record)});
+      if (states_zone(stored, options)) own->Append(kMillisZoneKey, options.zone);
+      properties_ = own;
     }
     if (options.types == TypeSystem::kHive) {
       properties_ = arrow::key_value_metadata(
-          {std::string(kWriterZoneKey), "writer.date.proleptic", "writer.zone.conversion.legacy"},
-          {"UTC", "true", "false"});
+          {kWriterZoneKey, "writer.date.proleptic", "writer.zone.conversion.legacy"}, {"UTC", "true", "false"});
     }
     for (const Column& column : stored) {
       const bool is_int96 =

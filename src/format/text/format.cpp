@@ -1,7 +1,9 @@
 #include "format/text/format.h"
 
 #include "format/compressed_stream.h"
+#include "format/text/label.h"
 #include "format/text/reader.h"
+#include "format/text/splitter.h"
 #include "format/text/writer.h"
 #include "types/java.h"
 
@@ -41,7 +43,13 @@ class TextFormat final : public Format {
     return stored;
   }
 
+  // Each byte takes three in hexadecimal, and a row may have several such values.
+  int64_t longest_inline() const override {
+    return options_.types == TypeSystem::kHive ? INT64_MAX : kLargestRecord / 8;
+  }
+
   std::unique_ptr<FileWriter> open_writer(const Schema& stored, OutputFile& file) const override {
+    if (options_.types != TypeSystem::kHive) file.set_label(label_for(options_.record.table, stored));
     return std::make_unique<CompressingWriter>(stored, options_, file);
   }
 

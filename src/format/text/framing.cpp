@@ -17,6 +17,12 @@ constexpr Misfit kHoldsDelimiter{
     .problem = "holds a delimiter, quote or line break that these text options cannot protect",
     .remedy =
         R"x(--escaped-by '\\' or --as-parquetfile (or, to remove line breaks and \001, --hive-drop-import-delims))x"};
+// Hive splits at a line break whatever stands before it.
+constexpr Misfit kHoldsLineBreak{
+    .loss = Loss::kDelimiters,
+    .problem = "holds a line break that these text options cannot protect",
+    .remedy = R"x(--as-parquetfile. For text that Hive reads, --hive-drop-import-delims removes line breaks, and )x"
+              R"x(--hive-delims-replacement ' ' replaces them. For other readers, --escaped-by '\\' keeps them)x"};
 constexpr Misfit kLooksNull{.loss = Loss::kNullText,
                             .problem = "is the same text as is written for NULL",
                             .remedy = R"(--null-string '\\N' or --escaped-by '\\')"};
@@ -175,7 +181,8 @@ Array Framer::frame(Array printed, ColumnLosses losses, int64_t& quoted) const {
       if (looks_null && !loses_to_null) return put_null_lookalike(to, value);
       bool held = true;
       to = put_as_sqoop(to, value, held);
-      if (!held) losses.report(row, kHoldsDelimiter);
+      if (!held)
+        losses.report(row, value.find_first_of("\n\r") == std::string_view::npos ? kHoldsDelimiter : kHoldsLineBreak);
       return to;
     }
     if (loses_to_null || (!looks_null && !needs_quotes(value))) return put_padded(to, value);

@@ -20,7 +20,7 @@ class TextReader final : public FileReader {
         syntax_(syntax_of(name_of(path_), options.text)),
         source_(decompressed_input(file, codec_of_file(path_))),
         splitter_(*source_, syntax_, path_),
-        records_(splitter_.next()),
+        records_(first_records(file)),
         advice_(advice_on_delimiters(records_, syntax_.options, columns ? columns->size() : 0)),
         schema_(columns ? *columns : columns_of_first_record()) {}
 
@@ -47,9 +47,14 @@ class TextReader final : public FileReader {
   }
 
  private:
+  std::span<Record> first_records(InputFile& file) {
+    splitter_.doubt_quotes([&file] { return !file.label().empty(); });
+    return splitter_.next();
+  }
+
   // With one column a blank line is an empty value, except in RFC 4180's files, which quote that.
   void drop_blank_lines(size_t columns) {
-    if (syntax_.from_hadoop || (columns == 1 && syntax_.quoting != Quoting::kRfc4180)) return;
+    if (syntax_.from_hadoop || (columns == 1 && syntax_.quoting < Quoting::kRfc4180)) return;
     const auto blank =
         std::ranges::remove_if(records_, [&](const Record& r) { return columns == 1 ? r.raw.empty() : is_blank(r); });
     records_ = {records_.begin(), blank.begin()};
@@ -82,9 +87,8 @@ class TextReader final : public FileReader {
 
   [[noreturn]] void refuse_value(const LossLog::Refusal& refusal) const {
     const Column& column = schema_[refusal.column];
-    fail(ErrorKind::kData, "{}: the value {}{}. To accept the loss, use --allow-loss {}.",
-         place(records_[refusal.row], refusal.column), refusal.misfit.problem,
-         column.holds_bytes() ? "" : ", " + type_name(column), name_of(refusal.misfit.loss));
+    fail(ErrorKind::kData, "{}: the value {}{}.{}", place(records_[refusal.row], refusal.column),
+         refusal.misfit.problem, column.holds_bytes() ? "" : ", " + type_name(column), consent_to(refusal.misfit.loss));
   }
 
   std::string path_;

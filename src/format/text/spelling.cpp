@@ -183,4 +183,23 @@ Converter date_respeller(const Column& column, const std::string& pattern) {
       [layout = DatePattern(pattern)](std::string_view text, char* to) { return layout.respell(text, to); });
 }
 
+Converter plain_date_respeller(const Column& column) {
+  static const std::array patterns = {"yyyy/M/d",    "yyyy.M.d",   "d MMM yyyy", "d-MMM-yyyy", "d/MMM/yyyy",
+                                      "MMM d, yyyy", "MMM d yyyy", "yyyy-MMM-d", "yyyyMMdd"};
+  static const std::vector<DatePattern> layouts(patterns.begin(), patterns.end());
+  const auto is_iso = [](std::string_view text) { return text.size() < 8 || (text[4] == '-' && is_digit(text[5])); };
+  const Converter respell = respeller(column, "", [is_iso](std::string_view text, char* to) {
+    for (const DatePattern& layout : is_iso(text) ? std::span<const DatePattern>() : layouts) {
+      if (char* end = layout.respell(text, to)) return end;
+    }
+    return put(to, text);
+  });
+  return [is_iso, respell](const Array& in, ColumnLosses losses) {
+    for (int64_t row = 0; row < in.size(); ++row) {
+      if (!is_iso(in.bytes(row))) return respell(in, losses);
+    }
+    return in;
+  };
+}
+
 }  // namespace ladle::text

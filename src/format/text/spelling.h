@@ -14,4 +14,7 @@ Converter number_respeller(const Column& column, char mark);
 /// `pattern` is in Java's letters (docs/export-files.md); one that is not throws a usage Error.
 Converter date_respeller(const Column& column, const std::string& pattern);
 
+/// For the layouts that can mean only one day, such as 2024/03/04 and 4 Mar 2024. Any other value stays as it is.
+Converter plain_date_respeller(const Column& column);
+
 }  // namespace ladle::text

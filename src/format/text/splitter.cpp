@@ -1,5 +1,8 @@
 #include "format/text/splitter.h"
 
+#include <algorithm>
+#include <ranges>
+
 #include "core/error.h"
 #include "core/strings.h"
 #include "format/text/framing.h"
@@ -17,6 +20,10 @@ std::string first_bytes(std::initializer_list<std::string_view> marks) {
   std::string bytes;
   for (const std::string_view mark : marks) bytes += mark.substr(0, 1);
   return bytes.empty() ? "\"" : bytes;
+}
+
+std::string plain_stops_of(const TextOptions& marks, bool with_cr) {
+  return first_bytes({marks.field, marks.record, marks.escape, with_cr ? "\r" : ""});
 }
 
 // Latin letters in UTF-16 have a NUL for every other byte.
@@ -44,8 +51,8 @@ Splitter::Splitter(ByteSource& source, Syntax syntax, std::string path)
       crlf_ends_record_(marks_.record == "\n" && marks_.field != "\r" &&
                         (marks_.escape.empty() || !syntax_.from_hadoop)),
       cr_ends_record_(crlf_ends_record_ && marks_.escape.empty() && !syntax_.from_hadoop),
-      plain_stops_(first_bytes({marks_.field, marks_.record, marks_.escape, crlf_ends_record_ ? "\r" : ""})),
-      quoted_stops_(first_bytes({marks_.enclose, marks_.escape})),
+      plain_stops_(plain_stops_of(marks_, crlf_ends_record_)),
+      quoted_stops_(first_bytes({marks_.enclose, marks_.escape, syntax_.quoting >= Quoting::kBackslash ? "\\" : ""})),
       separator_(first_bytes({marks_.field})),
       specials_(first_bytes({marks_.record, marks_.enclose, marks_.escape, "\r"})) {
   read_more();
@@ -55,6 +62,12 @@ Splitter::Splitter(ByteSource& source, Syntax syntax, std::string path)
     fail(ErrorKind::kData,
          "{} is in UTF-16 or UTF-32. Save it as UTF-8, or export it with --input-encoding, such as UTF-16 or UTF-16LE.",
          path_);
+}
+
+void Splitter::set_separator(std::string field) {
+  syntax_.options.field = std::move(field);
+  plain_stops_ = ByteSet(plain_stops_of(marks_, crlf_ends_record_));
+  separator_ = ByteSet(first_bytes({marks_.field}));
 }
 
 // A record that is cut off is split again from its start, so the buffer doubles to keep the time linear.
@@ -176,9 +189,26 @@ const char* Splitter::take_record(const char* at) {
   at += terminator_at(at);
   record_.offset = dropped_ + (start - input_.data());
   record_.end = dropped_ + (at - input_.data());
+  if (may_span_lines_ && is_ours_ && syntax_.quoting == Quoting::kImported) check_quoted_lines();
   records_.push_back(record_);
   line_ += 1 + (may_span_lines_ ? count_of(marks_.record, record_.raw) : 0);
   return at;
+}
+
+void Splitter::check_quoted_lines() {
+  if (!record_.raw.contains('\n')) return;
+  const auto is_whole = [&](const auto& line) {
+    return std::ranges::count(line, ',') + 1 == std::ssize(record_.cells);
+  };
+  if (!std::ranges::all_of(record_.raw | std::views::split('\n'), is_whole)) return;
+  if (is_ours_()) {
+    is_ours_ = nullptr;
+    return;
+  }
+  record_.problem = kUnsureQuotes;
+  record_.problem_cell =
+      std::ranges::find_if(record_.cells, [](const Cell& cell) { return cell.text().contains('\n'); }) -
+      record_.cells.begin();
 }
 
 // Hive and MySQL write \N for NULL where Sqoop would double the backslash, so the text for NULL counts as it stands.
@@ -256,6 +286,19 @@ const char* Splitter::take_escape(const char* at, char*& to, bool& is_literal) {
   return at + 1;
 }
 
+// An escaped quote that is followed by more of its value would be malformed in RFC 4180, and so settles the question.
+const char* Splitter::take_backslash(const char* at, char*& to, bool& escaped) {
+  const bool is_quote = is_at(at + 1, marks_.enclose);
+  if (is_quote || is_at(at + 1, "\\")) {
+    const char* const after = ++at + marks_.enclose.size();
+    escaped = true;
+    if (is_quote && after < limit_ && !ends_field(after) && !is_at(after, marks_.enclose))
+      syntax_.quoting = Quoting::kBackslash;
+  }
+  *to++ = *at;
+  return at + 1;
+}
+
 bool Splitter::import_would_quote(std::string_view value) const {
   static const ByteSet delimiters(",\n\r");
   return delimiters.find(value.begin(), value.end()) != value.end() || value.starts_with('"') ||
@@ -270,6 +313,7 @@ const char* Splitter::take_quoted(const char* start) {
   // Sqoop encloses NULL like any value.
   bool is_literal = syntax_.quoting != Quoting::kSqoop;
   bool closed = false;
+  bool escaped = false;
   const char* at = start + marks_.enclose.size();
   while (!closed && at < limit_) {
     const char* stop = quoted_stops_.find(at, limit_);
@@ -280,6 +324,8 @@ const char* Splitter::take_quoted(const char* start) {
       at = take_quotes(at, to, closed);
     } else if (is_at(at, marks_.escape)) {
       at = take_escape(at, to, is_literal);
+    } else if (*at == '\\' && syntax_.quoting >= Quoting::kBackslash) {
+      at = take_backslash(at, to, escaped);
     } else {
       *to++ = *at++;
     }
@@ -288,6 +334,11 @@ const char* Splitter::take_quoted(const char* start) {
 
   const bool whole = closed && ends_field(at);
   if (syntax_.quoting == Quoting::kImported && !(whole && import_would_quote({value, to}))) return take_field(start);
+  if (escaped && syntax_.quoting == Quoting::kSpark) {
+    note(
+        "has a backslash that may be data or an escape. If Spark wrote the file with its default options, add "
+        "--input-quotes backslash. If it was told to double its quotes, add --input-quotes doubled");
+  }
   if (!whole) note(closed ? "goes on after its closing quote" : "has a quote that is never closed");
   if (!whole && closed) return take_field(at);
   add_unescaped(to, {start, at}, is_literal);

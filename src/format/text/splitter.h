@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -53,6 +54,13 @@ class Splitter {
   /// `path` is for messages.
   Splitter(ByteSource& source, Syntax syntax, std::string path);
 
+  /// Before the first `next`: the bytes that the file starts with, and a way to act on what they show.
+  std::string_view start() const { return input_.view().substr(used_); }
+  void set_separator(std::string field);
+  /// For a file that Sqoop may have written, which quoted nothing. A value of several lines is then a problem if each
+  /// line has as many fields as a record. `is_ours` is asked only when there is one.
+  void doubt_quotes(std::function<bool()> is_ours) { is_ours_ = std::move(is_ours); }
+
   /// The next records, which last until the next call; none at the end. Throws a data Error past the limits above.
   std::span<Record> next();
 
@@ -65,6 +73,9 @@ class Splitter {
   const char* take_escaped(const char* start);
   const char* take_quotes(const char* at, char*& to, bool& closed);
   const char* take_escape(const char* at, char*& to, bool& is_literal);
+
+  const char* take_backslash(const char* at, char*& to, bool& escaped);
+  void check_quoted_lines();
 
   bool is_at(const char* at, std::string_view mark) const;
   size_t terminator_at(const char* at) const;
@@ -89,6 +100,8 @@ class Splitter {
   ByteSet separator_;
   /// The first bytes of all other marks.
   ByteSet specials_;
+
+  std::function<bool()> is_ours_;
 
   ByteBuffer input_;
   size_t used_ = 0;

@@ -1,6 +1,7 @@
 #include "format/text/syntax.h"
 
 #include <algorithm>
+#include <regex>
 
 #include "core/strings.h"
 #include "format/compressed_stream.h"
@@ -36,15 +37,31 @@ Syntax syntax_of(std::string_view file_name, const TextOptions& options) {
   name.resize(name.size() - extension_of(codec_of_file(file_name)).size());
   if (name.contains(".escaped"))
     return {.options = as_in_hive_table(options), .from_hadoop = true, .hive_escapes = true};
-  Syntax syntax{.options = options, .from_hadoop = is_hadoop_name(name)};
-  if (!options.enclose.empty() || !options.escape.empty()) return syntax;
-  if (name.ends_with(".csv") || name.ends_with(".tsv")) {
+  Syntax syntax{.options = options,
+                .from_hadoop = is_hadoop_name(name),
+                .is_named_csv = name.ends_with(".csv") || name.ends_with(".tsv")};
+  TextOptions& marks = syntax.options;
+  static const std::regex spark_name(R"(part-.{0,200}[-.]c\d{3}\.csv)");
+  const bool from_spark = std::regex_match(name, spark_name);
+  if (from_spark && !marks.null_string) marks.null_string = "";
+  if (marks.quotes == "none") {
+    marks.enclose.clear();
+  } else if (marks.quotes == "backslash" || (marks.quotes.empty() && from_spark && marks.escape == "\\")) {
+    syntax.quoting = Quoting::kBackslash;
+  } else if (marks.quotes == "doubled") {
     syntax.quoting = Quoting::kRfc4180;
-    if (name.ends_with(".tsv") && !options.own_delimiters) syntax.options.field = "\t";
+  } else if (from_spark && marks.escape.empty()) {
+    syntax.quoting = Quoting::kSpark;
+  } else if (!marks.enclose.empty() || !marks.escape.empty()) {
+    return syntax;
+  } else if (syntax.is_named_csv) {
+    syntax.quoting = Quoting::kRfc4180;
   } else if (!options.own_delimiters) {
     syntax.quoting = Quoting::kImported;
   }
-  if (syntax.quoting != Quoting::kSqoop) syntax.options.enclose = "\"";
+  if (name.ends_with(".tsv") && !options.own_delimiters) marks.field = "\t";
+  if (syntax.quoting != Quoting::kSqoop) marks.escape.clear();
+  if (syntax.quoting != Quoting::kSqoop && marks.enclose.empty()) marks.enclose = "\"";
   return syntax;
 }
 

@@ -15,6 +15,8 @@ enum class Quoting : uint8_t {
   kSqoop,     // By the user's enclose and escape characters, if any.
   kImported,  // RFC 4180, but only around a value that import would have quoted. Any other quote is data.
   kRfc4180,
+  kBackslash,  // As Spark writes by default: within quotes, a backslash escapes a quote or another backslash.
+  kSpark,      // That or RFC 4180, whichever the file shows. A value that could be either is a problem.
 };
 
 /// How one file's bytes divide into records and fields.
@@ -24,11 +26,18 @@ struct Syntax {
   Quoting quoting = Quoting::kSqoop;
   /// Named as Hadoop's jobs name their output, so no editor has added a byte order mark or blank lines.
   bool from_hadoop = false;
+  /// Programs that name a file so may also start it with the columns' names.
+  bool is_named_csv = false;
   /// As for a Hive table with serialization.escape.crlf: \n and \r are line breaks, and no escaped text is NULL.
   bool hive_escapes = false;
 };
 
 /// The syntax that the options and the file's name give (docs/formats.md).
 Syntax syntax_of(std::string_view file_name, const TextOptions& options);
+
+/// Completes "the field ...".
+inline constexpr std::string_view kUnsureQuotes =
+    "is in quotes that span lines which could each be a record. If they are, as in a file of Sqoop's, add "
+    "--input-quotes none. If it is one value, add --input-quotes doubled";
 
 }  // namespace ladle::text

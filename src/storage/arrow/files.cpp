@@ -19,10 +19,12 @@ T take(arrow::Result<T> result, std::string_view action, const std::string& show
 }
 
 FileInfo info_of(const arrow::fs::FileInfo& found, std::string name) {
-  return {.name = std::move(name),
-          .is_directory = found.IsDirectory(),
-          .size = std::max<int64_t>(found.size(), 0),
-          .modified = std::chrono::duration_cast<std::chrono::milliseconds>(found.mtime().time_since_epoch()).count()};
+  return {
+      .name = std::move(name),
+      .is_directory = found.IsDirectory(),
+      .size = std::max<int64_t>(found.size(), 0),
+      .modified = std::chrono::duration_cast<std::chrono::milliseconds>(found.mtime().time_since_epoch()).count(),
+      .version = found.IsFile() ? fmt::format("{} {}", found.size(), found.mtime().time_since_epoch().count()) : ""};
 }
 
 class Output final : public OutputFile {
@@ -83,11 +85,15 @@ std::vector<FileInfo> ArrowFiles::list(const std::string& directory, bool deep) 
 
 std::unique_ptr<InputFile> ArrowFiles::open(const std::string& path) const {
   const std::string shown = root_ + path;
+  const auto version_now = [self = *this, path] { return self.stat(path).value_or(FileInfo{}).version; };
+  const std::string version = version_now();
   const std::shared_ptr<arrow::io::RandomAccessFile> file = take(files_->OpenInputFile(full(path)), "read", shown);
-  return read_ahead(shown, take(file->GetSize(), "read", shown), [file, shown](int64_t offset, std::span<char> to) {
-    if (take(file->ReadAt(offset, std::ssize(to), to.data()), "read", shown) < std::ssize(to))
-      fail(ErrorKind::kTransient, "'{}' changed while it was being read.", shown);
-  });
+  const auto read = [=](int64_t offset, std::span<char> to) {
+    arrow::Result<int64_t> count = file->ReadAt(offset, std::ssize(to), to.data());
+    if (version_now() != version || take(std::move(count), "read", shown) < std::ssize(to)) fail_as_changed(shown);
+  };
+  return read_ahead(
+      {.shown_path = shown, .size = take(file->GetSize(), "read", shown), .version = version, .read = read});
 }
 
 std::unique_ptr<OutputFile> ArrowFiles::write(const std::string& path) const {

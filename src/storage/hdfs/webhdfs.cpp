@@ -21,13 +21,42 @@ struct Status {
              .is_directory = status.at("type") == "DIRECTORY",
              .size = status.at("length").get<int64_t>(),
              .modified = status.at("modificationTime").get<int64_t>()},
-        identity(status.value("fileId", int64_t{0})) {
+        identity(status.value("fileId", int64_t{0})),
+        access{.mode = parse_integer<int>(status.value("permission", ""), 8).value_or(0) & 07777,
+               .owner = status.value("owner", ""),
+               .group = status.value("group", "")},
+        has_acl(status.value("aclBit", false)) {
     if (identity == 0) identity = info.modified;
+    if (!info.is_directory) info.version = fmt::format("{} {} {}", identity, info.size, info.modified);
+    info.mode = access.mode;
   }
 
   FileInfo info;
   /// Stays the same through a rename. Older gateways give no file id.
   int64_t identity;
+  /// Without its ACL.
+  Access access;
+  bool has_acl;
+};
+
+/// An upload makes its file anew at each attempt, so the label has to come last.
+class LabelledUpload final : public OutputFile {
+ public:
+  LabelledUpload(std::unique_ptr<OutputFile> upload, std::function<void(const std::string&)> attach)
+      : upload_(std::move(upload)), attach_(std::move(attach)) {}
+
+  void write(std::string_view bytes) override { upload_->write(bytes); }
+  void close() override {
+    upload_->close();
+    if (!label_.empty()) attach_(label_);
+  }
+  int64_t size() const override { return upload_->size(); }
+  void set_label(const std::string& label) override { label_ = label; }
+
+ private:
+  std::unique_ptr<OutputFile> upload_;
+  std::function<void(const std::string&)> attach_;
+  std::string label_;
 };
 
 // WebHDFS applies no umask. The bits before masking are for directories with a default ACL, which overrides it.
@@ -53,6 +82,7 @@ class Files final : public WebHdfs, public std::enable_shared_from_this<Files> {
       : session_(std::make_shared<Session>(scheme, authority, properties)),
         create_("CREATE" + creation_parameters(properties)),
         make_directory_("MKDIRS" + permission_parameters(0777, properties)),
+        has_trash_(std::atof(hadoop_value(properties, "fs.trash.interval").value_or("0").c_str()) > 0),
         terms_{.duration = lease_duration(properties), .touch = [this](const std::string& path) {
                  retry([&] { session_->transfer({"PUT", create_ + "&overwrite=true", path, "create"}); });
                }} {}
@@ -85,9 +115,13 @@ class Files final : public WebHdfs, public std::enable_shared_from_this<Files> {
     const std::optional<Status> found = status(path);
     if (!found || found->info.is_directory)
       fail(ErrorKind::kUsage, "Cannot read '{}': {}.", shown(path), found ? "it is a directory" : "it does not exist");
-    return read_ahead(shown(path), found->info.size,
-                      [self = shared_from_this(), path, identity = found->identity](
-                          int64_t offset, std::span<char> to) { self->read(path, identity, offset, to); });
+    const auto self = shared_from_this();
+    return read_ahead({.shown_path = shown(path),
+                       .size = found->info.size,
+                       .version = found->info.version,
+                       .read = [self, path, version = found->info.version](
+                                   int64_t offset, std::span<char> to) { self->read(path, version, offset, to); },
+                       .label = [self, path] { return self->label_of(path); }});
   }
 
   std::unique_ptr<OutputFile> create(const std::string& path) override {
@@ -100,8 +134,13 @@ class Files final : public WebHdfs, public std::enable_shared_from_this<Files> {
         return;
       session_->transfer({call.method, call.operation + "&overwrite=false", path, call.action});
     });
-    return upload_to(session_, call,
-                     [self = shared_from_this(), path] { return self->stat(path).value_or(FileInfo{}).size; });
+    const auto self = shared_from_this();
+    return std::make_unique<LabelledUpload>(
+        upload_to(session_, call, [self, path] { return self->stat(path).value_or(FileInfo{}).size; }),
+        [self, path](const std::string& label) {
+          const std::string value = http::percent_encode("\"" + label + "\"");
+          self->try_to({"PUT", "SETXATTR&xattr.name=user.ladle&flag=CREATE&xattr.value=" + value, path, "label"});
+        });
   }
 
   void make_directory(const std::string& path) override {
@@ -130,6 +169,54 @@ class Files final : public WebHdfs, public std::enable_shared_from_this<Files> {
   bool exchange(const std::string& /*a*/, const std::string& /*b*/) override { return false; }
   bool link(const std::string& /*from*/, const std::string& /*to*/) override { return false; }
   void sync_directory(const std::string& /*path*/) override {}
+
+  std::optional<Access> access(const std::string& path) override {
+    std::optional<Status> found = status(path);
+    if (found && found->has_acl) {
+      found->access.acl = ask({"GET", "GETACLSTATUS", path, "reach"}, [](const json& reply) {
+        return reply.at("AclStatus").at("entries").get<std::vector<std::string>>();
+      });
+    }
+    return found.transform([](const Status& file) { return file.access; });
+  }
+
+  void grant(const std::string& path, const Access& wanted) override {
+    const Access own = access(path).value_or(Access{});
+    const auto set = [&](std::string_view what, const std::string& name, const std::string& now) {
+      return name.empty() || name == now ||
+             try_to({"PUT", fmt::format("SETOWNER&{}={}", what, http::percent_encode(name)), path, "change"});
+    };
+    const int mode = set("group", wanted.group, own.group) ? wanted.mode : without_group_rights(wanted.mode);
+    const auto change = [&](const std::string& operation) {
+      retry([&] { session_->ask({"PUT", operation, path, "set the access to"}); });
+    };
+    if (wanted.acl.empty() && !own.acl.empty()) change("REMOVEACL");
+    if (!wanted.acl.empty() && wanted.acl != own.acl) {
+      // HDFS lists no entry that the mode stands for, but wants them all. The mode then puts them right.
+      const bool has_group =
+          std::ranges::any_of(wanted.acl, [](const std::string& e) { return e.starts_with("group::"); });
+      change("SETACL&aclspec=" +
+             http::percent_encode(
+                 fmt::format("user::rwx,{}other::---,{}", has_group ? "" : "group::---,", join(wanted.acl, ","))));
+    }
+    if (mode != own.mode || wanted.acl != own.acl) change(fmt::format("SETPERMISSION&permission={:o}", mode & 01777));
+    set("owner", wanted.owner, own.owner);
+  }
+
+  void move_to_trash(const std::string& path, const std::string& had) override {
+    using Pointer = json::json_pointer;
+    // Hadoop before 2.9 answers neither question.
+    const json defaults = try_to({"GET", "GETSERVERDEFAULTS", "/", "reach"}).value_or(json::object());
+    if (!has_trash_ && defaults.value(Pointer("/FsServerDefaults/trashInterval"), 0.0) <= 0) return;
+    const std::optional<json> root = try_to({"GET", "GETTRASHROOT", had, "reach"});
+    std::string place = (root ? root->value("Path", "") : home() + "/.Trash") + "/Current" + had;
+    const Call make_parents{"PUT", "MKDIRS&permission=700", parent_of(place), "create"};
+    ask(make_parents, succeeded);
+    // As Hadoop names a second deletion of the same path.
+    if (const auto earlier = stat(place))
+      place += std::to_string(std::chrono::system_clock::now().time_since_epoch() / std::chrono::milliseconds(1));
+    rename(path, place);
+  }
 
   void remove_all(const std::string& path) override {
     const Call call{"DELETE", "DELETE&recursive=true", path, "remove"};
@@ -170,6 +257,26 @@ class Files final : public WebHdfs, public std::enable_shared_from_this<Files> {
     }
   }
 
+  /// For what a cluster may have turned off, or not allow this user. Nothing if it is refused.
+  std::optional<json> try_to(const Call& call) {
+    try {
+      return session_->patience().retry([&] { return session_->ask(call); });
+    } catch (const Error& error) {
+      if (error.kind() == ErrorKind::kTransient) throw;
+      log::debug(error.what());
+      return std::nullopt;
+    }
+  }
+
+  // Asking for the one name would put an exception in the NameNode's log for each file that lacks it.
+  std::string label_of(const std::string& path) {
+    const json reply = try_to({"GET", "GETXATTRS&encoding=text", path, "reach"}).value_or(json::object());
+    for (const json& attribute : reply.value("XAttrs", json::array())) {
+      if (attribute.value("name", "") == "user.ladle") return replace_all(attribute.value("value", ""), "\"", "");
+    }
+    return {};
+  }
+
   std::optional<Status> status(const std::string& path) {
     try {
       return ask({"GET", "GETFILESTATUS", path, "reach"},
@@ -180,21 +287,27 @@ class Files final : public WebHdfs, public std::enable_shared_from_this<Files> {
     }
   }
 
-  void read(const std::string& path, int64_t identity, int64_t offset, std::span<char> to) {
+  void read(const std::string& path, const std::string& version, int64_t offset, std::span<char> to) {
     const Call call{"GET", fmt::format("OPEN&offset={}&length={}", offset, to.size()), path, "read"};
-    retry([&] {
-      const size_t received = session_->transfer(call, to);
-      // Each request opens the path anew, and must not join the bytes of two files.
-      const std::optional<Status> now = status(path);
-      if (!now || now->identity != identity || now->info.size < offset + std::ssize(to))
-        throw Hopeless(fmt::format("'{}' changed while it was being read.", shown(path)));
-      if (received < to.size()) session_->fail_to(call, ErrorKind::kTransient, "the DataNode sent too little.");
+    // Each request opens the path anew, and must not join the bytes of two files.
+    const auto has_changed = [&] { return stat(path).value_or(FileInfo{}).version != version; };
+    const bool is_whole = session_->patience().retry([&] {
+      try {
+        if (session_->transfer(call, to) < to.size())
+          session_->fail_to(call, ErrorKind::kTransient, "the DataNode sent too little.");
+      } catch (const Error&) {
+        if (!has_changed()) throw;
+        return false;
+      }
+      return !has_changed();
     });
+    if (!is_whole) fail_as_changed(shown(path));
   }
 
   std::shared_ptr<Session> session_;
   std::string create_;
   std::string make_directory_;
+  bool has_trash_;
   LeaseTerms terms_;
 };
 

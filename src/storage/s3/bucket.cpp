@@ -166,7 +166,8 @@ class SdkBucket final : public Bucket {
       for (const model::Object& object : page.GetContents()) {
         entries.push_back({.name = object.GetKey().substr(prefix.size()),
                            .size = object.GetSize(),
-                           .modified = object.GetLastModified().Millis()});
+                           .modified = object.GetLastModified().Millis(),
+                           .version = version_of(object.GetETag(), object.GetSize())});
       }
       for (const model::CommonPrefix& below : page.GetCommonPrefixes()) {
         const std::string name = below.GetPrefix().substr(prefix.size());
@@ -199,8 +200,7 @@ class SdkBucket final : public Bucket {
     if (to.size() > kSmall) request.SetResponseStreamFactory([to] { return Aws::New<Bytes>("ladle", to); });
     const auto outcome = send("read", path, [&] { return client_->GetObject(request); },
                               {HttpResponseCode::PRECONDITION_FAILED, HttpResponseCode::NOT_FOUND});
-    if (!outcome.IsSuccess() || outcome.GetResult().GetContentLength() != std::ssize(to))
-      throw Hopeless(fmt::format("'{}{}' changed while it was being read.", root_, path));
+    if (!outcome.IsSuccess() || outcome.GetResult().GetContentLength() != std::ssize(to)) fail_as_changed(root_ + path);
     if (to.size() <= kSmall) outcome.GetResult().GetBody().read(to.data(), std::ssize(to));
   }
 

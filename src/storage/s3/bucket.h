@@ -23,6 +23,12 @@ struct Head {
   Metadata metadata;
 };
 
+/// As FileInfo::version. Some stores quote an ETag in a header and not in a listing.
+inline std::string version_of(std::string etag, int64_t size) {
+  std::erase(etag, '"');
+  return etag + " " + std::to_string(size);
+}
+
 /// A multipart upload, which no reader sees until it is completed.
 struct Multipart {
   std::string path;

@@ -19,6 +19,7 @@ constexpr const char* kUploadId = "ladle-upload";
 constexpr const char* kDestination = "ladle-destination";
 // On an uploaded object, so that a completion whose answer was lost can be recognised.
 constexpr const char* kTicket = "ladle-ticket";
+constexpr const char* kLabel = "ladle-label";
 
 constexpr int kMostParts = 10'000;
 constexpr int kPartsPerDoubling = 1'500;
@@ -32,10 +33,10 @@ std::atomic<int> flights = 0;
 class Parts {
  public:
   /// It is staged if `path` is not the `destination`.
-  Parts(Bucket& bucket, std::string path, const std::string& destination)
-      : bucket_(bucket),
-        path_(std::move(path)),
-        upload_(bucket.begin(destination, {{kTicket, http::percent_encode(path_, "/")}})) {
+  Parts(Bucket& bucket, std::string path, const std::string& destination, Metadata metadata)
+      : bucket_(bucket), path_(std::move(path)) {
+    metadata[kTicket] = http::percent_encode(path_, "/");
+    upload_ = bucket.begin(destination, metadata);
     if (is_staged()) write_ticket();
   }
   Parts(const Parts&) = delete;
@@ -106,12 +107,13 @@ class Writer final : public OutputFile {
       while (!flying_.empty()) land();
       parts_->finish();
     } else {
-      bucket_.put(path_, {filling_.data(), filling_.size()}, {});
+      bucket_.put(path_, {filling_.data(), filling_.size()}, metadata_);
     }
     filling_ = {};
   }
 
   int64_t size() const override { return size_; }
+  void set_label(const std::string& label) override { metadata_[kLabel] = label; }
 
  private:
   struct Flight {
@@ -130,7 +132,7 @@ class Writer final : public OutputFile {
   void send_part() {
     if (sent_ == kMostParts)
       fail(ErrorKind::kUsage, "'{}{}' is too large for one upload. Use more mappers.", bucket_.root(), destination_);
-    if (!parts_) parts_ = std::make_unique<Parts>(bucket_, path_, destination_);
+    if (!parts_) parts_ = std::make_unique<Parts>(bucket_, path_, destination_, metadata_);
     ByteBuffer next;
     while (flying_.size() > (flights < kBusyFlights ? 1 : 0)) next = land();
     Flight& flight = flying_.emplace_back(std::exchange(filling_, std::move(next)));
@@ -151,6 +153,7 @@ class Writer final : public OutputFile {
   Bucket& bucket_;
   std::string path_;
   std::string destination_;
+  Metadata metadata_;
   int64_t size_ = 0;
   int sent_ = 0;
   ByteBuffer filling_;
@@ -176,7 +179,10 @@ class Store final : public ObjectStore {
     if ((!head || head->size == 0) && bucket_->has_any_below(path))
       return FileInfo{.name = name_of(path), .is_directory = true};
     return head.transform([&](const Head& file) {
-      return FileInfo{.name = name_of(path), .size = file.size, .modified = file.modified};
+      return FileInfo{.name = name_of(path),
+                      .size = file.size,
+                      .modified = file.modified,
+                      .version = version_of(file.etag, file.size)};
     });
   }
 
@@ -195,11 +201,13 @@ class Store final : public ObjectStore {
   }
 
   std::unique_ptr<InputFile> open(const std::string& path) override {
-    const Head head = require(path);
-    return read_ahead(root() + path, head.size,
-                      [bucket = bucket_, path, etag = head.etag](int64_t offset, std::span<char> to) {
-                        bucket->get(path, etag, offset, to);
-                      });
+    Head head = require(path);
+    return read_ahead({.shown_path = root() + path,
+                       .size = head.size,
+                       .version = version_of(head.etag, head.size),
+                       .read = [bucket = bucket_, path, etag = head.etag](
+                                   int64_t offset, std::span<char> to) { bucket->get(path, etag, offset, to); },
+                       .label = [label = head.metadata[kLabel]] { return label; }});
   }
 
   std::unique_ptr<OutputFile> write(const std::string& path) override { return stage(path, path); }
@@ -210,12 +218,13 @@ class Store final : public ObjectStore {
   }
 
   void stage_copy(const std::string& original, const std::string& path, const std::string& destination) override {
-    const int64_t size = require(original).size;
+    const Head head = require(original);
+    const int64_t size = head.size;
     if (std::cmp_less_equal(size, bucket_->part_size())) {
       bucket_->copy(original, path);
       return;
     }
-    Parts parts(*bucket_, path, destination);
+    Parts parts(*bucket_, path, destination, head.metadata);
     int number = 0;
     for (int64_t offset = 0; offset < size; offset += kCopiedPartBytes)
       parts.add(

@@ -1,4 +1,4 @@
-#include "connector/kafka/json_values.h"
+#include "format/json_values.h"
 
 #include <fmt/format.h>
 #include <simdutf.h>
@@ -7,7 +7,7 @@
 
 #include "core/strings.h"
 
-namespace ladle::kafka {
+namespace ladle {
 namespace {
 
 // Quotes, a zone's letter, and Base64's last group.
@@ -101,4 +101,4 @@ std::string json_string(std::string_view text) {
   return quoted;
 }
 
-}  // namespace ladle::kafka
+}  // namespace ladle

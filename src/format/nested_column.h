@@ -1,0 +1,51 @@
+#pragma once
+
+#include <arrow/result.h>
+#include <arrow/type_fwd.h>
+
+#include <deque>
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "format/cursor.h"
+#include "types/array.h"
+
+namespace ladle {
+
+inline Column nested_column(std::string name) { return {.name = std::move(name), .is_nested = true}; }
+
+/// For Arrow's readers, whose failures are the file's.
+inline void or_malformed(const arrow::Status& status) {
+  if (!status.ok()) malformed("{}", status.message().substr(0, status.message().find('\n')));
+}
+template <class T>
+T or_malformed(arrow::Result<T> result) {
+  or_malformed(result.status());
+  return std::move(result).ValueUnsafe();
+}
+
+/// Gives the values of a list, map or struct as JSON text (docs/export-files.md).
+class NestedColumn {
+ public:
+  /// The rows that are asked of the library at a time.
+  static constexpr int64_t kStep = 256;
+  /// Gives the next values in the file, and null or none after the last.
+  using Next = std::function<std::shared_ptr<arrow::ChunkedArray>()>;
+
+  NestedColumn(Next next, int64_t file_size, bool has_old_calendar)
+      : next_(std::move(next)), file_size_(file_size), has_old_calendar_(has_old_calendar) {}
+
+  /// From one to `most`: the rows that suit one batch. Throws Malformed if there are none left.
+  int64_t available(int64_t most);
+  Array take(int64_t rows);
+
+ private:
+  Next next_;
+  int64_t file_size_;
+  bool has_old_calendar_;
+  std::deque<std::string> ready_;
+  size_t ready_bytes_ = 0;
+};
+
+}  // namespace ladle
