@@ -72,6 +72,9 @@ FileSourceSpec file_source_spec(const Invocation& invocation, const Location& da
       .date_format = arguments.text("input-date-format"),
       .epoch_unit = arguments.text("input-epoch-unit"),
       .has_header = arguments.value("input-header").transform([](const auto& a) { return a == "yes"; })};
+  // Sqoop took any long for milliseconds.
+  if (spec.epoch_unit.empty() && allows_what_sqoop_did(transfer_options(invocation).allowed_losses))
+    spec.epoch_unit = "millis";
   // One reader outpaces one loading connection.
   spec.share_files = arguments.text("commit") == "per-task" || arguments.has("staging-table");
   spec.keep_records = arguments.has("rejects");

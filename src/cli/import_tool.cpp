@@ -125,7 +125,7 @@ AllTablesSpec all_tables_spec(const Invocation& invocation, bool survey) {
   const Arguments& arguments = invocation.arguments;
   AllTablesSpec spec{.common = job_spec(invocation, survey)};
   const auto names = [&](std::string_view option) { return arguments.has(option); };
-  spec.shares_target = names("kafka-topic") || names("hbase-table") ||
+  spec.shares_target = survey || names("kafka-topic") || names("hbase-table") ||
                        ((names("hive-table") || names("hcatalog-table")) && !names("hive-overwrite") &&
                         !names("drop-and-create-hcatalog-table"));
   spec.choose = [excluded = parse_list(arguments.text("exclude-tables"))](std::vector<std::string> tables) {

@@ -122,3 +122,24 @@ def test_many_tables_share_one_pool_of_connections(ladle, db, warehouse):
     running.wait().succeeded()
     assert len(seen) <= 3
     assert contents(warehouse) == {f"t{n}": 1 for n in range(40)}
+
+
+@on("postgres")
+def test_rows_of_partitions_and_heirs_are_imported_once(ladle, db):
+    db.run(
+        "CREATE TABLE sales (id INT) PARTITION BY LIST (id); CREATE TABLE one PARTITION OF sales FOR VALUES IN (1);"
+        "CREATE TABLE city (id INT); CREATE TABLE capital (seat TEXT) INHERITS (city);"
+        "INSERT INTO sales VALUES (1); INSERT INTO city VALUES (2); INSERT INTO capital VALUES (3, 'x')"
+    )
+    ladle.run("import-all-tables", *db.connect_args(), "--warehouse-dir", "lake").succeeded()
+    rows = {folder.name: Dataset(folder).ids() for folder in (ladle.home / "lake").iterdir()}
+    assert rows == {"sales": [1], "city": [2], "capital": [3]}
+
+
+@on("sqlite")
+def test_search_index_gives_its_rows_and_not_its_inner_tables(ladle, db):
+    db.run("CREATE VIRTUAL TABLE notes USING fts5(body); INSERT INTO notes VALUES ('hello')")
+    ladle.run("import-all-tables", *db.connect_args(), "--warehouse-dir", "lake").succeeded()
+    assert {folder.name: Dataset(folder).rows() for folder in (ladle.home / "lake").iterdir()} == {
+        "notes": [("hello",)]
+    }

@@ -192,10 +192,10 @@ def test_page_that_fails_its_checksum_is_refused(ladle):
 
 
 @pytest.mark.parametrize("write", [pq.write_table, orc.write_table])
-@pytest.mark.parametrize("value", [[1], {"a": 1}])
-def test_nested_column_is_refused_by_name(ladle, write, value):
+@pytest.mark.parametrize(("value", "text"), [([1], "[1]"), ({"a": 1}, '{"a":1}')])
+def test_nested_column_is_shown_as_json(ladle, write, value, text):
     write(pa.table({"id": [1], "tags": [value]}), ladle.home / "nested")
-    ladle.run("cat", "nested").failed("'tags'", "nested")
+    assert ladle.run("cat", "nested").succeeded().stdout.endswith(f" 1 | {text}\n")
 
 
 @pytest.mark.parametrize("name", ["a.parquet", "a.orc"])

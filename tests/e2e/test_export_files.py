@@ -1,30 +1,18 @@
 """Export finds its files, and each column in them or in their folders."""
 
-import io
 import shutil
 from datetime import date
 from decimal import Decimal
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 import pytest
 
 from tests.e2e.support.dialects import insert_rows, on
 from tests.e2e.support.hadoop_files import RECORDED, RECORDED_CASES
-from tests.e2e.support.loading import export, export_args, table_rows
+from tests.e2e.support.loading import export, export_args, export_from, parquet, table_rows
 
 TYPED = ["--as-parquetfile", "--as-avrodatafile", "--as-orcfile", "--as-sequencefile"]
 HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
-
-
-def parquet(**columns):
-    out = io.BytesIO()
-    pq.write_table(pa.table(columns), out)
-    return out.getvalue()
-
-
-def export_from(ladle, db, path, *args, table="items", **how):
-    return ladle.run("export", *db.connect_args(), "--table", table, "--export-dir", path, *args, **how)
 
 
 @pytest.fixture
@@ -158,8 +146,8 @@ def test_fields_match_by_name_and_others_are_ignored(ladle, items):
 @on("sqlite")
 def test_epoch_milliseconds_from_another_zone_do_not_become_another_day(ladle, items):
     file = {"a": parquet(id=[1, 2], day=[None, 1704150000000], name=["x", "y"])}
-    export(ladle, items, file).stopped("day", "precision", "row 2 of", "--time-zone")
-    export(ladle, items, file, "--time-zone", "Europe/Berlin").succeeded()
+    export(ladle, items, file, "--input-epoch-unit", "millis").stopped("day", "precision", "row 2 of", "--time-zone")
+    export(ladle, items, file, "--allow-loss", "sqoop", "--time-zone", "Europe/Berlin").succeeded()
     assert table_rows(items)[1] == ("2", "2024-01-02", "y")
 
 

@@ -61,7 +61,7 @@ def test_file_as_it_was_saved_loads_like_the_clean_one(load, db, form):
     ("content", "options", "cause"),
     [
         (CLEAN.replace(",", ";"), SEMICOLONS, "--input-fields-terminated-by ';'"),
-        ("Title\n" + (HEADER + CLEAN).replace(",", "\t"), ["--input-fields-terminated-by", "\\t"], "by '\\t'"),
+        (CLEAN.replace(",", "\t"), ["--input-fields-terminated-by", "\\t"], "by '\\t'"),
         (CLEAN.replace(",", ";").replace(".", ","), [*SEMICOLONS, "--input-decimal-mark", ","], "by ';'"),
         (CLEAN.replace("1234.5", '"1.234,5"').replace("-0.25", '"-0,25"'), ["--input-decimal-mark", ","], "mark ','"),
         (CLEAN.replace("1234.5", '"1,234.5"'), ["--input-decimal-mark", "."], "--input-decimal-mark '.'"),

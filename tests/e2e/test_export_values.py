@@ -23,12 +23,12 @@ def cases(*rows):
     ("dialect", "sql_type", "text", "kind"),
     cases(
         (ALL, "INTEGER", "1.5", "precision"),
-        (ALL, "INTEGER", "abc", "range"),
+        (ALL, "INTEGER", "abc", ""),
         (ALL, "BIGINT", "9223372036854775808", "range"),
-        (ALL, "DATE", "2023-02-29", "range"),
+        (ALL, "DATE", "2023-02-29", ""),
         (ALL, "DATE", "2024-01-01 10:00:00", "precision"),
         (ALL, "DOUBLE PRECISION", "9007199254740993", "precision"),
-        (ALL, "BOOLEAN", "maybe", "range"),
+        (ALL, "BOOLEAN", "maybe", ""),
         (SERVERS, "SMALLINT", "32768", "range"),
         (SERVERS, "DECIMAL(5,2)", "1.005", "precision"),
         (SERVERS, "DECIMAL(5,2)", "999.995", "range"),
@@ -38,6 +38,7 @@ def cases(*rows):
         (SERVERS, "VARCHAR(3)", "ab  ", "range"),
         (SERVERS, "VARCHAR(3)", "😀😀😀", None),
         (SERVERS, "FLOAT(24)", "16777217", "precision"),
+        (SERVERS, "FLOAT(24)", "0.1234567891", "precision"),
         (SERVERS, "FLOAT(24)", "1e39", "range"),
         (["postgres"], "timestamp", "2024-01-01 10:00:00+02", "precision"),
         (["postgres"], "numeric(5,-3)", "1500", "precision"),
@@ -88,7 +89,7 @@ def test_what_only_the_server_notices_is_an_error_even_in_a_lax_mode(ladle, db, 
 @on_servers
 def test_spellings_that_mean_the_same_are_taken(ladle, db):
     db.run("CREATE TABLE items (n INTEGER, d DECIMAL(7,2), f FLOAT(24), b BOOLEAN)")
-    export(ladle, db, " +1 ,403.71000000000004,0.1234567891,Yes\n2.0,1e2,-0.5,F\n3e0,-.5,7,1\n").succeeded()
+    export(ladle, db, " +1 ,403.71000000000004,0.10000000149011612,Yes\n2.0,1e2,-0.5,F\n3e0,-.5,7,1\n").succeeded()
     truth = {"postgres": "tf", "mysql": "10"}[db.dialect]
     assert [(n, d, b) for n, d, _, b in table_rows(db)] == [
         ("1", "403.71", truth[0]),

@@ -230,6 +230,9 @@ def is_equal(db, sql_type, value, stored, is_single):
         return True
     if sql_type.lower().startswith("json") and isinstance(value, str) and value[:1] in '["':
         return json.loads(stored) == json.loads(value)
+    # Bits are a number, whose leading zeros do not count.
+    if sql_type.startswith("BIT") and isinstance(value, bytes):
+        return int.from_bytes(value) == int.from_bytes(stored)
     given = meanings(value, is_single) | (
         meanings(value.decode(errors="replace")) if isinstance(value, bytes) else set()
     )
@@ -245,7 +248,12 @@ def is_equal(db, sql_type, value, stored, is_single):
 )
 def test_value_reads_back_equal_or_is_refused_alike_by_every_way(ladle, db, kind):
     values = values_by_kind(random.Random(f"{kind} {db.dialect}"))[kind]
-    outcomes = [(types, load(ladle, db, login, types, values, way)) for login, types, way in ways_of(db)]
+    ways = ways_of(db)
+    if kind == "int64":
+        # Such a column stops the whole job, since nothing says what the integers count.
+        is_dated = re.compile(r"(date|time|datetime|timestamp|timestamptz)(\(\d\))?( NULL)?", re.IGNORECASE).fullmatch
+        ways = [(login, [one for one in types if not is_dated(one)], way) for login, types, way in ways]
+    outcomes = [(types, load(ladle, db, login, types, values, way)) for login, types, way in ways]
     first = outcomes[0][1]
     changed = [
         (sql_type, values[place].as_py(), stored)

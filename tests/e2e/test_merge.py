@@ -160,7 +160,7 @@ def test_date_keys_from_another_time_zone_stop_the_merge(ladle, db):
     insert_rows(db, "day DATE, n INTEGER", [("2020-01-02", 1)])
     args = [*checkable(db, "day,n"), "-m", 1, AVRO, *MERGING, "--merge-key", "day"]
     ladle.load(db, *args, "--time-zone", "Europe/Paris", name="sqoop")
-    ladle.attempt(db, *args).failed("'day'", "--time-zone")
+    ladle.attempt(db, *args).failed("--time-zone Europe/Paris")
     assert len(ladle.load(db, *args, "--time-zone", "Europe/Paris").rows()) == 1
 
 

@@ -214,3 +214,24 @@ def test_password_for_a_jdbc_driver(watch, url):
     connect = ["--connect", url.format(f"{HOST}:{free_port()}"), "--table", "items"]
     watch.run(1, "import", "-libjars", watch.given / "driver.jar", *connect)
     assert "java " in (watch.ladle.home / "children").read_text()
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "fs.azure.account.key.acct.dfs.core.windows.net",
+        "fs.azure.account.oauth2.client.secret.acct.dfs.core.windows.net",
+        "fs.azure.sas.box.acct.blob.core.windows.net",
+        "fs.s3a.bucket.lake.access.key",
+        "fs.s3a.encryption.key",
+        "fs.gs.auth.service.account.private.key",
+        "my.password.prod",
+    ],
+)
+def test_no_key_of_a_store_is_saved_or_shown(ladle, name):
+    command = ["import", "-D", f"{name}=k3y-0f-st0re", "-D", "fs.s3a.bucket.secret-plans.endpoint=kept"]
+    created = ladle.run("job", "--create", "j", "--", *command, "--connect", "jdbc:sqlite:a.db", "--table", "t")
+    assert name in created.succeeded().stderr
+    stored = b"".join(file.read_bytes() for file in ladle.home.rglob("store.db*"))
+    assert b"kept" in stored
+    assert b"k3y-0f-st0re" not in stored + created.stderr.encode()

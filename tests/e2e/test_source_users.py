@@ -147,7 +147,7 @@ def test_reading_gives_way_with_select_alone_and_names_the_way_to_hold_on(ladle,
 
 @every_way
 def test_waiting_behind_a_change_holds_no_other_table(ladle, source, way):
-    with source.session() as report, ThreadPoolExecutor() as background:
+    with ThreadPoolExecutor() as background, source.session() as report:
         report.run("BEGIN; SELECT 1 FROM items WHERE id = 1")
         change = background.submit(source.run, CHANGE)
         wait_until(lambda: sessions(source, WAITS_FOR_LOCK[source.dialect]), "the change waits")

@@ -124,3 +124,24 @@ def test_certificate_must_be_trusted_and_name_the_host(secure, db, kdc):
     secure.attempt(db, *FEW_ROWS).failed("trust.p12", "password")
     secure.configure({"ssl.client.truststore.password": "right"})
     assert secure.load(db, *FEW_ROWS).ids() == [1, 2, 3]
+
+
+@pytest.mark.parametrize("how", ["--delete-target-dir", "--append"])
+def test_folder_and_files_stay_as_private_as_they_were(store, db, hdfs, how):
+    folder = f"{store.path}/out"
+    store.load(db, *FEW_ROWS)
+    hdfs.dfs("-chmod", "-R", "o=", folder)
+    hdfs.dfs("-setfacl", "-m", "user:analyst:r-x,default:user:analyst:r-x", folder)
+    before = hdfs.dfs("-getfacl", folder)
+    store.load(db, *FEW_ROWS, how)
+    assert hdfs.dfs("-getfacl", folder) == before
+    newest = hdfs.dfs("-getfacl", f"{folder}/part-m-0000{int(how == '--append')}")
+    assert ("user:analyst:r-x" in newest, "other::---" in newest) == (True, True)
+
+
+def test_group_that_cannot_be_kept_leaves_its_rights_to_no_other(store, db, hdfs):
+    store.load(db, *FEW_ROWS)
+    hdfs.dfs("-chmod", "750", f"{store.path}/out")
+    hdfs.dfs("-chgrp", "auditors", f"{store.path}/out")
+    store.load(db, *FEW_ROWS, "--delete-target-dir")
+    assert store.stat("%a", "out") == "700"

@@ -128,3 +128,42 @@ def test_files_that_others_wrote_are_exported(warehouse, db, storage):
         (1, None, "null \\n", "2020-01-02 03:04:05.500"),
         (2, None, None, None),
     ]
+
+
+@through("hive4-metastore")
+def test_immutable_table_is_filled_once(warehouse, db):
+    db.run(PEOPLE)
+    stanza = "stored as orc tblproperties ('immutable'='true')"
+    warehouse.hcatalog("import", "people", "t", *CREATE, stanza).succeeded()
+    advice = warehouse.hcatalog("import", "people", "t").failed("immutable").partition("run in Hive: ")[2]
+    assert warehouse.rows("t") == PEOPLE_ROWS
+    warehouse.sql(advice)
+    warehouse.hcatalog("import", "people", "t").succeeded()
+    assert len(warehouse.rows("t")) == 2 * len(PEOPLE_ROWS)
+
+
+@through("hive4-metastore")
+def test_overwritten_files_go_to_the_trash_unless_the_table_purges(warehouse, db):
+    db.run(PEOPLE)
+    options = ["-D", "fs.trash.interval=60", *db.connect_args(), *warehouse.hive_args("people"), "-m", 1]
+
+    def trashed_after_overwrite():
+        warehouse.ladle.run("import", *options, "--hive-overwrite", wrapper=warehouse.sharing).succeeded()
+        paths = warehouse.hive.hdfs.dfs("-ls", "-R", "-C", "/user").splitlines()
+        return len(
+            [path for path in paths if re.search(rf"\.Trash/Current/.*{warehouse.name}.db/people\d*/part", path)]
+        )
+
+    warehouse.hive_import("people", "-m", 1).succeeded()
+    assert [trashed_after_overwrite(), trashed_after_overwrite()] == [1, 2]
+    warehouse.sql("ALTER TABLE people SET TBLPROPERTIES ('auto.purge'='true')")
+    assert trashed_after_overwrite() == 2
+    assert warehouse.rows("people") == PEOPLE_ROWS
+
+
+@through("hive4-metastore")
+def test_two_tables_with_one_name_in_hive_are_refused_before_either_is_written(warehouse, db):
+    db.run('CREATE TABLE orders (id INT); CREATE TABLE "Orders" (id INT)')
+    args = ["--hive-import", "--hive-overwrite", "--hive-database", warehouse.name]
+    warehouse.run("import-all-tables", *args).failed("'orders'", "'Orders'", "--exclude-tables")
+    assert warehouse.tables() == []

@@ -5,8 +5,9 @@ import time
 import pytest
 
 from tests.e2e.support import CASES
-from tests.e2e.support.dialects import make_items, make_table
+from tests.e2e.support.dialects import make_items, make_table, sessions
 from tests.e2e.support.output import AVRO, ORC, PARQUET, TEXT, assert_same_rows
+from tests.e2e.support.program import wait_until
 
 TABLE = ["--table", "items"]
 FEW_ROWS = [*TABLE, "--where", "id <= 3", "-m", 1]
@@ -187,3 +188,23 @@ def test_password_comes_from_a_file_or_a_credential_store(store, db):
     provider = store.uri.replace("://", "@") if "://" in store.uri else f"file{store.uri}"
     providers = f"-Dhadoop.security.credential.provider.path=jceks://{provider}/keys.jceks"
     log_in(user, providers, "--password-alias", "warehouse").succeeded()
+
+
+def test_text_is_not_added_to_text_with_other_columns(store, db):
+    store.load(db, *FEW_ROWS)
+    store.load(db, *FEW_ROWS, "--append")
+    db.run("ALTER TABLE items RENAME label TO city")
+    store.attempt(db, *FEW_ROWS, "--append").failed("field 2 is now 'city'")
+
+
+def test_export_starts_over_when_its_folder_is_published_anew(store, db):
+    make_table(db, "id INTEGER PRIMARY KEY, label TEXT", "g, 'old'", 80_000, name="many")
+    db.run("CREATE TABLE copy (id INTEGER, label TEXT)")
+    store.load(db, "--table", "many")
+    db.run("UPDATE many SET label = 'new'")
+    slowly = ["--export-dir", f"{store.uri}/out", "-m", 1, "--max-rows-per-second", 15_000]
+    running = store.ladle.start("export", *db.connect_args(), "--table", "copy", *slowly)
+    wait_until(lambda: sessions(db, "query ILIKE 'COPY%'"), "the export loads")
+    store.load(db, "--table", "many", "-m", 3, "--delete-target-dir")
+    assert running.wait().succeeded().retries == 1
+    assert_same_table(db, "copy", "many")

@@ -8,6 +8,7 @@ from decimal import Decimal
 import pyarrow.parquet as pq
 import pytest
 from pyiceberg.conversions import from_bytes
+from pyiceberg.types import LongType
 
 from rig.s3 import BUCKET
 from tests.e2e.support.awkward import SCHEMAS, STOPS, TABLES
@@ -157,6 +158,17 @@ def test_added_column_arrives_in_the_commit_of_its_rows(lake, db):
     assert lake.rows() == [(1, "a", None), (2, "a", 2.5)]
     assert [snapshot.schema_id for snapshot in lake.table().snapshots()] == [0, 1]
     assert len(lake.table().metadata.metadata_log) == 1
+
+
+@on("postgres")
+def test_value_of_a_widened_column_arrives_once_the_table_is_altered_as_advised(lake, db):
+    insert_rows(db, "id INTEGER", [(1,)])
+    lake.load(db, "-m", 1)
+    db.run(f"ALTER TABLE items ALTER id TYPE BIGINT; UPDATE items SET id = {2**40}")
+    lake.attempt(db, "--append", "-m", 1).stopped("id", "range", "ALTER COLUMN id TYPE bigint")
+    lake.table().update_schema().update_column("id", LongType()).commit()
+    lake.load(db, "--append", "-m", 1)
+    assert lake.rows() == [(1,), (2**40,)]
 
 
 @on("postgres")

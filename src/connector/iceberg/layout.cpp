@@ -96,6 +96,15 @@ std::string partition_name(const std::string& column, Transform transform) {
   }
 }
 
+// Iceberg can widen a column that has rows in these three ways only.
+std::string_view remedy_for(const Column& from, const Column& field) {
+  if (field.kind == Kind::kInt32 && from.is_integer()) return "ALTER COLUMN {} TYPE bigint on the table";
+  if (field.kind == Kind::kFloat && from.kind == Kind::kDouble) return "ALTER COLUMN {} TYPE double on the table";
+  if (field.kind == Kind::kDecimal && from.precision > field.precision && from.scale == field.scale)
+    return "ALTER COLUMN {} TYPE with a greater precision on the table";
+  return "a table in which that column is a string (to make one, --map-column-java {}=String)";
+}
+
 char* put_uuid(char* to, std::string_view text) {
   const std::string digits = replace_all(text, "-", "");
   const auto number = digits.size() == 2 * sizeof(UInt128) ? parse_integer<UInt128>(digits, 16) : std::nullopt;
@@ -209,8 +218,7 @@ Converter field_converter(const Column& from, const Field& field, const Zone& zo
   const Converter checked = [convert, column](const Array& offered, ColumnLosses losses) {
     return within_calendar(column, convert(offered, losses), losses);
   };
-  return with_remedy(field.required ? refusing_nulls(checked, kNullInRequired) : checked,
-                     "another type for that column in the table (in a new table, --map-column-java {}=String)");
+  return with_remedy(field.required ? refusing_nulls(checked, kNullInRequired) : checked, remedy_for(from, column));
 }
 
 Converter refusing_nulls(Converter convert, const Misfit& misfit) {

@@ -13,6 +13,7 @@ namespace {
 
 constexpr Misfit kCut{.loss = Loss::kPrecision, .problem = "would be cut or rounded", .as_in_sqoop = true};
 constexpr Misfit kUnknownInterval{.loss = Loss::kInvalid, .problem = "is not an interval such as '1 day 02:00:00'"};
+constexpr Misfit kUnknownTime{.loss = Loss::kInvalid, .problem = "is not a time such as '13:05:09+02'"};
 
 // A part ends at any of `marks` that is not quoted or escaped. A record's parts are numbered by its commas.
 void split_literal(std::string_view text, std::string_view marks, bool is_array, const TakePart& take) {
@@ -76,8 +77,8 @@ std::string_view take_while(std::string_view& text, std::string_view characters)
 
 class IntervalReader {
  public:
-  /// A number that names no unit is in that of the modifier's `last` field.
-  explicit IntervalReader(const Unit& last) : last_(last) {}
+  /// What a lone number or '1:30' means follows the modifier's fields, but only in some of the ways of loading.
+  explicit IntervalReader(bool needs_units) : needs_units_(needs_units) {}
 
   bool read(std::string_view text) {
     const bool is_iso = text.starts_with('p');
@@ -103,6 +104,7 @@ class IntervalReader {
   bool add(std::string_view number, std::string_view name) {
     if (number.starts_with('+')) number.remove_prefix(1);
     if (number.contains(':')) {
+      if (needs_units_ && std::ranges::count(number, ':') == 1) return false;
       // Two parts with a fraction are minutes and seconds.
       const bool is_short = std::ranges::count(number, ':') == 1 && number.contains('.');
       const auto clock = parse_time(is_short ? "0:" + std::string(number.substr(number.starts_with('-') ? 1 : 0))
@@ -114,8 +116,8 @@ class IntervalReader {
       return name.empty() && add(number.substr(0, dash), "y") && add(number.substr(dash + 1), "mon");
     const std::string word = " " + std::string(name) + " ";
     const auto* named = std::ranges::find_if(kUnits, [&](const Unit& unit) { return unit.names.contains(word); });
-    if (!parse_numeral(number) || (!name.empty() && named == kUnits.end())) return false;
-    const Unit& unit = name.empty() ? last_ : *named;
+    if (!parse_numeral(number) || (name.empty() ? needs_units_ : named == kUnits.end())) return false;
+    const Unit& unit = name.empty() ? kUnits.front() : *named;
     long double amount = std::strtold(std::string(number).c_str(), nullptr) * unit.size;
     // A month's fraction goes into days, and a day's into its time. That of a year is rounded to months.
     for (size_t count = unit.count; count < kMicros && (count != kMonths || unit.size == 1); ++count) {
@@ -127,7 +129,7 @@ class IntervalReader {
     return true;
   }
 
-  const Unit& last_;
+  bool needs_units_;
   std::array<long double, 3> counts_{};
 };
 
@@ -154,7 +156,8 @@ std::optional<Misfit> check_interval(std::string_view text, int32_t modifier) {
   const int32_t fields = modifier >> 16;
   const Unit& last = *std::ranges::find_if(kUnits, [&](const Unit& unit) { return ((fields >> unit.bit) & 1) != 0; });
   const std::string lowered = lower(trim(text));
-  IntervalReader interval(last);
+  constexpr int32_t kEveryField = 0x7FFF;
+  IntervalReader interval((fields & kEveryField) != kEveryField);
   if (!interval.read(lowered)) {
     // The server takes other punctuation for white space, and would make seconds of '{1.5}'.
     const bool is_left_to_server =
@@ -173,7 +176,10 @@ std::optional<Misfit> check_interval(std::string_view text, int32_t modifier) {
 std::optional<Misfit> check_time_with_zone(std::string_view text, int32_t modifier) {
   text = trim(text);
   if (parse_timestamp(text)) return kCut;
-  const auto clock = parse_time(take_while(text, "0123456789:."));
+  const std::string_view digits = take_while(text, "0123456789:.");
+  // The server would make 20:24 of '2024'.
+  if (!digits.contains(':')) return kUnknownTime;
+  const auto clock = parse_time(digits);
   const bool is_cut =
       clock && (!clock->exact || !is_multiple(static_cast<long double>(clock->value), micros_per_step(modifier & 7)));
   return is_cut ? std::optional(kCut) : std::nullopt;

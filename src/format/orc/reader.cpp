@@ -269,7 +269,7 @@ class OrcReader final : public FileReader, public RowCount {
   void open_nested(size_t i) {
     const std::shared_ptr reader =
         or_malformed(arrow::adapters::orc::ORCFileReader::Open(arrow_input(file_), arrow::default_memory_pool()));
-    const auto rows = or_malformed(reader->GetRecordBatchReader(NestedColumn::kStep, {"`" + schema_[i].name + "`"}));
+    const auto rows = or_malformed(reader->GetRecordBatchReader(NestedColumn::kStep, {schema_[i].name}));
     const auto next = [reader, rows]() -> std::shared_ptr<arrow::ChunkedArray> {
       const auto batch = or_malformed(rows->Next());
       return batch ? std::make_shared<arrow::ChunkedArray>(batch->column(0)) : nullptr;

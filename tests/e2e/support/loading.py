@@ -1,6 +1,10 @@
 """Exports text that a test spells out, and reads the table back."""
 
+import io
 import shutil
+
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 from tests.e2e.support.oracle import query_texts
 
@@ -29,3 +33,13 @@ def export(ladle, db, files, *args, table="items", **how):
 
 def table_rows(db, table="items"):
     return query_texts(db, f"SELECT * FROM {table} ORDER BY 1")
+
+
+def parquet(metadata=None, **columns):
+    out = io.BytesIO()
+    pq.write_table(pa.table(columns, metadata=metadata), out)
+    return out.getvalue()
+
+
+def export_from(ladle, db, path, *args, table="items", **how):
+    return ladle.run("export", *db.connect_args(), "--table", table, "--export-dir", path, *args, **how)
