@@ -14,6 +14,7 @@ from bench.chart import chart
 from bench.checking import Checker, WrongResultError
 from bench.loading import ensure_loaded
 from bench.measuring import Sample, measure, median
+from bench.regression import compare
 from bench.report import report
 from bench.route import Job, Plan, Route, Workshop
 from bench.tables import LINEITEM, open_generator
@@ -34,6 +35,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--chart", metavar="SVG", type=Path, help="also draw the imports of lineitem")
     parser.add_argument("--keep-data", metavar="DIR", type=Path, help="keep the databases here for later runs")
     parser.add_argument("--ladle", metavar="PATH", type=Path, default=DEFAULT_LADLE, help="the program to measure")
+    parser.add_argument("--against", metavar="PATH", type=Path, help="only compare it with this earlier build")
     arguments = parser.parse_args()
     if arguments.rows < 1000 or arguments.runs < 1:
         parser.error("--rows must be at least 1000 and --runs at least 1")
@@ -116,6 +118,9 @@ def main() -> None:
         return
     with ExitStack() as stack:
         shop = open_workshop(arguments, routes, stack)
+        if arguments.against:
+            print(compare(routes, shop, arguments.against.resolve(), arguments.runs))
+            return
         outcomes = run(arguments, routes, shop)
         print(report(outcomes, plan.targets, arguments.runs), flush=True)
         for route in routes:

@@ -78,7 +78,8 @@ Paths matching(FileSystem& files, const std::string& glob) {
 /// One look at a dataset.
 class Listing {
  public:
-  explicit Listing(const Location& dataset) : files_(dataset.files) {
+  /// A folder that `may_be_part` of a table is read by that table's log.
+  Listing(const Location& dataset, bool may_be_part) : files_(dataset.files) {
     const Paths named = matching(*files_, dataset.path);
     exists = !named.empty();
     if (!exists) watch_around(dataset.path);
@@ -93,10 +94,15 @@ class Listing {
       // A file that is named by itself is wanted whatever has become of its folder.
       if (found.is_directory || path != dataset.path) globbed.insert(found.is_directory ? path : parent_of(path));
     }
+    std::map<std::string, std::optional<Paths>> logs;
     for (const std::string& folder : globbed) {
       watch_around(folder);
-      if (!named.contains(folder)) follow_log(at(folder), files_->list(folder), folder);
-      for (const Location& table : possible_tables(at(folder))) follow_log(table, files_->list(table.path), folder);
+      std::vector<Location> tables = may_be_part ? possible_tables(at(folder)) : std::vector<Location>();
+      if (!named.contains(folder)) tables.push_back(at(folder));
+      for (const Location& table : tables) {
+        if (!logs.contains(table.path)) logs[table.path] = current_files(table);
+        follow_log(logs[table.path], folder);
+      }
     }
   }
 
@@ -133,19 +139,17 @@ class Listing {
         versions[path] = entry.version;
       }
     }
-    follow_log(at(directory), entries, directory);
+    follow_log(current_files(at(directory), entries), directory);
   }
 
   // `listed` is the part of the table that was asked for.
-  void follow_log(const Location& table, std::span<const FileInfo> entries, const std::string& listed) {
-    const std::optional<Paths> current = current_files(table, entries);
+  void follow_log(const std::optional<Paths>& current, const std::string& listed) {
     if (!current) return;
     const std::string below = child_of(listed, "");
-    std::erase_if(versions,
-                  [&](const auto& file) { return file.first.starts_with(below) && !current->contains(file.first); });
-    for (const std::string& path : *current) {
-      if (path.starts_with(below) && !versions.contains(path) && (is_hidden(name_of(path)) || !files_->stat(path)))
-        lost = path;
+    for (auto file = versions.lower_bound(below); file != versions.end() && file->first.starts_with(below);)
+      file = current->contains(file->first) ? std::next(file) : versions.erase(file);
+    for (auto path = current->lower_bound(below); path != current->end() && path->starts_with(below); ++path) {
+      if (!versions.contains(*path) && !files_->stat(*path)) lost = *path;
     }
   }
 
@@ -154,21 +158,21 @@ class Listing {
 };
 
 // A folder may go while it is being listed. What fails twice has another cause.
-Listing look_at(const Location& dataset) {
+Listing look_at(const Location& dataset, bool may_be_part) {
   try {
-    return Listing(dataset);
+    return {dataset, may_be_part};
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::kUsage) throw;
-    return Listing(dataset);
+    return {dataset, may_be_part};
   }
 }
 
 // Files that are the same before and after a moment at which nothing was half published are those of that moment.
-Listing settled_listing(const Location& dataset) {
-  Listing before = look_at(dataset);
+Listing settled_listing(const Location& dataset, bool may_be_part) {
+  Listing before = look_at(dataset, may_be_part);
   for (int look = 1;; ++look) {
     const std::string unfinished = before.half_published();
-    Listing after = look_at(dataset);
+    Listing after = look_at(dataset, may_be_part);
     if (unfinished.empty() && before.versions == after.versions) return after;
     if (look == kMostLooks && unfinished.empty()) fail_as_changed(dataset.shown());
     if (look == kMostLooks) {
@@ -194,12 +198,14 @@ std::vector<Location> files_of(const Listing& listing, const Location& dataset) 
 }  // namespace
 
 std::vector<Location> data_files(const Location& dataset) {
-  const Listing listing = settled_listing(dataset);
+  const Listing listing = settled_listing(dataset, true);
   if (!listing.exists) fail(ErrorKind::kUsage, "No file or directory matches '{}'.", dataset.shown());
   return files_of(listing, dataset);
 }
 
-std::vector<Location> data_files_if_any(const Location& dataset) { return files_of(settled_listing(dataset), dataset); }
+std::vector<Location> data_files_if_any(const Location& dataset) {
+  return files_of(settled_listing(dataset, false), dataset);
+}
 
 bool can_be_read_again(std::span<const Location> files) {
   return std::ranges::none_of(files, [](const Location& file) { return file.version.empty(); });

@@ -15,7 +15,7 @@ namespace ladle {
 /// They are the files of one moment at which nothing was half published, and each has its version. Of a table that
 /// keeps a log, they are those that hold its rows now.
 std::vector<Location> data_files(const Location& dataset);
-/// The same, with none for a name that nothing has.
+/// The same for the folder of a Hive table or partition, which need not exist.
 std::vector<Location> data_files_if_any(const Location& dataset);
 
 /// By the marks that the file carries, or else by its name.

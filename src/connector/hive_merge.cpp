@@ -1,5 +1,6 @@
 #include "connector/hive_merge.h"
 
+#include <algorithm>
 #include <numeric>
 
 #include "connector/dataset.h"
@@ -107,9 +108,9 @@ class HiveMerge {
 
 }  // namespace
 
-bool merge_hive_files(HiveFiles& files, const HiveLayout& layout, const Location& folder, std::span<const size_t> key,
-                      const std::string& zone, const std::stop_token& stop) {
-  std::vector<Location> inputs = data_files_if_any(folder);
+bool merge_hive_files(HiveFiles& files, const HiveLayout& layout, const std::optional<Location>& folder,
+                      std::span<const size_t> key, const std::string& zone, const std::stop_token& stop) {
+  std::vector<Location> inputs = folder ? data_files_if_any(*folder) : std::vector<Location>();
   const size_t old = inputs.size();
   for (const HiveFile& file : files.finished()) inputs.push_back(file.location);
 
@@ -124,7 +125,7 @@ bool merge_hive_files(HiveFiles& files, const HiveLayout& layout, const Location
     fail(ErrorKind::kData, "Two new rows have the merge key {}, so neither is the current one.",
          merge.key_at(inputs[tie->first.file], tie->first.row));
   }
-  if (contest.replaced() == 0) return false;
+  if (!folder || contest.replaced() == 0) return false;
 
   in_parallel(old, kHiveMergeThreads, stop, [&](size_t i, const std::stop_token& ending) {
     if (contest.losers_in(i) == 0) {
@@ -133,6 +134,10 @@ bool merge_hive_files(HiveFiles& files, const HiveLayout& layout, const Location
       merge.rewrite(inputs[i], KeyContest::Losers(contest, i), *files.open_file(), ending);
     }
   });
+  // Hive's own writers take no lock of ours, and what they have added meanwhile would be replaced.
+  const auto identity = [](const Location& file) { return std::tie(file.path, file.version); };
+  if (!std::ranges::equal(std::span(inputs).first(old), data_files_if_any(*folder), {}, identity, identity))
+    fail_as_changed(folder->shown());
   return true;
 }
 

@@ -9,8 +9,9 @@ namespace ladle {
 
 /// Merges the finished `files` onto those in `folder`, by the layout's file columns `key`. If any old row gives way, it
 /// adds the others to `files` and returns true: they are then to replace the folder's, and otherwise to join them.
-/// Throws a data Error if a new row's key holds a NULL or repeats. `zone` is as for read_hive_file.
-bool merge_hive_files(HiveFiles& files, const HiveLayout& layout, const Location& folder, std::span<const size_t> key,
-                      const std::string& zone, const std::stop_token& stop);
+/// Throws a data Error if a new row's key holds a NULL or repeats; without a folder it only checks that. `zone` is as
+/// for read_hive_file.
+bool merge_hive_files(HiveFiles& files, const HiveLayout& layout, const std::optional<Location>& folder,
+                      std::span<const size_t> key, const std::string& zone, const std::stop_token& stop);
 
 }  // namespace ladle

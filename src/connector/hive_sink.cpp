@@ -118,7 +118,7 @@ class HiveSink final : public Sink, public DelegatingSink {
     layout_ = std::make_unique<HiveLayout>(spec_, table_, offered, directory_.format, by_query_);
     find_merge_key(offered, is_dynamic);
     if (directory_.validate) validation_ = std::make_unique<HiveValidation>(*layout_);
-    if (existing_ && !overwrites() && merge_key_.empty() && link_.metastore() != nullptr) check_immutable();
+    check_immutable();
     if (!rehearses_) stage();
     return layout_->stored();
   }
@@ -156,10 +156,11 @@ class HiveSink final : public Sink, public DelegatingSink {
     if (attempts_.files) attempts_.files->remove_all(attempts_.path);
     if (validation_) validation_->check(files_->finished(), stop_);
     bool overwrite = overwrites();
-    if (!merge_fields_.empty() && !by_query_) {
-      // Nothing may arrive between the listing of the old files and their replacement.
-      if (link_.metastore() != nullptr && !is_new()) table_lock_.emplace(destination(), TargetMode::kAppend, stop_);
-      overwrite = merge_hive_files(*files_, *layout_, destination(), merge_fields_, directory_.format.zone, stop_);
+    if (!merge_fields_.empty()) {
+      const std::optional<Location> old = by_query_ ? std::nullopt : std::optional(destination());
+      // No other run may publish between the listing of the old files and their replacement.
+      if (old && link_.metastore() != nullptr && !is_new()) table_lock_.emplace(*old, TargetMode::kAppend, stop_);
+      overwrite = merge_hive_files(*files_, *layout_, old, merge_fields_, directory_.format.zone, stop_);
     }
     if (link_.renew() && !is_new()) check_unchanged(link_.catalog().describe(spec_.name));
     throw_if_stopped(stop_);
@@ -219,7 +220,8 @@ class HiveSink final : public Sink, public DelegatingSink {
 
   // Hive lets such a table, or each of its partitions, be filled once or overwritten.
   void check_immutable() const {
-    if (!equal_ignoring_case(table_.setting("immutable").value_or(""), "true")) return;
+    const bool adds_files = existing_ && !by_query_ && !overwrites() && merge_key_.empty();
+    if (!adds_files || !equal_ignoring_case(table_.setting("immutable").value_or(""), "true")) return;
     const bool is_dynamic = layout_->is_dynamic();
     if (is_dynamic ? !files_ : data_files_if_any(destination()).empty()) return;
     const auto has_rows = [&](const HiveFile& file) {
@@ -315,7 +317,7 @@ class HiveSink final : public Sink, public DelegatingSink {
   void deliver(const HiveDelivery& delivery) {
     if (hive::Metastore* metastore = link_.metastore()) {
       if (!table_lock_) table_lock_.emplace(destination(), TargetMode::kAppend, stop_);
-      if (!delivery.overwrite && merge_key_.empty()) check_immutable();
+      check_immutable();
       published_ =
           publish_to_hive(*metastore, delivery, destination(), *table_lock_, directory_.basename, directory_.witness);
       return;

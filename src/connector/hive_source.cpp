@@ -7,11 +7,14 @@
 #include "connector/hive_rows.h"
 #include "connector/parcel.h"
 #include "core/error.h"
+#include "engine/parallel.h"
 #include "format/text/hive.h"
 #include "storage/locator/locate.h"
 
 namespace ladle {
 namespace {
+
+constexpr size_t kListingThreads = 8;
 
 /// The columns to read, each of which is a number in the table's columns followed by its partition keys.
 class HiveSource : public Source {
@@ -81,9 +84,12 @@ class TableFilesSource final : public HiveSource, public DivisibleSource {
         partitions_(std::move(partitions)),
         readers_(readers),
         zone_(std::move(zone)) {
-    for (size_t i = 0; i < partitions_.size(); ++i) {
-      for (Location& file : data_files_if_any(locate(partitions_[i].storage.location, spec.properties)))
-        files_.emplace_back(std::move(file), i);
+    std::vector<std::vector<Location>> listed(partitions_.size());
+    in_parallel(listed.size(), kListingThreads, {}, [&](size_t i, const std::stop_token&) {
+      listed[i] = data_files_if_any(locate(partitions_[i].storage.location, spec.properties));
+    });
+    for (size_t i = 0; i < listed.size(); ++i) {
+      for (Location& file : listed[i]) files_.emplace_back(std::move(file), i);
     }
   }
 

@@ -344,6 +344,7 @@ MergeResult merge_in_place(const DirectorySpec& spec, const MergeLayout& layout,
   merge.plan(staged.target_exists() ? next_part_number(target, spec.basename) : 0);
   if (const std::set<std::string> gone = merge.gone(); !gone.empty()) {
     staged.replace_target();
+    staged.expect(entries);
     for (const FileInfo& entry : entries) {
       if (entry.is_directory && entry.name == lob::kFolder) {
         // The new rows' side files are in that folder already.

@@ -53,8 +53,20 @@ std::set<std::string> replay_delta_log(const Location& table) {
   return files;
 }
 
-}  // namespace
+// Those of a folder's entries that could mark it as a table's.
+std::vector<FileInfo> marks_in(const Location& folder) {
+  std::vector<FileInfo> marks;
+  try {
+    for (const std::string_view name : {"_delta_log", ".hoodie", "_spark_metadata", "metadata", "schema", "snapshot"}) {
+      if (const auto mark = folder.files->stat(folder.child(name).path)) marks.push_back(*mark);
+    }
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::kUsage) throw;
+  }
+  return marks;
+}
 
+// Empty for a plain folder.
 std::string_view table_format_of(const Location& folder, std::span<const FileInfo> entries) {
   const auto has_folder = [&](auto is_wanted) {
     return std::ranges::any_of(entries,
@@ -78,6 +90,12 @@ std::string_view table_format_of(const Location& folder, std::span<const FileInf
   return {};
 }
 
+}  // namespace
+
+std::optional<std::set<std::string>> current_files(const Location& folder) {
+  return current_files(folder, marks_in(folder));
+}
+
 std::optional<std::set<std::string>> current_files(const Location& folder, std::span<const FileInfo> entries) {
   const std::string_view format = table_format_of(folder, entries);
   if (format.empty()) return std::nullopt;
@@ -90,7 +108,7 @@ std::vector<Location> possible_tables(const Location& folder) {
   std::string path = folder.path;
   while (name_of(path).contains('=')) above.push_back({.files = folder.files, .path = path = parent_of(path)});
   // Iceberg keeps its partitions one level down.
-  if (name_of(path) == "data" && folder.files->stat(child_of(parent_of(path), "metadata")))
+  if (name_of(path) == "data" && parent_of(path) != "/")
     above.push_back({.files = folder.files, .path = parent_of(path)});
   return above;
 }
@@ -99,7 +117,8 @@ void require_plain_folder(const Location& folder) {
   std::vector<Location> tables = possible_tables(folder);
   tables.push_back(folder);
   for (const Location& table : tables) {
-    if (const std::string_view format = table_format_of(table, table.files->list(table.path)); !format.empty()) {
+    const auto entries = table.path == folder.path ? table.files->list(table.path) : marks_in(table);
+    if (const std::string_view format = table_format_of(table, entries); !format.empty()) {
       fail(ErrorKind::kUsage,
            "Cannot add to '{}': it belongs to a table of {}, whose log would not know the new files.", folder.shown(),
            format);

@@ -1,5 +1,6 @@
 #include "engine/staged_directory.h"
 
+#include <algorithm>
 #include <chrono>
 #include <ranges>
 #include <thread>
@@ -151,8 +152,13 @@ Location StagedDirectory::scratch() {
 void StagedDirectory::publish(const Witness& witness) {
   lock_->confirm();
   for (const std::string& parent : made_) files_.sync_directory(parent_of(parent));
+  const auto identity = [](const FileInfo& entry) { return std::tie(entry.name, entry.version); };
+  if (expected_ && !std::ranges::equal(*expected_, files_.list(target_.path), {}, identity, identity))
+    fail_as_changed(target_.shown());
+  // Hive makes a partition's folder when it is told of the partition.
+  const bool exists = target_exists_ || (mode_ == TargetMode::kAppend && files_.stat(target_.path));
   publishing_ = true;
-  publisher_->publish(mode_ == TargetMode::kAppend && !target_exists_ ? TargetMode::kCreate : mode_,
+  publisher_->publish(mode_ == TargetMode::kAppend && !exists ? TargetMode::kCreate : mode_,
                       witness ? [&] { return witness(target_); } : std::function<std::string()>());
 }
 

@@ -47,6 +47,9 @@ class StagedDirectory {
 
   /// Turns an append that finds it must change old files into kReplace.
   void replace_target() { mode_ = TargetMode::kReplace; }
+  /// For a replacement that is made from the target's `entries`. Other programs take no lock, so `publish` throws a
+  /// Setback if it then has others.
+  void expect(std::vector<FileInfo> entries) { expected_ = std::move(entries); }
   /// As Publisher::use_trash.
   void use_trash() { publisher_->use_trash(); }
 
@@ -91,6 +94,7 @@ class StagedDirectory {
   std::unique_ptr<FileLock> lock_;
   std::unique_ptr<Publisher> publisher_;
   bool target_exists_ = false;
+  std::optional<std::vector<FileInfo>> expected_;
   bool publishing_ = false;
   std::once_flag scratch_made_;
   mutable std::mutex names_mutex_;

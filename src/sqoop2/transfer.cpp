@@ -1,6 +1,7 @@
 #include "sqoop2/transfer.h"
 
 #include <algorithm>
+#include <regex>
 
 #include "connector/dataset.h"
 #include "connector/drivers.h"
@@ -223,7 +224,16 @@ class JobRun {
 Transferred run_job(Repository& repository, int64_t job, const Site& site, const std::stop_token& stop,
                     Progress& progress) {
   const std::shared_ptr<const Contents> contents = repository.contents();
-  return JobRun(repository, *contents, *contents->jobs.at(job), site, stop, progress).run();
+  try {
+    return JobRun(repository, *contents, *contents->jobs.at(job), site, stop, progress).run();
+  } catch (const Error& error) {
+    // A server's job has no command line, and takes these options as properties.
+    static const std::regex option("--(allow-loss|map-column-java|types|time-zone|lock-policy|snapshot|retries) ");
+    const std::string message = std::regex_replace(error.what(), option, "ladle.$1=");
+    if (message == error.what()) throw;
+    fail(error.kind(), "{} Such a setting goes into the HDFS link's additional configs, or into sqoop.properties.",
+         message);
+  }
 }
 
 void test_connection(const Link& link, const Site& site, const std::stop_token& stop) {

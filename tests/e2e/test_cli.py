@@ -167,3 +167,17 @@ def test_terminal_shows_rows_rate_and_time_left_and_then_the_summary(ladle, db, 
         proxy.release.set()
         assert terminal.wait() == 0
     assert "Imported 100,000 rows" in terminal.screen.splitlines()[-1]
+
+
+@on_sqlite
+def test_more_mappers_than_the_limit_are_lowered_with_a_warning(ladle, items):
+    assert "-m must be at most 1024" in ladle.attempt(items, *TABLE, "-m", 1025).succeeded().stderr
+
+
+def test_command_that_is_no_tool_cannot_be_saved(ladle):
+    assert "Did you mean" not in ladle.run("job", "--create", "v", "--", "version").failed("'version'", "not a tool")
+
+
+@pytest.mark.parametrize("target", [["--kafka-topic", "t"], ["--hbase-table", "t", "--column-family", "f"]])
+def test_validation_is_refused_where_nothing_is_read_back(ladle, target):
+    ladle.run("import", "--connect", "jdbc:sqlite:a.db", *TABLE, *target, "--validate").failed("--validate", target[0])

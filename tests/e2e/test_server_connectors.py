@@ -175,6 +175,19 @@ def test_parquet_has_sqoops_types_unless_the_link_asks_for_logical_ones(ladle, s
     assert db.query("SELECT n, ts FROM twin") == db.query("SELECT * FROM items")
 
 
+@on("postgres")
+def test_advice_of_a_failed_run_works_on_the_link(ladle, server, db):
+    db.run("CREATE TABLE items (day DATE); INSERT INTO items VALUES ('infinity')")
+    server.database_link(db)
+    server.files_link()
+    server.files_link("advised", configOverrides={"ladle.map-column-java": "day=String"})
+    writes = {"outputDirectory": "out", "outputFormat": "PARQUET_FILE"}
+    failed = one_off(server, "db", "files", ITEMS, writes, numExtractors=1)
+    assert "use ladle.map-column-java=day=String" in failed["error-summary"]
+    assert rows_of(one_off(server, "db", "advised", ITEMS, writes, numExtractors=1)) == 1
+    assert pq.read_table(ladle.home / "out").to_pylist() == [{"day": "infinity"}]
+
+
 def test_query_and_table_reach_files_and_another_database(ladle, server, db, new_database):
     make_items(db, 500)
     server.database_link(db)

@@ -3,6 +3,8 @@
 import re
 import stat
 
+import pytest
+
 from rig.certificates import issue_certificates
 from rig.server import free_port
 from tests.e2e.support.dialects import on, stuck_sessions
@@ -153,6 +155,14 @@ def test_piped_answers_follow_the_order_of_1_99_7_when_names_are_used(ladle, db,
     assert "There are currently 1 values in the map:\nApplicationName = x y\nentry# " in result.stdout
     assert "Extractors: many\nError message: It takes a whole number.\nExtractors: 1\n" in result.stdout
     assert lines_in(ladle.target.path) == ["1,0.25", "2,4.00", "3,99.99"]
+
+
+@pytest.mark.parametrize(("answers", "saved"), [(["yes"], "true"), (["perhaps", "No"], "false")])
+def test_answer_to_a_question_of_true_or_false_is_understood_or_asked_again(ladle, server, answers, saved):
+    source = ["in", "", "", "0", ""]
+    target = ["", "", "0", "0", "", "out", *answers]
+    create = ["create job -f files -t files", "j", *source, *target, "", "", ""]
+    assert f"Append mode: {saved}" in pipe(ladle, FILES_LINK, *create, "show job -n j").succeeded().stdout
 
 
 def test_pipe_goes_on_after_a_failure_but_never_takes_answers_for_commands(ladle, server):

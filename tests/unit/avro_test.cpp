@@ -147,10 +147,17 @@ TEST(Avro, ValuesThatNoColumnHoldsAreMisfits) {
   EXPECT_EQ(loss_in(read_one(R"("string")", sized("\xff")).losses), Loss::kRange);
 }
 
-TEST(Avro, NestedTypesAreRefusedByName) {
-  for (const char* type : {R"({"type":"array","items":"int"})", R"(["null",{"type":"map","values":"int"}])",
-                           R"(["int","string"])", R"(["null","r"])"})
-    EXPECT_THAT([&] { read_one(type, ""); }, fails_with(ErrorKind::kData, "Field 'v' of /data/part is a"));
+TEST(Avro, NestedValuesAreJson) {
+  const auto json = [](const char* type, const std::string& bytes) { return read_one(type, bytes).rows.at(0).at(0); };
+  EXPECT_EQ(json(R"({"type":"array","items":"int"})", number(2) + number(7) + number(-1) + number(0)), "[7,-1]");
+  EXPECT_EQ(json(R"(["null",{"type":"map","values":"int"}])", number(0)), std::nullopt);
+  EXPECT_EQ(json(R"(["int","string"])", number(1) + sized("a")), R"("a")");
+  EXPECT_EQ(json(R"(["null","r"])", number(1) + number(0)), R"({"v":null})");
+}
+
+TEST(Avro, NestedValueCannotGrowWithoutBytes) {
+  EXPECT_THAT([] { read_one(R"(["null","r"])", std::string(200, '\2')); }, fails_with(ErrorKind::kData, "100"));
+  EXPECT_THAT([] { read_one(R"("r")", ""); }, fails_with(ErrorKind::kData, "no field with values"));
 }
 
 TEST(Avro, DeclaredSizesAreChecked) {

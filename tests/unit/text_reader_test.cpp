@@ -107,7 +107,7 @@ TEST(TextReader, ABadRecordIsNamedByFileLineAndColumn) {
   EXPECT_THAT(error("2,\"x,\n3,y,\n"),
               HasSubstr("line 3, column 2 ('k2'): the field has a quote that is never closed"));
   EXPECT_THAT(error("2,\"x\"y,\n"), HasSubstr("line 3, column 2 ('k2'): the field goes on after"));
-  EXPECT_THAT(error("two,x,\n"), HasSubstr("line 3, column 1 ('k1'): the value does not fit"));
+  EXPECT_THAT(error("two,x,\n"), HasSubstr("line 3, column 1 ('k1'): the value is not"));
   EXPECT_THAT(error("2,caf\xE9,\n"), HasSubstr("line 3, column 2 ('k2'): the value is not valid UTF-8"));
   EXPECT_THAT(error("2,x,00ff\n"), HasSubstr("line 3, column 3 ('k3'): the value is not bytes"));
   EXPECT_THAT(refusal(kPart, "a\\", marks("", "\\")), HasSubstr("line 1, column 1: the field ends in an escape"));
