@@ -23,6 +23,25 @@ std::vector<std::string> Connection::list_databases() {
   return first_column(query(std::string(dialect().list_databases)));
 }
 
+std::vector<Descent> Connection::list_descents(const std::string& schema) {
+  if (!dialect().postgres_syntax) return {};
+  std::vector<Descent> descents;
+  for (const Row& row : query(fmt::format(
+           "WITH RECURSIVE descent (low, high) AS (SELECT inhrelid, inhparent FROM pg_inherits UNION"
+           " SELECT low, inhparent FROM descent JOIN pg_inherits ON inhrelid = high)"
+           " SELECT l.relname, h.relname, low, EXISTS (SELECT FROM pg_attribute WHERE attrelid = low AND attnum > 0"
+           " AND NOT attisdropped AND attname NOT IN (SELECT attname FROM pg_attribute WHERE attrelid = high))::int"
+           " FROM descent JOIN pg_class l ON l.oid = low JOIN pg_class h ON h.oid = high"
+           " JOIN pg_namespace n ON n.oid = l.relnamespace AND n.oid = h.relnamespace WHERE nspname = {}",
+           schema.empty() ? "current_schema()" : literal(schema, Column{})))) {
+    descents.push_back({.table = text_at(row, 0),
+                        .ancestor = text_at(row, 1),
+                        .has_more_columns = text_at(row, 3) == "1",
+                        .without = "tableoid <> " + text_at(row, 2)});
+  }
+  return descents;
+}
+
 Companions open_companions(int count, const std::function<std::unique_ptr<Connection>()>& open) {
   std::vector<std::future<std::unique_ptr<Connection>>> opening;
   opening.reserve(count);

@@ -177,7 +177,7 @@ class Connection {
   /// empty `schema` means the session's own. These four come before `begin_snapshot`.
   virtual std::vector<std::string> list_tables(const std::string& schema, bool all) = 0;
   /// Those of one schema's tables, directly or not.
-  virtual std::vector<Descent> list_descents(const std::string& /*schema*/) { return {}; }
+  std::vector<Descent> list_descents(const std::string& schema);
   virtual std::optional<Table> find_table(const std::string& schema, const std::string& name) = 0;
   /// Looks for obstacles that the query's words do not show, such as views and volatile functions.
   virtual Footprint inspect(const QueryShape& query) = 0;

@@ -123,9 +123,9 @@ FROM_POSTGRES = {**NAN_TABLES, "s_parent": "id=1", ODD: "uplicate column name"}
 STOPPED = {
     ("postgres", "mysql"): {**FROM_POSTGRES, "t_time": "column 'd'"},
     ("postgres", "sqlite"): FROM_POSTGRES,
-    ("mysql", "postgres"): {"t_text": "0x00 for column", "t_time": "time out of range for column 't'"},
+    ("mysql", "postgres"): {"t_text": "holds a NUL", "t_time": "time out of range for column 't'"},
     ("mysql", "sqlite"): {},
-    ("sqlite", "postgres"): {"t_text": "0x00 for column", ODD: "zero-length"},
+    ("sqlite", "postgres"): {"t_text": "holds a NUL", ODD: "zero-length"},
     ("sqlite", "mysql"): {"t_number": "Infinity", ODD: "Incorrect column name"},
 }
 # SQLite's REAL has one zero, which equals both of MySQL's.

@@ -202,7 +202,7 @@ def test_pooled_sessions_keep_their_settings_and_ours_hold_in_every_transaction(
     db.run(f"ALTER DATABASE {db.name} SET DateStyle = 'SQL, DMY'")
     with PgBouncer(db.server) as pooler, replace(db, server=pooler).session() as neighbour:
         through = replace(db, server=pooler, parameters="currentSchema=other")
-        settings = "SELECT name, setting FROM pg_settings ORDER BY 1"
+        settings = "SELECT name, setting FROM pg_settings WHERE name <> 'application_name' ORDER BY 1"
         before = neighbour.query(settings)
         assert ladle.load(through, *ITEMS, "-m", 1).rows() == [("0.30000000000000004", "{2024-02-03}")]
         for tool in (

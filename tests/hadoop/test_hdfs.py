@@ -130,7 +130,7 @@ def test_certificate_must_be_trusted_and_name_the_host(secure, db, kdc):
 def test_folder_and_files_stay_as_private_as_they_were(store, db, hdfs, how):
     folder = f"{store.path}/out"
     store.load(db, *FEW_ROWS)
-    hdfs.dfs("-chmod", "-R", "o=", folder)
+    hdfs.dfs("-chmod", "-R", "o-rwx", folder)
     hdfs.dfs("-setfacl", "-m", "user:analyst:r-x,default:user:analyst:r-x", folder)
     before = hdfs.dfs("-getfacl", folder)
     store.load(db, *FEW_ROWS, how)

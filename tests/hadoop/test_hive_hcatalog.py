@@ -100,7 +100,7 @@ def test_drop_and_create_replaces_the_table_only_on_success(warehouse, db):
     db.run(PEOPLE + "; CREATE TABLE pets (kind TEXT); INSERT INTO pets VALUES ('cat')")
     again = ["--drop-and-create-hcatalog-table", "-m", 1]
     warehouse.hcatalog("import", "people", "t", *again).succeeded()
-    warehouse.hcatalog("import", "pets", "t", *again, "--map-column-hive", "kind=INT").stopped("kind", "range")
+    warehouse.hcatalog("import", "pets", "t", *again, "--map-column-hive", "kind=INT").failed("column 'kind'")
     warehouse.hcatalog("import", "pets", "t", *again, "--hcatalog-storage-stanza", "stored as nothing").failed()
     assert (warehouse.tables(), warehouse.rows("t")) == (["t"], PEOPLE_ROWS)
     warehouse.hcatalog("import", "pets", "t", *again).succeeded()
@@ -162,8 +162,9 @@ def test_overwritten_files_go_to_the_trash_unless_the_table_purges(warehouse, db
 
 
 @through("hive4-metastore")
+@from_mysql
 def test_two_tables_with_one_name_in_hive_are_refused_before_either_is_written(warehouse, db):
-    db.run('CREATE TABLE orders (id INT); CREATE TABLE "Orders" (id INT)')
+    db.run("CREATE TABLE orders (id INT); CREATE TABLE Orders (id INT)")
     args = ["--hive-import", "--hive-overwrite", "--hive-database", warehouse.name]
     warehouse.run("import-all-tables", *args).failed("'orders'", "'Orders'", "--exclude-tables")
     assert warehouse.tables() == []

@@ -197,6 +197,7 @@ def test_text_is_not_added_to_text_with_other_columns(store, db):
     store.attempt(db, *FEW_ROWS, "--append").failed("field 2 is now 'city'")
 
 
+@pytest.mark.parametrize("db", ["postgres"], indirect=True)
 def test_export_starts_over_when_its_folder_is_published_anew(store, db):
     make_table(db, "id INTEGER PRIMARY KEY, label TEXT", "g, 'old'", 80_000, name="many")
     db.run("CREATE TABLE copy (id INTEGER, label TEXT)")

@@ -86,7 +86,7 @@ def test_broken_download_is_repeated_and_reading_takes_few_requests(store, gatew
 
 
 @on_both
-def test_file_that_is_replaced_while_it_is_read_stops_the_export(store, gateway, db):
+def test_file_that_is_replaced_while_it_is_read_makes_the_export_start_over(store, gateway, db):
     db.run("CREATE TABLE numbers (n INTEGER)")
     store.put("out/part-0", b"1\n" * MEGABYTE)
     later_read = gateway.inject(r"op=OPEN&offset=[1-9]|range: bytes=[1-9]", "hold")
@@ -94,8 +94,8 @@ def test_file_that_is_replaced_while_it_is_read_stops_the_export(store, gateway,
     assert later_read.struck.wait(PATIENCE_SECONDS)
     store.put("out/part-0", b"2\n" * MEGABYTE)
     later_read.release.set()
-    running.wait().failed("changed while it was being read")
-    assert db.query("SELECT count(*) FROM numbers") == [(0,)]
+    assert "changed while it was being read" in running.wait().succeeded().stderr
+    assert db.query("SELECT n, count(*) FROM numbers GROUP BY n") == [(2, MEGABYTE)]
 
 
 @on_hdfs

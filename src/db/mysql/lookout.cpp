@@ -1,5 +1,7 @@
 #include "db/mysql/lookout.h"
 
+#include <mysqld_error.h>
+
 #include <future>
 
 #include "core/error.h"
@@ -17,17 +19,17 @@ class MySqlLookout final : public Lookout {
  public:
   MySqlLookout(ConnectOptions options, std::span<const std::string> tables, Row server,
                std::vector<std::string> readers)
-      : options_(std::move(options)), server_(std::move(server)), readers_(std::move(readers)), prober_(log_in()) {
+      : options_(std::move(options)),
+        server_(std::move(server)),
+        readers_(std::move(readers)),
+        tables_(std::from_range, tables),
+        prober_(log_in()) {
     prober_id_ = text_at(prober_->query("SELECT CONNECTION_ID()").at(0), 0);
     prober_->query("SET lock_wait_timeout = 1");
-    for (const std::string& table : tables) {
-      // A query's words may name tables that it does not read, and that are denied to us.
-      if (tables.size() == 1 || prober_->may_read(table)) probe_ += ", " + touch(table);
-    }
   }
 
   bool sees_a_waiter() override {
-    if (!answer_.valid()) answer_ = std::async(std::launch::async, [this] { prober_->query(probe_); });
+    if (!answer_.valid()) answer_ = std::async(std::launch::async, [this] { probe(); });
     if (answer_.wait_for(kUsualAnswer) == std::future_status::ready) {
       answer_.get();
       return false;
@@ -44,6 +46,20 @@ class MySqlLookout final : public Lookout {
   }
 
  private:
+  void probe() {
+    std::string sql = "DO 0";
+    for (const std::string& table : tables_) sql += ", " + touch(table);
+    const unsigned refusal = prober_->attempt(sql);
+    if (refusal == 0 || refusal == ER_LOCK_WAIT_TIMEOUT) return;
+    prober_->query("DO 0");  // Throws if the session is lost.
+    // A query's words may name tables that it does not read, and that are denied to us.
+    const auto is_denied = [&](const std::string& table) {
+      const unsigned own = prober_->attempt("DO " + touch(table));
+      return own != 0 && own != ER_LOCK_WAIT_TIMEOUT;
+    };
+    std::erase_if(tables_, is_denied);
+  }
+
   std::unique_ptr<Session> log_in() const {
     auto session = std::make_unique<Session>(options_);
     if (session->query(fmt::format("SELECT {}", kWhichServer)).at(0) != server_)
@@ -54,10 +70,10 @@ class MySqlLookout final : public Lookout {
   ConnectOptions options_;
   Row server_;
   std::vector<std::string> readers_;
+  std::vector<std::string> tables_;
   std::unique_ptr<Session> prober_;
   std::unique_ptr<Session> asker_;
   std::string prober_id_;
-  std::string probe_ = "DO 0";
   std::future<void> answer_;
 };
 

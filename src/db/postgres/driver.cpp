@@ -93,24 +93,6 @@ class PostgresConnection final : public Connection, public PagedConnection, publ
                     all ? kReadableKinds : "('r', 'p')", schema.empty() ? own_schemas : session_.literal(schema))));
   }
 
-  std::vector<Descent> list_descents(const std::string& schema) override {
-    std::vector<Descent> descents;
-    for (const Row& row : query(fmt::format(
-             "WITH RECURSIVE descent (low, high) AS (SELECT inhrelid, inhparent FROM pg_inherits UNION"
-             " SELECT low, inhparent FROM descent JOIN pg_inherits ON inhrelid = high)"
-             " SELECT l.relname, h.relname, low, EXISTS (SELECT FROM pg_attribute WHERE attrelid = low AND attnum > 0"
-             " AND NOT attisdropped AND attname NOT IN (SELECT attname FROM pg_attribute WHERE attrelid = high))"
-             " FROM descent JOIN pg_class l ON l.oid = low JOIN pg_class h ON h.oid = high"
-             " JOIN pg_namespace n ON n.oid = l.relnamespace AND n.oid = h.relnamespace WHERE nspname = {}",
-             schema.empty() ? "current_schema()" : session_.literal(schema)))) {
-      descents.push_back({.table = text_at(row, 0),
-                          .ancestor = text_at(row, 1),
-                          .has_more_columns = text_at(row, 3) == "t",
-                          .without = "tableoid <> " + text_at(row, 2)});
-    }
-    return descents;
-  }
-
   std::optional<Table> find_table(const std::string& schema, const std::string& name) override {
     Table table{.sql_name = (schema.empty() ? "" : kDialect.quote(schema) + ".") + kDialect.quote(name)};
     const std::string oid = fmt::format("to_regclass({})", session_.literal(table.sql_name));
