@@ -190,6 +190,7 @@ std::vector<Location> files_of(const Listing& listing, const Location& dataset) 
   if (!listing.lost.empty())
     fail(ErrorKind::kData, "'{}' is in its table's log, but is missing.", dataset.files->shown(listing.lost));
   std::vector<Location> files;
+  files.reserve(listing.versions.size());
   for (const auto& [path, version] : listing.versions)
     files.push_back({.files = dataset.files, .path = path, .version = version});
   return files;

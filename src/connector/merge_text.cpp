@@ -79,10 +79,9 @@ class TextMerge final : public MergeFormat {
     FormatOptions options = layout_.format;
     options.codec = codec_of_file(name);
     // Without names, a label still says that the quotes have been checked.
-    const std::string label = pieces.empty() ? "" : pieces.back().file.open()->label();
-    output.set_label(layout_.columns_are_checked ? text::label_for(options.record.table, layout_.stored)
-                     : label.empty()             ? "-"
-                                                 : label);
+    std::string label = pieces.empty() ? "" : pieces.back().file.open()->label();
+    if (layout_.columns_are_checked) label = text::label_for(options.record.table, layout_.stored);
+    output.set_label(label.empty() ? "-" : label);
     const std::unique_ptr<OutputFile> stream = compressed_output(output, options);
     GatheredOutput gathered(*stream);
     for (MergePiece& piece : pieces) {

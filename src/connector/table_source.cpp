@@ -148,6 +148,7 @@ class TableSource final : public Source, public DivisibleSource {
   [[noreturn]] void fail_at_row(db::Connection& connection, const db::UnreadableText& error) const {
     const db::Dialect& dialect = connection.dialect();
     std::vector<std::string> key;
+    key.reserve(selection_.key.size());
     for (const size_t part : selection_.key) key.push_back(dialect.quote(selection_.columns[part].column.name));
     const std::string rows = selection_.query ? selection_.scope.query : selection_.rows.where("");
     for (const db::Fetch& fetch : fetches_) {

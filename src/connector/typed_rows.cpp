@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <map>
 
 #include "connector/dataset.h"
 #include "connector/file_columns.h"
@@ -30,7 +31,7 @@ Converter converter_of(const Column& from, const Column& to, const Zone& zone, c
   if (from.kind == Kind::kInstant) return make_converter(from, to, zone, false);
   if (from.kind == Kind::kEpochMillis || unit.empty() || unit == "millis") return make_millis_reader(to, zone);
   const Column instant = to.as(Kind::kInstant);
-  const Int128 nanos = unit == "seconds" ? 1'000'000'000 : unit == "micros" ? 1000 : 1;
+  const Int128 nanos = std::map<std::string, int>{{"seconds", 1'000'000'000}, {"micros", 1000}, {"nanos", 1}}.at(unit);
   return [=, convert = make_converter(instant, to, zone, false)](const Array& counts, ColumnLosses losses) {
     const auto micros = [&](int64_t row) { return micros_of_nanos(counts.get<int64_t>(row) * nanos, row, losses); };
     return convert(map_values<int64_t>(instant, counts, micros), losses);

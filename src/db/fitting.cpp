@@ -360,6 +360,7 @@ void forget_unreadable(LossLog& log) {
 
 Checker parts_checker(const TargetColumn& to, const Zone& zone) {
   std::vector<std::pair<Converter, Checker>> steps;
+  steps.reserve(to.parts.size());
   for (const TargetColumn& part : to.parts) steps.emplace_back(typed_fitter({}, part, zone), make_checker(part, zone));
   return [split = to.split, steps](const Array& values, LossLog& log) {
     std::vector<std::vector<std::pair<int64_t, std::string>>> found(steps.size());

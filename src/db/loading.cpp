@@ -24,6 +24,7 @@ bool Load::has_unique_key() const {
 
 bool Load::key_is_unique() const {
   std::vector<std::string> names;
+  names.reserve(key.size());
   for (const size_t column : key) names.push_back(target.columns[column].column.name);
   return std::ranges::any_of(target.unique_keys,
                              [&](const auto& parts) { return std::ranges::is_permutation(parts, names); });

@@ -35,7 +35,7 @@ void LockWatch::keep(const std::stop_token& stop) {
   }
 }
 
-bool LockWatch::wait_for_a_waiter(Lookout& lookout, const std::stop_token& stop) const {
+bool LockWatch::wait_for_a_waiter(Lookout& lookout, const std::stop_token& stop) {
   std::optional<Stopwatch> waiting;
   do {
     const Stopwatch look;

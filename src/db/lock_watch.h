@@ -22,7 +22,7 @@ class LockWatch {
 
  private:
   void keep(const std::stop_token& stop);
-  bool wait_for_a_waiter(Lookout& lookout, const std::stop_token& stop) const;
+  static bool wait_for_a_waiter(Lookout& lookout, const std::stop_token& stop);
 
   Scope scope_;
   std::vector<Connection*> readers_;

@@ -16,7 +16,7 @@ constexpr int kAllButOwner = S_IRWXG | S_IRWXO;
 
 // Owners, groups and ACLs mean nothing on another file system, where the group gets what everybody has.
 std::optional<Access> access_for(const Location& derived, const Location& origin) {
-  const std::optional<Access> access = origin.files->access(origin.path);
+  std::optional<Access> access = origin.files->access(origin.path);
   if (!access || origin.files->root() == derived.files->root()) return access;
   return Access{.mode = without_group_rights(access->mode) & ACCESSPERMS};
 }

@@ -6,8 +6,9 @@
 #include <arrow/scalar.h>
 #include <arrow/util/base64.h>
 
-#include <cmath>
+#include <algorithm>
 
+#include "core/strings.h"
 #include "format/json_values.h"
 #include "format/library_values.h"
 #include "format/limits.h"
@@ -78,10 +79,10 @@ class ArrowJson {
     } else if (arrow::is_temporal(type)) {
       add_moment(value.ToString());
     } else {
+      // JSON has no such numbers.
       const std::string text = value.ToString();
-      text_ += text == "nan"           ? R"("NaN")"
-               : text.ends_with("inf") ? json_string(text.substr(0, text.size() - 3) + "Infinity")
-                                       : text;
+      const bool is_special = text == "nan" || text.ends_with("inf");
+      text_ += is_special ? json_string(replace_all(replace_all(text, "inf", "Infinity"), "nan", "NaN")) : text;
     }
   }
 

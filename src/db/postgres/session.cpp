@@ -235,9 +235,9 @@ void Session::pin_settings() {
   // Compiling a plan (jit) pays for no scan that only sends rows, and would be repeated for every range.
   const Row server =
       query(
-          "SELECT pg_backend_pid(), string_agg(name, ' ') FROM pg_settings WHERE name IN ('statement_timeout',"
-          " 'idle_in_transaction_session_timeout', 'transaction_timeout', 'idle_session_timeout', 'tcp_user_timeout',"
-          " 'jit', 'synchronize_seqscans')")
+          "SELECT pg_backend_pid(), string_agg(name, ' ') FROM unnest('{statement_timeout,"
+          "idle_in_transaction_session_timeout,transaction_timeout,idle_session_timeout,tcp_user_timeout,"
+          "jit,synchronize_seqscans}'::text[]) name WHERE current_setting(name, true) IS NOT NULL")
           .at(0);
   if (options_.purpose != Purpose::kStatement) {
     for (const std::string& name : split(text_at(server, 1), ' ')) settings.push_back(name + " = 0");

@@ -32,11 +32,12 @@ class NestedDecoder {
       add_part(part);
     };
     switch (shape.form) {
-      case Shape::kFlat: return add_flat(index, from, cell);
+      case Shape::kFlat: add_flat(index, from, cell); return;
       case Shape::kUnion: {
         const auto branch = static_cast<uint64_t>(take_padded_long(from));
         if (branch >= shape.parts.size()) malformed("a value is of a branch that its union does not have");
-        return add_part(branch);
+        add_part(branch);
+        return;
       }
       case Shape::kArray:
         text_ += '[';

@@ -21,6 +21,16 @@ bool is_hadoop_name(std::string_view name) {
          (digits_at(0, 6) && digits_at(7, 1) && name[6] == '_');
 }
 
+Quoting quoting_of(const TextOptions& given, bool from_spark, bool is_named_csv) {
+  if (given.quotes == "none") return Quoting::kSqoop;
+  if (!given.quotes.empty()) return given.quotes == "doubled" ? Quoting::kRfc4180 : Quoting::kBackslash;
+  if (from_spark && given.escape == "\\") return Quoting::kBackslash;
+  if (from_spark && given.escape.empty()) return Quoting::kSpark;
+  if (!given.enclose.empty() || !given.escape.empty()) return Quoting::kSqoop;
+  if (is_named_csv) return Quoting::kRfc4180;
+  return given.own_delimiters ? Quoting::kSqoop : Quoting::kImported;
+}
+
 TextOptions as_in_hive_table(const TextOptions& options) {
   return {.field = options.own_delimiters ? options.field : "\1",
           .record = options.record,
@@ -44,21 +54,8 @@ Syntax syntax_of(std::string_view file_name, const TextOptions& options) {
   static const std::regex spark_name(R"(part-.{0,200}[-.]c\d{3}\.csv)");
   const bool from_spark = std::regex_match(name, spark_name);
   if (from_spark && !marks.null_string) marks.null_string = "";
-  if (marks.quotes == "none") {
-    marks.enclose.clear();
-  } else if (marks.quotes == "backslash" || (marks.quotes.empty() && from_spark && marks.escape == "\\")) {
-    syntax.quoting = Quoting::kBackslash;
-  } else if (marks.quotes == "doubled") {
-    syntax.quoting = Quoting::kRfc4180;
-  } else if (from_spark && marks.escape.empty()) {
-    syntax.quoting = Quoting::kSpark;
-  } else if (!marks.enclose.empty() || !marks.escape.empty()) {
-    return syntax;
-  } else if (syntax.is_named_csv) {
-    syntax.quoting = Quoting::kRfc4180;
-  } else if (!options.own_delimiters) {
-    syntax.quoting = Quoting::kImported;
-  }
+  syntax.quoting = quoting_of(options, from_spark, syntax.is_named_csv);
+  if (marks.quotes == "none") marks.enclose.clear();
   if (name.ends_with(".tsv") && !options.own_delimiters) marks.field = "\t";
   if (syntax.quoting != Quoting::kSqoop) marks.escape.clear();
   if (syntax.quoting != Quoting::kSqoop && marks.enclose.empty()) marks.enclose = "\"";

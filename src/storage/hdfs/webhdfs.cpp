@@ -82,7 +82,7 @@ class Files final : public WebHdfs, public std::enable_shared_from_this<Files> {
       : session_(std::make_shared<Session>(scheme, authority, properties)),
         create_("CREATE" + creation_parameters(properties)),
         make_directory_("MKDIRS" + permission_parameters(0777, properties)),
-        has_trash_(std::atof(hadoop_value(properties, "fs.trash.interval").value_or("0").c_str()) > 0),
+        has_trash_(std::strtod(hadoop_value(properties, "fs.trash.interval").value_or("0").c_str(), nullptr) > 0),
         terms_{.duration = lease_duration(properties), .touch = [this](const std::string& path) {
                  retry([&] { session_->transfer({"PUT", create_ + "&overwrite=true", path, "create"}); });
                }} {}
