@@ -26,7 +26,7 @@ def test_export_has_one_version_of_a_folder_that_changes_under_it(ladle, db, new
     ladle.load(db, *ITEMS, "-m", 4)
     target = ladle.enter_context(new_database("postgres"))
     target.run("CREATE TABLE items (id INT, label TEXT)")
-    args = ["--table", "items", "--export-dir", ladle.target.path, "-m", 1, "--max-rows-per-second", 50_000]
+    args = ["--table", "items", "--export-dir", ladle.target.path, "-m", 1, "--max-rows-per-second", 25_000]
     running = ladle.start("export", *target.connect_args(), *args)
     wait_until(lambda: has_open(running, ladle.target.path), "the export reads")
     if how == "republished":

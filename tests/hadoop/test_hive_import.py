@@ -271,7 +271,8 @@ def test_a_merge_leaves_one_current_row_for_each_key(warehouse, db, storage):
     warehouse.hive_import("t", "-m", 2).succeeded()
     db.run("REPLACE INTO t VALUES (3, 'new', '2021-01-01 00:00:00'), (4, 'd', '2021-01-01 00:00:00')")
     since = ["--incremental", "lastmodified", "--check-column", "at", "--last-value", "2020-06-01 00:00:00"]
-    warehouse.hive_import("t", *since, "--merge-key", "at").failed("Two new rows have the merge key")
+    refused = warehouse.hive_import("t", *since, "--merge-key", "at")
+    assert (refused.status, "Two new rows have the merge key" in refused.stderr) == (1, True)
     warehouse.hive_import("t", *since, "--merge-key", "id").succeeded()
     rows = [(id, note, at.year) for id, note, at in warehouse.rows("t")]
     assert rows == [(1, "a\n", 2020), (2, None, 2020), (3, "new", 2021), (4, "d", 2021), (9, "z", 2020)]

@@ -203,9 +203,11 @@ def test_export_starts_over_when_its_folder_is_published_anew(store, db):
     db.run("CREATE TABLE copy (id INTEGER, label TEXT)")
     store.load(db, "--table", "many")
     db.run("UPDATE many SET label = 'new'")
-    slowly = ["--export-dir", f"{store.uri}/out", "-m", 1, "--max-rows-per-second", 15_000]
-    running = store.ladle.start("export", *db.connect_args(), "--table", "copy", *slowly)
-    wait_until(lambda: sessions(db, "query ILIKE 'COPY%'"), "the export loads")
-    store.load(db, "--table", "many", "-m", 3, "--delete-target-dir")
+    with db.session() as gate:
+        gate.run("BEGIN; LOCK TABLE copy")
+        options = ["--table", "copy", "--export-dir", f"{store.uri}/out", "-m", 1]
+        running = store.ladle.start("export", *db.connect_args(), *options)
+        wait_until(lambda: sessions(db, "wait_event_type = 'Lock'"), "the export has listed its files")
+        store.load(db, "--table", "many", "-m", 3, "--delete-target-dir")
     assert running.wait().succeeded().retries == 1
     assert_same_table(db, "copy", "many")
