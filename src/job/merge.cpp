@@ -132,15 +132,14 @@ void bring_large_objects(const std::vector<Location>& files, StagedDirectory& st
 // The folder of those files that lets in the fewest users.
 std::optional<Location> most_private_folder(std::span<const Location> files) {
   if (files.empty()) return std::nullopt;
-  const auto folder_of = [](const Location& file) {
-    return Location{.files = file.files, .path = parent_of(file.path)};
-  };
-  const auto openness = [&](const Location& file) {
+  // The rights of the group and of others, where they can enter the folder.
+  const auto openness = [](const Location& file) {
+    if (file.files->objects() != nullptr) return INT_MAX;
     const auto mode_of = [&](const std::string& path) { return file.files->stat(path).value_or(FileInfo{}).mode; };
-    const int entered = (mode_of(parent_of(file.path)) & 011) * 7;
-    return file.files->objects() != nullptr ? INT_MAX : mode_of(file.path) & entered & 077;
+    return mode_of(file.path) & ((mode_of(parent_of(file.path)) & 011) * 7);
   };
-  return folder_of(std::ranges::min(files, {}, openness));
+  const Location file = std::ranges::min(files, {}, openness);
+  return Location{.files = file.files, .path = parent_of(file.path)};
 }
 
 }  // namespace
