@@ -1,5 +1,6 @@
 """PostgreSQL, from the programs on PATH."""
 
+import os
 import signal
 from typing import Any
 
@@ -11,7 +12,10 @@ AS_TEXT = psycopg2.extensions.new_type(tuple(psycopg2.extensions.string_types), 
 
 
 def postgres_program(name: str) -> str:
-    return find_program(name, None, "run through ./dev, which puts PostgreSQL on PATH")
+    prefix = os.environ.get("LADLE_POSTGRES_PREFIX")
+    return find_program(
+        name, prefix and os.path.join(prefix, "bin"), "run through ./dev, which puts PostgreSQL on PATH"
+    )
 
 
 class Postgres(Server):

@@ -115,7 +115,7 @@ def test_advice_on_a_trigger_that_skips_rows(ladle, db):
     db.run(
         "CREATE TABLE items (id INT); CREATE FUNCTION odd() RETURNS trigger LANGUAGE plpgsql AS"
         " 'BEGIN RETURN CASE WHEN NEW.id % 2 = 1 THEN NEW END; END';"
-        " CREATE TRIGGER odd BEFORE INSERT ON items FOR EACH ROW EXECUTE FUNCTION odd()"
+        " CREATE TRIGGER odd BEFORE INSERT ON items FOR EACH ROW EXECUTE PROCEDURE odd()"
     )
     follow(ladle, export_args(ladle, db, "1\n2\n"), "--allow-loss skipped-rows")
     assert table_rows(db) == [("1",)]

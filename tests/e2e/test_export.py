@@ -197,7 +197,7 @@ def test_rejects_are_set_aside_as_they_were_and_the_rest_is_committed(ladle, eit
 def test_row_that_a_trigger_drops_stops_the_job(ladle, stock):
     stock.run("""CREATE FUNCTION odd() RETURNS trigger LANGUAGE plpgsql
         AS 'BEGIN IF NEW.id % 2 = 0 THEN RETURN NULL; END IF; RETURN NEW; END';
-        CREATE TRIGGER odd BEFORE INSERT ON items FOR EACH ROW EXECUTE FUNCTION odd()""")
+        CREATE TRIGGER odd BEFORE INSERT ON items FOR EACH ROW EXECUTE PROCEDURE odd()""")
     export(ladle, stock, "3,a,3\n4,b,4\n").failed("line 2 of", "trigger")
 
 

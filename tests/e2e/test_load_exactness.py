@@ -165,7 +165,7 @@ def test_time_in_a_skipped_hour_is_called_that(ladle, db):
 
 @on("postgres")
 def test_bytes_that_are_no_text_are_named_and_can_be_imported(ladle, db):
-    db.run("CREATE DATABASE ascii_only ENCODING 'SQL_ASCII' LOCALE 'C' TEMPLATE template0")
+    db.run("CREATE DATABASE ascii_only ENCODING 'SQL_ASCII' TEMPLATE template0")
     old = replace(db, name="ascii_only")
     old.run(r"CREATE TABLE items (id INT PRIMARY KEY, v TEXT); INSERT INTO items VALUES (7, E'caf\xe9')")
     message = ladle.attempt(old, "--table", "items").failed("'v'", "7")

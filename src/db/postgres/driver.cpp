@@ -98,10 +98,11 @@ class PostgresConnection final : public Connection, public PagedConnection, publ
     const std::string oid = fmt::format("to_regclass({})", session_.literal(table.sql_name));
     // A range of addresses on a parent is applied to each descendant, so the largest of them sets the pages.
     const std::vector<Row> family = query(
-        fmt::format("WITH RECURSIVE family (oid) AS (SELECT {0}::oid UNION SELECT inhrelid FROM pg_inherits JOIN "
-                    "family ON inhparent = oid)"
-                    " SELECT relkind, relname, pg_relation_size(oid) / current_setting('block_size')::int,"
-                    " has_table_privilege({0}, 'SELECT') FROM pg_class JOIN family USING (oid) WHERE relkind IN {1}",
+        fmt::format("WITH RECURSIVE family (member) AS (SELECT {0}::oid UNION SELECT inhrelid FROM pg_inherits JOIN "
+                    "family ON inhparent = member)"
+                    " SELECT relkind, relname, pg_relation_size(member) / current_setting('block_size')::int,"
+                    " has_table_privilege({0}, 'SELECT') FROM pg_class c JOIN family ON c.oid = member"
+                    " WHERE relkind IN {1}",
                     oid, kReadableKinds));
     if (family.empty()) return std::nullopt;
     int64_t pages = 0;
