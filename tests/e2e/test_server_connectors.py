@@ -112,7 +112,7 @@ class TestAwkwardTables:
         schema = {"schemaName": SCHEMAS.get(db.dialect, "")}
         read = one_off(shared_server, link, "files", schema | {"tableName": table}, {"outputDirectory": tmp_path})
         if (db.dialect, table) in {key for key, stops in STOPS.items() if any(TEXT in s.formats for s in stops)}:
-            assert "--allow-loss" in read["error-summary"]
+            assert "ladle.allow-loss=" in read["error-summary"]
             return
         rows_of(read)
         rows_of(one_off(shared_server, "files", link, {"inputDirectory": tmp_path}, schema | {"tableName": twin}))
