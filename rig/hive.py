@@ -1,4 +1,4 @@
-"""Two real Hive installations: Hive 4, and the metastore of Hive 2.3 with Spark's SQL server in front of it."""
+"""Real Hive installations: Hive 4, Hive 1 to 3, and the metastore of Hive 2.3 behind Spark's SQL server."""
 
 import os
 import socket
@@ -14,9 +14,11 @@ from rig.certificates import issue_certificates
 from rig.database import Row
 from rig.hdfs import SUPERUSER, Hdfs
 from rig.kdc import Kdc
+from rig.network import require_loopback_only
 from rig.server import HOST, PASSWORD, USER, Daemon, free_port
 
 SCHEMA = "apache-hive-metastore-4.0.1-bin/scripts/metastore/upgrade/derby/hive-schema-4.0.0.derby.sql"
+HADOOP_FOR = {(1, 1): "2.6.5", (1, 2): "2.6.5", (2, 1): "2.6.5", (2, 3): "2.10.2", (3, 1): "3.1.1"}
 ALSO_OPENED = ("java.util.concurrent.atomic", "java.util.regex", "sun.nio.ch")
 ENVIRONMENT = {"LC_ALL": "C.UTF-8", "HADOOP_USER_NAME": SUPERUSER, "SPARK_LOCAL_IP": HOST}
 QUIET_LOG = """
@@ -135,6 +137,7 @@ class Hive4(Hive):
                 schema.write_bytes(script.read())
         libraries = ":".join(jar for jar in jars if jar.endswith(".jar"))
         command = [*self._java(1024, jvm.compiled(jvm.SOURCES / "MiniHive.java", libraries), libraries), *options]
+        self._client = [*self._java(256, jvm.compiled(jvm.SOURCES / "HiveTokens.java", libraries), libraries), *options]
         command += ["MiniHive", str(schema), str(directory_port), USER, PASSWORD]
         self.urls: dict[str, str] = {}
         ports = [self.port]
@@ -145,6 +148,13 @@ class Hive4(Hive):
             jvm.write_site(self.conf / f"{name}.xml", properties | own)
             command.append(str(self.conf / f"{name}.xml"))
         self._serve(command, lambda: knock(*reversed(ports)), **ENVIRONMENT)
+
+    def token_file(self) -> Path:
+        """A file for HADOOP_TOKEN_FILE_LOCATION with a token of each service, such as Oozie gives an action."""
+        path = self.folder / "tokens"
+        if not path.exists():
+            self._run([*self._client, "HiveTokens", self.principal, str(path)], **ENVIRONMENT)
+        return path
 
     def _passwords(self, directory_port: int, site: dict[str, object]) -> dict[str, tuple[str, dict[str, object]]]:
         self.certificates = issue_certificates(self.folder, "DNS:localhost")
@@ -176,6 +186,9 @@ class Hive4(Hive):
         site |= {
             "hadoop.security.authentication": "kerberos",
             "yarn.resourcemanager.principal": self.principal,
+            "hadoop.proxyuser.hive.hosts": "*",
+            "hadoop.proxyuser.hive.users": "*",
+            "hive.cluster.delegation.token.store.class": "org.apache.hadoop.hive.metastore.security.DBTokenStore",
             "hive.metastore.sasl.enabled": True,
             "hive.metastore.kerberos.principal": self.principal,
             "hive.metastore.kerberos.keytab.file": keytab,
@@ -221,3 +234,56 @@ class SparkOnHive2(Hive):
         command.append("org.apache.spark.sql.hive.thriftserver.HiveThriftServer2")
         self._serve(command, lambda: knock(self.port), **ENVIRONMENT)
         self.beeline = [*self._java(256, jars), "org.apache.hive.beeline.BeeLine"]
+
+
+class OldHive(Hive):
+    """Apache's Hive 1, 2 or 3 on Java 8, with local files. `program` is the command for its `hive`.
+
+    Its servers listen on every address, so it starts only where `rig.network.loopback_only` has left no other.
+    """
+
+    product = "Hive"
+
+    def __init__(self, version: str, site: dict[str, object] | None = None, zone: str = "UTC") -> None:
+        self.version = version
+        major, minor, _ = map(int, version.split("."))
+        self.release = (major, minor)
+        self.site = site or {}
+        self.zone = zone
+        self.libraries = jvm.class_path(jvm.SOURCES / "old-hive.xml", hive=version, hadoop=HADOOP_FOR[self.release])
+
+    def _bring_up(self) -> None:
+        require_loopback_only()
+        site = self._common_site() | {
+            "datanucleus.schema.autoCreateAll": True,
+            "hive.execution.engine": "mr",
+            "hive.exec.submit.local.task.via.child": False,
+            "hive.exec.counters.pull.interval": 50,
+            "hive.auto.convert.join": False,
+            "hive.async.log.enabled": False,
+            "hive.cbo.enable": False,
+            "hive.stats.column.autogather": False,
+            "hive.metastore.client.connect.retry.delay": "1s",
+            "hive.metastore.connect.retries": 120,
+            "hive.metastore.event.db.notification.api.auth": False,
+            "hive.notification.event.poll.interval": "0s",
+            "hive.server2.logging.operation.enabled": False,
+            "hive.server2.webui.port": 0,
+            "hive.warehouse.subdir.inherit.perms": False,
+            "fs.permissions.umask-mode": "000",
+            "mapreduce.task.io.sort.mb": 8,
+            "mapreduce.jobtracker.staging.root.dir": "${java.io.tmpdir}/jobs",
+            "hadoop.tmp.dir": "${java.io.tmpdir}/hadoop-${user.name}",
+        }
+        self.site = site | self.site
+        jvm.write_site(self.conf / "hive-site.xml", self.site)
+        (self.conf / "log4j.properties").write_text("log4j.rootLogger=OFF")
+        java = [f"{os.environ['LADLE_JAVA8_PREFIX']}/bin/java", *jvm.QUICK, "-Xmx768m", "-XX:-UsePerfData"]
+        java += [f"-Duser.timezone={self.zone}", "-Djava.net.preferIPv4Stack=true"]
+        java += ["-cp", f"{self.conf}:{self.libraries}"]
+        classes = jvm.compiled(jvm.SOURCES / "OldHive.java", self.libraries, "--release", "8")
+        server = [*java[:-1], f"{java[-1]}:{classes}", f"-Djava.io.tmpdir={self.folder}", "OldHive"]
+        self._serve([*server, str(self.metastore_port)], lambda: knock(self.metastore_port, self.port), **ENVIRONMENT)
+        own = self.folder / "program"
+        own.mkdir()
+        self.program = [*java, f"-Djava.io.tmpdir={own}", f"-Duser.home={own}", "org.apache.hadoop.hive.cli.CliDriver"]

@@ -1,10 +1,12 @@
 """The JDK and Maven of the environment that LADLE_JAVA_PREFIX names, and class paths from Maven Central."""
 
+import fcntl
 import hashlib
 import os
 import subprocess
 import tempfile
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -33,26 +35,32 @@ def cached(name: str, *inputs: str) -> Path:
     return CACHE / f"{name}-{hashlib.sha256(repr(inputs).encode()).hexdigest()[:16]}"
 
 
-def class_path(pom: Path) -> str:
+def class_path(pom: Path, **properties: str) -> str:
     """The jars that a POM depends on. Maven runs only when the POM has changed or a jar has gone."""
-    listing = cached(pom.stem, pom.read_text())
-    if not listing.exists() or not all(map(os.path.exists, listing.read_text().split(":"))):
-        maven = Path(os.environ["LADLE_JAVA_PREFIX"]) / "bin" / "mvn"
-        trust = [f"-Djavax.net.ssl.trustStore={SYSTEM_TRUST}"] if SYSTEM_TRUST.exists() else []
-        goal = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:build-classpath"
-        run_tool(maven, "-q", "-B", *trust, "-f", pom, goal, f"-Dmdep.outputFile={listing}")
-    return listing.read_text()
+    defined = [f"-D{name}={value}" for name, value in properties.items()]
+    listing = cached(pom.stem, pom.read_text(), *defined)
+    # Test processes start side by side, and only one should run Maven.
+    with cached("maven-lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not listing.exists() or not all(map(os.path.exists, listing.read_text().split(":"))):
+            maven = Path(os.environ["LADLE_JAVA_PREFIX"]) / "bin" / "mvn"
+            trust = [f"-Djavax.net.ssl.trustStore={SYSTEM_TRUST}"] if SYSTEM_TRUST.exists() else []
+            goal = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:build-classpath"
+            run_tool(maven, "-q", "-B", *trust, *defined, "-f", pom, goal, f"-Dmdep.outputFile={listing}")
+        return listing.read_text()
 
 
-def compiled(source: Path, libraries: str) -> Path:
+def compiled(source: Path, libraries: str, *options: str) -> Path:
     """The folder of a source file's classes."""
     classes = cached(source.stem, source.read_text(), libraries)
     if not classes.exists():
         unfinished = Path(tempfile.mkdtemp(dir=CACHE))
-        options = ["-proc:none", *(f"-J{option}" for option in QUICK)]
+        options = ("-proc:none", *options, *(f"-J{option}" for option in QUICK))
         run_tool(java_home() / "bin" / "javac", *options, "-cp", libraries, "-d", unfinished, source)
         unfinished.chmod(0o755)
-        unfinished.rename(classes)
+        # Another process may have been quicker.
+        with suppress(OSError):
+            unfinished.rename(classes)
     return classes
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import pymysql
 
-from rig.server import HOST, PASSWORD, USER, Server, find_program
+from rig.server import HOST, PASSWORD, USER, Server, find_program, version_of
 
 
 class MySql(Server):
@@ -24,6 +24,10 @@ class MySql(Server):
         super().__init__(cache_mb=cache_mb, keep_data=keep_data)
         self.binlog = binlog
 
+    @property
+    def version(self) -> tuple[int, ...]:
+        return version_of(self.program())
+
     def connect(self, database: str | None = None) -> Any:
         # caching_sha2_password needs TLS for a user's first login.
         tls = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
@@ -34,7 +38,8 @@ class MySql(Server):
             user=USER,
             password=PASSWORD,
             database=database,
-            ssl=tls,
+            ssl=tls if self.version >= (8,) else None,
+            ssl_disabled=self.version < (8,),
             autocommit=True,
             conv=pymysql.converters.encoders,
             client_flag=pymysql.constants.CLIENT.MULTI_STATEMENTS,
@@ -50,10 +55,12 @@ class MySql(Server):
 
     def _product_options(self) -> list[str]:
         positions = ["--gtid-mode=ON", "--enforce-gtid-consistency=ON"] if self.binlog else ["--skip-log-bin"]
-        return ["--mysqlx=OFF", *positions]
+        return ["--loose-mysqlx=OFF", "--server-id=1", *(["--log-bin=binlog"] if self.binlog else []), *positions]
 
     def _initialise(self) -> None:
-        self._run([self.program(), *self._storage_options(), "--initialize-insecure", "--auto-generate-certs=OFF"])
+        self._run(
+            [self.program(), *self._storage_options(), "--initialize-insecure", "--loose-auto-generate-certs=OFF"]
+        )
 
     def _command(self) -> list[str]:
         accounts = self.folder / "accounts.sql"

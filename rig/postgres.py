@@ -6,7 +6,7 @@ from typing import Any
 
 import psycopg2
 
-from rig.server import HOST, PASSWORD, USER, Server, find_program, free_port
+from rig.server import HOST, PASSWORD, USER, Server, find_program, free_port, version_of
 
 AS_TEXT = psycopg2.extensions.new_type(tuple(psycopg2.extensions.string_types), "AS_TEXT", lambda text, _: text)
 
@@ -26,6 +26,10 @@ class Postgres(Server):
     stop_signal = signal.SIGQUIT
     connection_error = psycopg2.OperationalError
 
+    @property
+    def version(self) -> tuple[int, ...]:
+        return version_of(postgres_program("postgres"))
+
     def connect(self, database: str | None = None) -> Any:
         connection = psycopg2.connect(
             host=HOST, port=self.port, user=USER, password=PASSWORD, dbname=database or "postgres", sslmode="disable"
@@ -36,7 +40,8 @@ class Postgres(Server):
 
     def _initialise(self) -> None:
         (self.folder / "password").write_text(PASSWORD)
-        options = f"--username={USER} --pwfile=password --auth=scram-sha-256 --encoding=UTF8 --locale=C --no-sync"
+        method = "scram-sha-256" if self.version >= (10,) else "md5"
+        options = f"--username={USER} --pwfile=password --auth={method} --encoding=UTF8 --locale=C -N"
         self._run([postgres_program("initdb"), f"--pgdata={self.data}", *options.split()])
 
     def _command(self) -> list[str]:

@@ -12,6 +12,9 @@ from rig.server import HOST, PASSWORD, USER, Daemon, find_program, free_port, ha
 
 BUCKET = "lake"
 
+# A login that may write only below landing/own.
+CONFINED = "confined"
+
 
 class S3(Daemon):
     """One bucket, at `uri`. `site` has the fs.s3a.* properties that reach it, and `client` is Arrow's own S3 client.
@@ -44,7 +47,13 @@ class S3(Daemon):
             "fs.s3a.secret.key": PASSWORD,
         }
         identity = {"name": USER, "credentials": [{"accessKey": USER, "secretKey": PASSWORD}], "actions": ["Admin"]}
-        (self.folder / "s3.json").write_text(json.dumps({"identities": [identity]}))
+        rights = [f"Read:{BUCKET}", f"List:{BUCKET}", f"Write:{BUCKET}/landing/own/*"]
+        confined = {
+            "name": CONFINED,
+            "credentials": [{"accessKey": CONFINED, "secretKey": PASSWORD}],
+            "actions": rights,
+        }
+        (self.folder / "s3.json").write_text(json.dumps({"identities": [identity, confined]}))
         settings = {
             "ip": HOST,
             "dir": self.folder,

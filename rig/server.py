@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import shutil
 import signal
 import socket
@@ -12,6 +13,7 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
+from functools import cache
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -31,6 +33,13 @@ def find_program(name: str, search_path: str | None, remedy: str) -> str:
     if program is None:
         raise FileNotFoundError(f"cannot find {name}: {remedy}")
     return program
+
+
+@cache
+def version_of(program: str) -> tuple[int, ...]:
+    found = re.search(r" (\d+)\.(\d+)", subprocess.check_output([program, "--version"], text=True))
+    assert found is not None
+    return tuple(map(int, found.groups()))
 
 
 def free_port() -> int:

@@ -6,11 +6,13 @@
 #include "cli/destinations.h"
 #include "cli/jdbc_settings.h"
 #include "cli/job_tool.h"
+#include "cli/oraoop.h"
 #include "cli/rules.h"
 #include "cli/saved_command.h"
 #include "cli/settings.h"
 #include "cli/site.h"
 #include "cli/tools.h"
+#include "cli/url_parameters.h"
 #include "core/error.h"
 #include "db/jdbc/jvm.h"
 #include "db/jdbc/vendor.h"
@@ -39,6 +41,9 @@ void add_text_differences(const TextOptions& text, Lines& lines) {
         "--allow-loss delimiters,null-text.");
   }
   lines.emplace_back("A TIME keeps its fraction of a second.");
+  lines.emplace_back(
+      "An instant in the hour that the clocks repeat in autumn stops the job, since its text names two. Add "
+      "--time-zone UTC, or --allow-loss sqoop.");
 }
 
 Lines import_differences(const Invocation& invocation) {
@@ -59,8 +64,8 @@ Lines import_differences(const Invocation& invocation) {
   if (kind != nullptr && kind->differences != nullptr) lines.append_range(kind->differences(invocation));
   if (kind == nullptr && arguments.has("delete-target-dir"))
     lines.emplace_back("The old directory stays until the new one is complete.");
-  if (kind == nullptr && !asks_for_lzo(arguments) && !arguments.has("hcatalog-table") &&
-      !arguments.has("hbase-table") && !arguments.has("hive-import")) {
+  if (kind == nullptr && !arguments.has("hcatalog-table") && !arguments.has("hbase-table") &&
+      !arguments.has("hive-import")) {
     const FormatOptions format = format_options(invocation, "");
     if (format.format == FileFormat::kText) {
       add_text_differences(format.text, lines);
@@ -74,6 +79,10 @@ Lines import_differences(const Invocation& invocation) {
   }
   if (!jdbc_vendor(arguments) && db::engine_of(arguments.text("connect")) == db::Engine::kMySql) {
     const Properties parameters = db::parse_url(arguments.text("connect")).parameters;
+    if (mappers(arguments) > 1 && arguments.text("snapshot") != "none")
+      lines.emplace_back(
+          "Without the LOCK TABLES privilege or GTIDs, one connection reads all rows; --snapshot none reads in "
+          "parallel, as Sqoop did.");
     if (!parameters.get("zerodatetimebehavior"))
       lines.emplace_back(
           "A zero date stops the job, where Sqoop made it NULL. Add zeroDateTimeBehavior=convertToNull to the URL.");
@@ -149,8 +158,13 @@ void examine(const Tool& tool, const Invocation& invocation, Findings& findings)
   if (jdbc_vendor(arguments)) add_jdbc_findings(arguments, (tool.groups & group::kImport) != 0, findings);
   if (tool.name == "export")
     findings.differences.emplace_back(
-        "All rows are committed together or none is, and a malformed record stops the job rather than being padded or "
-        "cut.");
+        "All rows are committed together or none is, so a MyISAM table needs --commit per-task. A malformed record, or "
+        "a value that its column would round, stops the job; check --scan lists them.");
+  findings.differences.append_range(idle_parameters(invocation));
+  if (oraoop_printed_times(arguments))
+    findings.differences.emplace_back(
+        "Dates and timestamps are written as without --direct, and not in Oracle's own text "
+        "(oraoop.timestamp.string).");
   if (tool.name == "job") examine_job(invocation, findings);
 
   const bool into_hive =
@@ -178,9 +192,11 @@ int run_check_command(std::span<const std::string> words, bool as_sqoop) {
     words = words.subspan(found ? 1 : 0);
     return found;
   };
+  bool live = take("--live");
   const bool scan = take("--scan");
+  live = take("--live") || live;
   as_sqoop = take("sqoop") || as_sqoop;
-  if (words.empty()) fail(ErrorKind::kUsage, "check takes a command line: check [--scan] TOOL ARGS...");
+  if (words.empty()) fail(ErrorKind::kUsage, "check takes a command line: check [--live] [--scan] TOOL ARGS...");
 
   Findings findings;
   examine(words, as_sqoop, findings);
@@ -196,12 +212,18 @@ int run_check_command(std::span<const std::string> words, bool as_sqoop) {
   print_section("Differs from Sqoop", findings.differences);
   print_section("Has no effect", findings.without_effect);
   if (!findings.refused.empty()) return 2;
-  if (!scan) return 0;
+  if (!scan && !live) return 0;
 
-  const Tool& tool = require_tool(words.front(), "sqoop");
-  if (tool.scan == nullptr) fail(ErrorKind::kUsage, "--scan reads the data of import and import-all-tables only.");
+  const Tool* tool = &require_tool(words.front(), "sqoop");
+  Invocation invocation = checked_invocation(*tool, words.subspan(1), as_sqoop);
+  if (const auto saved = tool->name == "job" ? command_of_job(invocation) : std::nullopt) {
+    tool = &require_tool(saved->tool, "sqoop");
+    invocation = invocation_of(*saved);
+  }
+  if (tool->scan == nullptr) fail(ErrorKind::kUsage, "--live and --scan are for import, import-all-tables and export.");
   print("\n");
-  return tool.scan(checked_invocation(tool, words.subspan(1), as_sqoop));
+  if (live && tool->try_out(invocation) != 0) return 1;
+  return scan ? tool->scan(invocation) : 0;
 }
 
 }  // namespace ladle::cli

@@ -5,9 +5,10 @@
 namespace ladle::cli {
 
 DirectorySpec directory_properties(const Properties& properties) {
-  DirectorySpec spec{.basename = properties.get("mapreduce.output.basename").value_or("part"),
-                     .mark_success = properties.flag("mapreduce.fileoutputcommitter.marksuccessfuljobs", true),
-                     .columns_were_renamed = properties.flag("ladle.columns.renamed")};
+  DirectorySpec spec{
+      .basename = properties.get("mapreduce.output.basename").value_or("part"),
+      .mark_success = properties.flag("mapreduce.fileoutputcommitter.marksuccessfuljobs", true),
+      .columns_are_in_place = properties.flag("ladle.columns.renamed") || properties.flag("ladle.columns.added")};
   if (spec.basename.find_first_of("/\n") != std::string::npos)
     fail(ErrorKind::kUsage, "mapreduce.output.basename must be a plain file name.");
   spec.merge_memory = properties.integer("ladle.merge.memory").value_or(spec.merge_memory);

@@ -3,6 +3,7 @@
 #include "cli/hive_options.h"
 #include "cli/interruption.h"
 #include "cli/jdbc_settings.h"
+#include "cli/oraoop.h"
 #include "cli/password.h"
 #include "cli/progress_bar.h"
 #include "cli/runner_options.h"
@@ -13,6 +14,7 @@
 #include "core/log.h"
 #include "core/stopwatch.h"
 #include "job/export.h"
+#include "job/trial.h"
 #include "storage/locator/locate.h"
 #include "store/held_job.h"
 
@@ -33,6 +35,7 @@ LoadSpec load_spec(const Invocation& invocation, std::string_view action) {
                  .create_table = arguments.has("create-table"),
                  .validate = arguments.has("validate"),
                  .may_skip = allows(spec.transfer.allowed_losses, Loss::kSkippedRows)};
+  apply_oraoop(arguments, spec.target);
   warn_of_odd_mappers(arguments);
   spec.runner = runner_of(invocation, action);
   if (spec.target.upsert && spec.target.update_key.empty())
@@ -60,6 +63,32 @@ db::ConnectOptions destination(const Arguments& arguments, const db::ConnectOpti
   return options;
 }
 
+struct ExportSpec {
+  LoadSpec spec;
+  std::optional<HiveSpec> hive;
+  FileSourceSpec files;
+};
+
+ExportSpec export_spec(const Invocation& invocation) {
+  const Arguments& arguments = invocation.arguments;
+  ExportSpec job{.spec = load_spec(invocation, "export")};
+  LoadSpec& spec = job.spec;
+  // They describe the target's columns, and no column of the files is converted for them.
+  spec.transfer.mappings.clear();
+  spec.target.schema = schema_option(invocation);
+  spec.target.table = arguments.text("table");
+  spec.target.procedure = arguments.text("call");
+  spec.target.columns = parse_list(arguments.text("columns"));
+  if (uses_hive(arguments)) {
+    job.hive = hive_spec(arguments, "");
+  } else {
+    job.files = file_source_spec(invocation, locate(arguments.text("export-dir"), arguments.properties()));
+  }
+  spec.database = connect_options(invocation);
+  spec.database.session_timestamps = invocation.as_sqoop && !arguments.has("time-zone");
+  return job;
+}
+
 }  // namespace
 
 FileSourceSpec file_source_spec(const Invocation& invocation, const Location& dataset) {
@@ -84,22 +113,19 @@ FileSourceSpec file_source_spec(const Invocation& invocation, const Location& da
   return spec;
 }
 
-int run_export_tool(const Invocation& invocation) {
-  const Arguments& arguments = invocation.arguments;
-  LoadSpec spec = load_spec(invocation, "export");
-  // They describe the target's columns, and no column of the files is converted for them.
-  spec.transfer.mappings.clear();
-  spec.target.schema = schema_option(invocation);
-  spec.target.table = arguments.text("table");
-  spec.target.procedure = arguments.text("call");
-  spec.target.columns = parse_list(arguments.text("columns"));
-  const auto hive = uses_hive(arguments) ? std::optional(hive_spec(arguments, "")) : std::nullopt;
-  const FileSourceSpec files =
-      hive ? FileSourceSpec()
-           : file_source_spec(invocation, locate(arguments.text("export-dir"), arguments.properties()));
-  spec.database = connect_options(invocation);
-  spec.database.session_timestamps = invocation.as_sqoop && !arguments.has("time-zone");
+int scan_export(const Invocation& invocation) {
+  const auto [spec, hive, files] = export_spec(invocation);
+  const TransferResult result = survey_export(files, hive, spec, stop_on_signals(), ProgressBar(invocation).progress());
+  return print_survey(spec.target.table + spec.target.procedure, result, "export") ? 1 : 0;
+}
 
+int try_export(const Invocation& invocation) {
+  const auto [spec, hive, files] = export_spec(invocation);
+  return print_trials(export_trials(files, hive, spec, stop_on_signals())) ? 0 : 1;
+}
+
+int run_export_tool(const Invocation& invocation) {
+  const auto [spec, hive, files] = export_spec(invocation);
   const std::string name = spec.target.table + spec.target.procedure;
   const Stopwatch stopwatch;
   invocation.report->set_ends(hive ? "the Hive table " + hive->name.shown() : files.dataset.shown(), name);

@@ -10,6 +10,9 @@ namespace ladle::cli {
 FileSourceSpec file_source_spec(const Invocation& invocation, const Location& dataset);
 
 int run_export_tool(const Invocation& invocation);
+/// For check --scan and check --live.
+int scan_export(const Invocation& invocation);
+int try_export(const Invocation& invocation);
 int run_copy_tool(const Invocation& invocation);
 
 }  // namespace ladle::cli

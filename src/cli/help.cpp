@@ -180,9 +180,11 @@ std::string completion_script(std::string_view shell) {
   }
   // Both shells choose the words alike. Where there are none, they complete a file's name.
   const std::string choose = fmt::format(
-      "  local tool choices='{}'\n  for tool in \"${{before[@]}}\"; do\n    [[ $tool == check || $tool == --scan ]] || "
+      "  local tool choices='{}'\n  for tool in \"${{before[@]}}\"; do\n    [[ $tool == check || $tool == --scan || "
+      "$tool == --live ]] || "
       "break\n  done\n"
-      "  [[ ${{before[*]}} == help ]] || case $tool in\n    '' | check | --scan) ;;\n    completion) choices='bash "
+      "  [[ ${{before[*]}} == help ]] || case $tool in\n    '' | check | --scan | --live) ;;\n    completion) "
+      "choices='bash "
       "zsh' ;;\n{}    *) choices= ;;\n  esac\n"
       "  [[ $choices == -* && $current != -* ]] && choices=\n",
       join(commands, " "), cases);

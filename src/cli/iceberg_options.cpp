@@ -91,7 +91,7 @@ iceberg::Target iceberg_target(const Invocation& invocation, const std::string& 
                          .overwrite = arguments.has("iceberg-overwrite"),
                          .location = arguments.text("iceberg-location"),
                          .properties = arguments.properties()};
-  if (arguments.has("compression-codec") && !asks_for_lzo(arguments)) {
+  if (arguments.has("compression-codec")) {
     const Codec codec = format_options(invocation, table).codec;
     make_format({.format = FileFormat::kParquet, .codec = codec});
     target.codec = codec;

@@ -77,6 +77,7 @@ JobSpec job_spec(const Invocation& invocation, bool survey) {
   const DestinationKind* kind = destination_kind(arguments);
   const bool keeps_instants = kind != nullptr ? kind->keeps_instants : typed;
   spec.database.session_timestamps = invocation.as_sqoop && !arguments.has("time-zone") && !keeps_instants;
+  if (spec.database.session_timestamps) spec.transfer.source_zone = spec.database.connectors_zone;
   return spec;
 }
 
@@ -155,17 +156,6 @@ AllTablesSpec all_tables_spec(const Invocation& invocation, bool survey) {
 void log_beginning(const std::string& table) {
   log::sqoop_line("mapreduce.ImportJobBase",
                   table.empty() ? "Beginning query import." : "Beginning import of " + table);
-}
-
-// Returns whether any value would stop the job.
-bool print_survey(const std::string& table, const TransferResult& result) {
-  const std::string name = table.empty() ? "The query" : fmt::format("Table '{}'", table);
-  print(fmt::format(
-      "{}: {} rows read; {}\n", name, with_commas(result.written.rows),
-      result.obstacles.empty() ? "no value would stop the import." : "these values would stop the import:"));
-  for (const Obstacle& obstacle : result.obstacles)
-    print(fmt::format("  {} like this one. {}\n", with_commas(obstacle.values), obstacle.first));
-  return !result.obstacles.empty();
 }
 
 }  // namespace
@@ -250,7 +240,7 @@ int scan_import(const Invocation& invocation) {
   JobSpec spec = job_spec(invocation, true);
   choose_target(invocation, spec);
   std::optional<IncrementalResult> increment;
-  return print_survey(spec.source.table, import_rows(invocation, spec, increment)) ? 1 : 0;
+  return print_survey(spec.source.table, import_rows(invocation, spec, increment), "import") ? 1 : 0;
 }
 
 int scan_import_all(const Invocation& invocation) {
@@ -262,7 +252,24 @@ int scan_import_all(const Invocation& invocation) {
   int status = 0;
   for (const TableOutcome& outcome : outcomes) {
     if (!outcome.result) print(fmt::format("Table '{}' would fail: {}\n", outcome.table, redact(outcome.error)));
-    if (!outcome.result || print_survey(outcome.table, *outcome.result)) status = 1;
+    if (!outcome.result || print_survey(outcome.table, *outcome.result, "import")) status = 1;
+  }
+  return status;
+}
+
+int try_import(const Invocation& invocation) {
+  JobSpec spec = import_spec(invocation);
+  choose_merge(invocation.arguments, spec);
+  return print_trials(import_trials(spec, stop_on_signals())) ? 0 : 1;
+}
+
+int try_import_all(const Invocation& invocation) {
+  const AllTablesSpec spec = all_tables_spec(invocation, false);
+  int status = 0;
+  for (const std::string& table : spec.choose(
+           connect_database(spec.common.database, stop_on_signals())->list_tables(spec.common.source.schema, false))) {
+    print(fmt::format("Table '{}'\n", table));
+    if (!print_trials(import_trials(spec.job_for(table), stop_on_signals()))) status = 1;
   }
   return status;
 }

@@ -16,4 +16,8 @@ int run_import_all_tool(const Invocation& invocation);
 int scan_import(const Invocation& invocation);
 int scan_import_all(const Invocation& invocation);
 
+/// For check --live.
+int try_import(const Invocation& invocation);
+int try_import_all(const Invocation& invocation);
+
 }  // namespace ladle::cli

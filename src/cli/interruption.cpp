@@ -8,6 +8,8 @@
 #include <string_view>
 #include <thread>
 
+#include "storage/patience.h"
+
 namespace ladle::cli {
 namespace {
 
@@ -33,6 +35,7 @@ std::stop_token start_watching() {
   std::thread([source] {
     while (sem_wait(&signalled) != 0) {
     }
+    Patience::run_out();
     source.request_stop();
   }).detach();
   for (const int signal : {SIGINT, SIGTERM, SIGALRM}) std::signal(signal, on_signal);

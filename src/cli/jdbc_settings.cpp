@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <sstream>
 
+#include "cli/oraoop.h"
 #include "core/error.h"
 #include "db/jdbc/vendor.h"
 
@@ -58,6 +59,7 @@ db::Url database_url(const Arguments& arguments) {
   url.jdbc.fetch_size =
       static_cast<int>(std::clamp<int64_t>(arguments.integer("fetch-size").value_or(0), 0, kLargestFetch));
   add_jvm_settings(arguments.properties(), url.jdbc);
+  apply_oraoop(arguments, url.jdbc);
   return url;
 }
 

@@ -49,7 +49,6 @@ void check_kafka_options(const Invocation& invocation) {
   }
   if (arguments.has("kafka-key") && parse_list(arguments.text("kafka-key")).empty())
     fail(ErrorKind::kUsage, "--kafka-key names no column.");
-  if (asks_for_lzo(arguments)) return;
   const FormatOptions format = format_options(invocation, "");
   if (format.format != FileFormat::kText)
     fail(ErrorKind::kUsage,

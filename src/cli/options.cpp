@@ -87,7 +87,7 @@ constexpr auto kOptions = std::to_array<Option>({
     {"as-orcfile", "", kImport, "Write ORC"},
     {"as-binaryfile", "", kImport, "For mainframe data sets", kNoEffect},
     {"compress", "", kImport, "Compress with the format's usual codec", kWorks, 'z'},
-    {"compression-codec", "NAME", kImport, "gzip, deflate, bzip2, snappy, lz4, zstd or none, or a Hadoop codec's class"},
+    {"compression-codec", "NAME", kImport, "gzip, deflate, bzip2, snappy, lz4, zstd, lzo, lzop or none, or a Hadoop codec's class"},
     {"direct", "", kImport | kExport, "Import from PostgreSQL's pages, given a superuser and pageinspect; otherwise no effect"},
     {"direct-split-size", "BYTES", kImport, "Start a new file at this size", kNoEffect},
     {"inline-lob-limit", "BYTES", kImport, "Put larger objects in side files; 16 MB by default"},

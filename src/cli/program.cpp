@@ -9,6 +9,7 @@
 #include "cli/demo.h"
 #include "cli/failure.h"
 #include "cli/help.h"
+#include "cli/log4j.h"
 #include "cli/options_file.h"
 #include "cli/own_inputs.h"
 #include "cli/repository_command.h"
@@ -22,9 +23,11 @@
 #include "core/bundle.h"
 #include "core/error.h"
 #include "core/log.h"
+#include "core/log_layout.h"
 #include "core/version.h"
 #include "shell/shell.h"
 #include "storage/file_system.h"
+#include "storage/locator/locate.h"
 
 namespace ladle::cli {
 namespace {
@@ -104,6 +107,7 @@ class Program {
       return run_demo(std::span(words_).subspan(1));
     } else {
       load_sqoop_environment();
+      if (as_sqoop_ && site_logs_to_output()) log::use_standard_output();
       return command == "check" ? run_check_command(std::span(words_).subspan(1), as_sqoop_)
                                 : run_tool(require_tool(command, name()));
     }
@@ -165,7 +169,9 @@ int run_program(std::vector<std::string> words) {
   // A closed socket or a file size limit is then an error to report, not sudden death.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
-  return Program(std::move(words)).run();
+  const int status = Program(std::move(words)).run();
+  log_out_of_file_systems();
+  return status;
 }
 
 }  // namespace ladle::cli

@@ -7,14 +7,14 @@
 
 namespace ladle::cli {
 
-/// Shows rows, rate and time left on standard error while it lives, if that is a terminal, and leaves no trace.
+/// Shows rows, rate and time left while it lives: on a terminal in one line that leaves no trace, and elsewhere in a
+/// log line every ten seconds.
 class ProgressBar {
  public:
-  /// Under Sqoop's name, and with --verbose, there are log lines instead.
+  /// Under Sqoop's name, and with --verbose, there are log lines on a terminal too.
   explicit ProgressBar(const Invocation& invocation);
 
-  /// Null if nothing is shown.
-  Progress* progress() { return painter_.joinable() ? &progress_ : nullptr; }
+  Progress* progress() { return &progress_; }
 
  private:
   Progress progress_;

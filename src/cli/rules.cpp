@@ -8,7 +8,9 @@
 #include "cli/hive_options.h"
 #include "cli/iceberg_options.h"
 #include "cli/incremental_import.h"
+#include "cli/oraoop.h"
 #include "cli/settings.h"
+#include "cli/url_parameters.h"
 #include "cli/values.h"
 #include "connector/formats.h"
 #include "core/error.h"
@@ -165,7 +167,7 @@ void check_combinations(const Invocation& invocation, Groups groups) {
   if ((groups & group::kLadle) == 0) return;
   transfer_options(invocation);
   input_text_options(arguments);
-  if (!asks_for_lzo(arguments)) make_format(format_options(invocation, ""));
+  make_format(format_options(invocation, ""));
 }
 
 void check_import(const Invocation& invocation) {
@@ -216,8 +218,8 @@ std::vector<std::string> refused_features(const Invocation& invocation) {
   const Arguments& arguments = invocation.arguments;
   std::vector<std::string> features;
   if (arguments.has("accumulo-table")) features.emplace_back("Accumulo (--accumulo-table)");
+  features.append_range(refused_oraoop_properties(arguments));
   if (arguments.has("dataset")) features.emplace_back("mainframe data sets (import-mainframe)");
-  if (asks_for_lzo(arguments)) features.emplace_back("LZO compression (choose gzip, snappy, lz4 or zstd instead)");
   for (const char* option : kClassOptions) {
     const auto name = arguments.value(option);
     if (name && std::ranges::none_of(kStockPackages, [&](const char* package) { return name->starts_with(package); })) {
@@ -243,6 +245,9 @@ std::vector<std::string> missing_features(const Invocation& invocation) {
 }
 
 void require_supported(const Tool& tool, const Invocation& invocation) {
+  for (const std::string& line : idle_parameters(invocation)) log::warning(line);
+  if (oraoop_printed_times(invocation.arguments) && invocation.arguments.properties().get("oraoop.timestamp.string"))
+    log::warning("oraoop.timestamp.string has no effect: dates and timestamps are written as without --direct.");
   if (const auto refused = refused_features(invocation); !refused.empty())
     fail(ErrorKind::kUsage, "Ladle does not support {}.", join(refused, ", or "));
   if (tool.run == nullptr) fail(ErrorKind::kUsage, "This version of Ladle does not support the {} tool.", tool.name);

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <array>
+#include <filesystem>
 
 #include "cli/jdbc_settings.h"
 #include "cli/password.h"
 #include "cli/run_options.h"
+#include "cli/url_parameters.h"
 #include "cli/values.h"
 #include "codegen/record_class.h"
 #include "core/error.h"
@@ -22,11 +24,9 @@ namespace {
 constexpr int kDefaultMappers = 4;
 constexpr int kMostMappers = 1024;
 
-// The zone of the JVM that would have run Sqoop's tasks, which its Oracle connector set for itself.
-std::string sqoop_zone(const Arguments& arguments) {
-  const Properties& properties = arguments.properties();
-  if (jdbc_vendor(arguments) == db::jdbc::kOracle) return properties.get("oracle.sessionTimeZone").value_or("GMT");
-  return java_properties(properties).get("user.timezone").value_or(Zone::local_name());
+void add_parameters(const std::string& path, db::Url& url) {
+  const Properties parameters = parse_java_properties(read_local_file(path));
+  for (const auto& [name, value] : parameters.entries()) url.set_parameter(name, value);
 }
 
 bool has_independent_readers(const Arguments& arguments) {
@@ -107,8 +107,8 @@ Codec codec(const Arguments& arguments, FileFormat format) {
   if (!given && !arguments.has("compress")) return Codec::kNone;
   if (!given) return format == FileFormat::kAvro ? Codec::kDeflate : Codec::kGzip;
   if (const auto named = codec_named(*given)) return *named;
-  fail(ErrorKind::kUsage, "--compression-codec takes gzip, deflate, bzip2, snappy, lz4, zstd or none, not '{}'.",
-       *given);
+  fail(ErrorKind::kUsage,
+       "--compression-codec takes gzip, deflate, bzip2, snappy, lz4, zstd, lzo, lzop or none, not '{}'.", *given);
 }
 
 double rate_limit(const Arguments& arguments, std::string_view option) {
@@ -129,6 +129,21 @@ void check_connection_options(const Invocation& invocation) {
   extra_options(invocation);
 }
 
+// Sqoop's Oracle connector set it for itself.
+std::string sqoop_zone(const Arguments& arguments) {
+  const Properties& properties = arguments.properties();
+  if (jdbc_vendor(arguments) == db::jdbc::kOracle) return properties.get("oracle.sessionTimeZone").value_or("GMT");
+  return java_properties(properties).get("user.timezone").value_or(Zone::local_name());
+}
+
+db::Url url_with_parameters(const Arguments& arguments) {
+  db::Url url = database_url(arguments);
+  // A pipe can be read only once.
+  if (const auto path = arguments.value("connection-param-file"); path && std::filesystem::is_regular_file(*path))
+    add_parameters(*path, url);
+  return url;
+}
+
 db::ConnectOptions connect_options(const Invocation& invocation) {
   const Arguments& arguments = invocation.arguments;
   const ExtraOptions extra = extra_options(invocation);
@@ -136,15 +151,13 @@ db::ConnectOptions connect_options(const Invocation& invocation) {
                              .client_zone = sqoop_zone(arguments),
                              .independent_readers = has_independent_readers(arguments),
                              .holds_locks = arguments.text("lock-policy") == "hold",
-                             .zero_may_ask_for_id = invocation.as_sqoop};
+                             .as_sqoop = invocation.as_sqoop};
   options.url.jdbc.table_hints = extra.table_hints;
   options.url.jdbc.identity_insert = extra.identity_insert;
   if (const auto user = arguments.value("username")) options.url.user = *user;
   if (const auto password = read_password(arguments)) options.url.password = password;
-  if (const auto path = arguments.value("connection-param-file")) {
-    const Properties parameters = parse_java_properties(read_local_file(*path));
-    for (const auto& [name, value] : parameters.entries()) options.url.set_parameter(name, value);
-  }
+  if (const auto path = arguments.value("connection-param-file")) add_parameters(*path, options.url);
+  options.connectors_zone = connectors_zone(invocation, options.url, options.client_zone);
   // Sqoop added this to the URL when it imported a table.
   if (allows_what_sqoop_did(parse_allowed_losses(arguments.text("allow-loss"))) && !arguments.has("query") &&
       options.url.engine == db::Engine::kMySql && !options.url.parameters.get("zerodatetimebehavior"))
@@ -163,8 +176,6 @@ void warn_of_odd_mappers(const Arguments& arguments) {
     log::warning(
         fmt::format("-m must be at {} {}, so {} is used.", given < 1 ? "least" : "most", given < 1 ? 1 : used, used));
 }
-
-bool asks_for_lzo(const Arguments& arguments) { return lower(codec_name(arguments).value_or("")).contains("lzo"); }
 
 ExtraOptions extra_options(const Invocation& invocation) {
   const std::vector<std::string>& extra = invocation.arguments.extra();

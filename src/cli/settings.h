@@ -16,10 +16,13 @@ namespace ladle::cli {
 void check_connection_options(const Invocation& invocation);
 /// This may prompt for the password, and read files.
 db::ConnectOptions connect_options(const Invocation& invocation);
+/// The URL with the parameters of --connection-param-file, if that can be read.
+db::Url url_with_parameters(const Arguments& arguments);
+/// The zone of the JVM that would have run Sqoop's tasks.
+std::string sqoop_zone(const Arguments& arguments);
 
 /// The value of -m.
 int mappers(const Arguments& arguments);
-bool asks_for_lzo(const Arguments& arguments);
 
 /// What follows --.
 struct ExtraOptions {

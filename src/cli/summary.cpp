@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 
+#include "cli/console.h"
 #include "core/log.h"
 #include "core/strings.h"
 
@@ -87,11 +88,37 @@ std::vector<std::string> outcome_table(std::span<const TableOutcome> outcomes) {
   return lines;
 }
 
+bool print_survey(const std::string& table, const TransferResult& result, std::string_view job) {
+  const std::string name = table.empty() ? "The query" : fmt::format("Table '{}'", table);
+  print(fmt::format("{}: {} rows read; {} would stop the {}{}\n", name, with_commas(result.written.rows),
+                    result.obstacles.empty() ? "no value" : "these values", job, result.obstacles.empty() ? '.' : ':'));
+  for (const Obstacle& obstacle : result.obstacles)
+    print(fmt::format("  {} like this one. {}\n", with_commas(obstacle.values), obstacle.first));
+  return !result.obstacles.empty();
+}
+
+bool print_trials(std::span<const Trial> trials) {
+  std::vector<std::string> failures;
+  for (const Trial& trial : trials) {
+    std::string outcome;
+    try {
+      outcome = "ok. " + trial.run();
+    } catch (const Error& error) {
+      if (error.kind() == ErrorKind::kCancelled) throw;
+      outcome = std::ranges::contains(failures, error.what()) ? "not tried." : fmt::format("FAILED. {}", error.what());
+      failures.emplace_back(error.what());
+    }
+    print(redact(fmt::format("{}: {}\n", trial.subject, outcome)));
+  }
+  return failures.empty();
+}
+
 void log_validated() { log::sqoop_line("validation.RowCountValidator", "Data successfully validated"); }
 
 void log_sqoop_counters(const TaskResult& written, const std::string& job, double seconds, bool exported) {
   const std::string_view logger = exported ? "mapreduce.ExportJobBase" : "mapreduce.ImportJobBase";
   const auto bytes = static_cast<double>(written.bytes);
+  log::sqoop_line("mapreduce.Job", " map 100% reduce 0%");
   log::sqoop_line("mapreduce.Job", fmt::format("Job {} completed successfully",
                                                job.empty() ? fmt::format("job_local{}_0001", getpid()) : job));
   log::sqoop_line(

@@ -8,6 +8,7 @@
 #include "engine/transfer.h"
 #include "job/export.h"
 #include "job/import_all.h"
+#include "job/trial.h"
 
 namespace ladle::cli {
 
@@ -24,5 +25,10 @@ std::vector<std::string> outcome_table(std::span<const TableOutcome> outcomes);
 void log_sqoop_counters(const TaskResult& written, const std::string& job, double seconds, bool exported = false);
 
 void log_validated();
+
+/// Returns whether any value would stop the `job`, which is "import" or "export".
+bool print_survey(const std::string& table, const TransferResult& result, std::string_view job);
+/// Runs them, and returns whether all succeeded.
+bool print_trials(std::span<const Trial> trials);
 
 }  // namespace ladle::cli

@@ -63,6 +63,8 @@ constexpr std::array kTools = {
          .groups = kDatabase | kTable | kExport | kLoad | kValidate | kRecords | kHCatalog,
          .check = check_export,
          .run = run_export_tool,
+         .scan = scan_export,
+         .try_out = try_export,
          .logger = "tool.ExportTool",
          .failure_prefix = "Error during export: ",
          .takes_extra = true},
@@ -72,6 +74,7 @@ constexpr std::array kTools = {
          .check = check_import,
          .run = run_import_tool,
          .scan = scan_import,
+         .try_out = try_import,
          .logger = "tool.ImportTool",
          .failure_prefix = "Import failed: ",
          .takes_extra = true},
@@ -80,6 +83,7 @@ constexpr std::array kTools = {
          .groups = kAnyImport | kAllTables,
          .run = run_import_all_tool,
          .scan = scan_import_all,
+         .try_out = try_import_all,
          .logger = "tool.ImportAllTablesTool",
          .failure_prefix = "Error during import: ",
          .takes_extra = true},
@@ -129,7 +133,7 @@ constexpr std::array kTools = {
 };
 
 constexpr std::array kCommands = {
-    Command{.name = "check", .summary = "Say how a Sqoop command would run here: check [--scan] TOOL ARGS"},
+    Command{.name = "check", .summary = "Say how a Sqoop command would run here: check [--live] [--scan] TOOL ARGS"},
     Command{.name = "completion", .summary = "Print the completion script for bash or zsh"},
     Command{.name = "demo", .summary = "Import a small sample database, in a new folder: demo [DIR]"},
     Command{.name = "help", .summary = "List the commands, or one command's options"},

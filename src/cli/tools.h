@@ -17,6 +17,8 @@ struct Tool {
   int (*run)(const Invocation&) = nullptr;
   /// For `check --scan`. May be null.
   int (*scan)(const Invocation&) = nullptr;
+  /// For `check --live`. May be null.
+  int (*try_out)(const Invocation&) = nullptr;
   /// How Sqoop logged this tool's failures.
   std::string_view logger = "sqoop.Sqoop";
   std::string_view failure_prefix;

@@ -44,6 +44,7 @@ struct Order {
   bool mappings_may_miss = false;
   AllowedLosses allowed_losses;
   std::string zone;
+  std::string source_zone;
   RateLimits limits;
 
   /// No other order will follow, or none for any but that one task.

@@ -201,6 +201,7 @@ class Task {
                             .mappings_may_miss = order.mappings_may_miss,
                             .allowed_losses = order.allowed_losses,
                             .zone = order.zone,
+                            .source_zone = order.source_zone,
                             .rejects = sink->rejects()};
     if (order.limits.any()) options.throttle = std::make_shared<Throttle>(order.limits);
 

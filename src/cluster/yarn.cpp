@@ -148,6 +148,7 @@ class YarnCrew final : public Crew {
                 .mappings_may_miss = options.mappings_may_miss,
                 .allowed_losses = options.allowed_losses,
                 .zone = options.zone,
+                .source_zone = options.source_zone,
                 .is_last = !spec_.standing};
     // Those of a single transfer go with it, and before the sink clears up after them.
     const ScopeExit dismiss([this] {

@@ -12,6 +12,7 @@
 #include "core/setback.h"
 #include "core/strings.h"
 #include "engine/staged_directory.h"
+#include "format/lzop.h"
 
 namespace ladle {
 namespace {
@@ -88,7 +89,7 @@ class Listing {
       const FileInfo found = files_->stat(path).value_or(FileInfo{});
       if (found.is_directory) {
         add_below(path);
-      } else {
+      } else if (!lzop::is_index(path)) {
         versions[path] = found.version;
       }
       // A file that is named by itself is wanted whatever has become of its folder.
@@ -132,7 +133,7 @@ class Listing {
     for (const FileInfo& entry : entries) {
       const std::string path = child_of(directory, entry.name);
       if (const auto target = target_of_workspace(path)) watched_.insert(*target);
-      if (is_hidden(entry.name)) continue;
+      if (is_hidden(entry.name) || lzop::is_index(entry.name)) continue;
       if (entry.is_directory) {
         add_below(path);
       } else {

@@ -55,7 +55,10 @@ class DirectorySink final : public Sink, public DelegatingSink {
     }
     if (spec_.mark_success && spec_.mode != TargetMode::kAppend) staged_.create("_SUCCESS")->close();
     // Most readers take a directory's columns from one of its files, so each must have them all.
-    if (adds_columns_) merge_in_place(spec_, {.format = spec_.format, .stored = stored_}, {}, staged_, stop_);
+    if (adds_columns_)
+      merge_in_place(spec_,
+                     {.format = spec_.format, .stored = stored_, .columns_are_checked = true, .adds_columns = true}, {},
+                     staged_, stop_);
     staged_.publish(spec_.witness);
     if (adds_columns_) log::note("The older files were rewritten, with NULL in the columns that they lacked.");
     if (spec_.mode != TargetMode::kReplace) return;

@@ -22,8 +22,8 @@ struct DirectorySpec {
   std::string task_mark = "-m-";
   /// Write _SUCCESS. As in Sqoop, an append never does.
   bool mark_success = true;
-  /// Text may be added to text that had the same columns under other names.
-  bool columns_were_renamed = false;
+  /// The user says that older text has the same columns under other names, or lacks only the last ones.
+  bool columns_are_in_place = false;
   /// Read each file back before it is published.
   bool validate = false;
   /// The bytes that a merge may use. Keys beyond their share go to a temporary file.

@@ -40,6 +40,22 @@ std::string merging_query(const HiveDelivery& delivery, const hive::Name& stagin
                      join(joined, " AND "), join(filters, " AND "), new_rows);
 }
 
+// Under Ranger and Sentry only some settings may be changed. The refusal comes before the last statement has begun.
+void run_as_far_as_allowed(hive::Session& session, std::vector<std::string> statements) {
+  while (true) {
+    try {
+      session.run(statements, {});
+      return;
+    } catch (const Error& error) {
+      const auto is_refused = [reason = std::string_view(error.what())](const std::string& statement) {
+        return statement.starts_with("SET ") &&
+               reason.contains(fmt::format("Cannot modify {} ", statement.substr(4, statement.find('=') - 4)));
+      };
+      if (std::erase_if(statements, is_refused) == 0) throw;
+    }
+  }
+}
+
 // Rows that choose their partition go below the table's folder, in the table's format.
 void check_usual(const hive::Table& table, const hive::Partition& partition) {
   const std::string name = hive::partition_name(table.partition_keys, partition.values);
@@ -167,7 +183,7 @@ void insert_into_hive(hive::SqlCatalog& catalog, const HiveDelivery& delivery, s
     attempt(fmt::format("The staging table {} is left in Hive.", staging.name.shown()),
             [&] { catalog.drop(staging.name, false); });
   });
-  catalog.session().run(statements, {});
+  run_as_far_as_allowed(catalog.session(), std::move(statements));
   attempt("The import is complete.", [&] { delivery.folder.files->remove_all(delivery.folder.path); });
 }
 

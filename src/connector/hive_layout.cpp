@@ -27,8 +27,13 @@ Codec codec_for(const hive::Table& table, FileFormat format, const FormatOptions
   const bool columnar = format == FileFormat::kParquet || format == FileFormat::kOrc;
   const bool asked_columnar = asked.format == FileFormat::kParquet || asked.format == FileFormat::kOrc;
   const bool is_default = asked.codec == (asked_columnar ? Codec::kSnappy : Codec::kNone);
-  // Hive knows Parquet's lz4 only in Hadoop's framing.
-  if (format == FileFormat::kParquet && asked.codec == Codec::kLz4) return Codec::kSnappy;
+  const hive::Release release = table.habits.release;
+  if (table.storage.input_format == hive::kLzoInput) return Codec::kLzop;
+  if (is_lzo(asked.codec) && format != FileFormat::kText) return Codec::kSnappy;
+  // Hive knows Parquet's lz4 only in Hadoop's framing, and ORC's only since version 2.3.
+  if (columnar && asked.codec == Codec::kLz4 && (format == FileFormat::kParquet || release < hive::Release::k2_3))
+    return Codec::kSnappy;
+  if (columnar && asked.codec == Codec::kZstd && release < hive::Release::k4) return Codec::kGzip;
   if (!is_default) return asked.codec;
   if (!columnar) return Codec::kNone;
   const std::string named =
@@ -54,7 +59,11 @@ HiveLayout::HiveLayout(const HiveSpec& spec, hive::Table table, const Schema& of
       by_query_(by_query),
       partition_(static_partition(spec, table_)),
       places_(offered.size()) {
-  files_ = {.name = table_.name, .columns = table_.columns, .storage = table_.storage, .parameters = table_.parameters};
+  files_ = {.name = table_.name,
+            .columns = table_.columns,
+            .storage = table_.storage,
+            .parameters = table_.parameters,
+            .habits = table_.habits};
   match_columns(spec, offered);
   choose_format(spec, asked);
 
@@ -115,7 +124,7 @@ void HiveLayout::match_columns(const HiveSpec& spec, const Schema& offered) {
          "The Hive table {} does not match this import: {}. It has ({:.300}), and the import has ({:.300}).", table,
          detail, join(there, ", "), join(names, ", "));
   };
-  if (!spec.hcatalog && there.size() != names.size())
+  if (!spec.hcatalog && there.size() < names.size())
     mismatch(fmt::format("it has {} columns, not {}", there.size(), names.size()));
   const std::vector<std::optional<size_t>> found = match_names(names, there);
   for (size_t i = 0; i < ordinary.size(); ++i) {
@@ -137,7 +146,10 @@ void HiveLayout::match_columns(const HiveSpec& spec, const Schema& offered) {
 }
 
 void HiveLayout::choose_format(const HiveSpec& spec, const FormatOptions& asked) {
-  if (by_query_) {
+  if (by_query_ && !hive::text_options_of(files_).escapes_line_breaks) {
+    files_.parameters = {};
+    files_.storage = hive::storage_of(FileFormat::kOrc);
+  } else if (by_query_) {
     // Hive 4.0 can garble BINARY in escaped text, so the query decodes the Base64.
     for (hive::Field& field : files_.columns) {
       if (field.type == "binary") field.type = "string";
@@ -151,6 +163,10 @@ void HiveLayout::choose_format(const HiveSpec& spec, const FormatOptions& asked)
              .codec = by_query_ ? Codec::kNone : codec_for(files_, format, asked),
              .deflate_level = asked.deflate_level,
              .types = TypeSystem::kHive,
+             // Such a Hive cannot be asked for its zone. Sqoop's tasks took it to be their own, too.
+             .zone = hive::shifts_timestamps(files_.habits, format) ? Zone::local_name() : "UTC",
+             .for_old_hive =
+                 files_.habits.release<hive::Release::k3, .has_statistics = files_.habits.release> hive::Release::k1_1,
              .text = hive::text_options_of(files_)};
   if (spec.hcatalog || asked.format == FileFormat::kText) replacement_ = asked.text.hive_replacement;
   if (spec.hcatalog || by_query_) return;

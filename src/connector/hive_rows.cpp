@@ -29,7 +29,8 @@ void read_typed(const Location& file, const hive::Table& table, const Schema& co
          table.name.shown(), name_of(hive::format_of(table)));
   }
   FileReader& reader = data.reader();
-  const Zone written(reader.zone().empty() ? zone : reader.zone());
+  const std::string usual = table.habits.skips_parquet_conversion && reader.has_foreign_int96() ? "UTC" : zone;
+  const Zone written(reader.zone().empty() ? usual : reader.zone());
   std::vector<std::optional<size_t>> places;
   std::vector<size_t> needed;
   std::vector<Converter> converters(columns.size());
@@ -67,6 +68,7 @@ void read_hive_file(const Location& file, const hive::Table& table, std::span<co
   const std::unique_ptr<InputFile> input = file.open();
   // Hive leaves empty files in a table of any format.
   if (input->size() == 0) return;
+  if (table.storage.input_format == hive::kLzoInput && !file.path.ends_with(".lzo")) return;
   if (hive::format_of(table) == FileFormat::kText) {
     text::read_hive_text(*input, hive::text_options_of(table), columns, fields, losses, handler);
   } else {

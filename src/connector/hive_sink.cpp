@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "catalog/hive/link.h"
 #include "connector/dataset.h"
 #include "connector/hive_commit.h"
 #include "connector/hive_merge.h"
@@ -12,14 +13,11 @@
 #include "connector/row_counter.h"
 #include "core/error.h"
 #include "core/log.h"
-#include "core/stopwatch.h"
+#include "storage/hadoop_config.h"
 #include "storage/locator/locate.h"
 
 namespace ladle {
 namespace {
-
-// After this long, a server may have closed the session and somebody may have changed the table.
-constexpr double kStaleSeconds = 30;
 
 bool lies_within(const Location& inner, const Location& outer) {
   return (inner.uri() + "/").starts_with(outer.uri() + "/");
@@ -31,43 +29,24 @@ bool same_columns(const hive::Table& a, const hive::Table& b) {
   return std::ranges::equal(a.columns, b.columns, same) && std::ranges::equal(a.partition_keys, b.partition_keys, same);
 }
 
-/// The service that a job talks to.
-class HiveLink {
- public:
-  HiveLink(const HiveSpec& spec, const std::stop_token& stop) : access_(spec.access), stop_(stop) {
-    // HCatalog always went to the metastore, and --hive-import to whatever ran its statements.
-    if (access_.has_metastore() && (spec.hcatalog || !access_.has_server())) {
-      metastore_ = access_.open_metastore(stop);
-    } else {
-      sql_ = access_.open_sql(stop);
-    }
-  }
-
-  hive::Catalog& catalog() const { return sql_ ? static_cast<hive::Catalog&>(*sql_) : *metastore_; }
-  /// One of these is null.
-  hive::SqlCatalog* sql() const { return sql_.get(); }
-  hive::Metastore* metastore() const { return metastore_.get(); }
-
-  void turn_to_sql(const hive::Name& table, std::string_view why) {
-    if (!sql_) sql_ = access_.open_sql(stop_, fmt::format("The Hive table {} {}", table.shown(), why));
-    metastore_.reset();
-  }
-
-  /// Returns whether the connection was old enough to be replaced.
-  bool renew() {
-    if (age_.seconds() < kStaleSeconds) return false;
-    if (sql_) sql_ = access_.open_sql(stop_);
-    if (metastore_) metastore_ = access_.open_metastore(stop_);
-    return true;
-  }
-
- private:
-  const hive::Access& access_;
-  const std::stop_token& stop_;
-  std::unique_ptr<hive::SqlCatalog> sql_;
-  std::unique_ptr<hive::Metastore> metastore_;
-  Stopwatch age_;
-};
+// A site's rules for managed tables are applied by whatever runs its statements, as they were for Sqoop. Where they
+// would refuse the table, or nothing can fill a transactional one, it is made as Cloudera's metastore would make it.
+void follow_site_rules(hive::Link& link, hive::Table& table) {
+  if (table.external) return;
+  const bool is_orc = table.storage.serde == hive::storage_of(FileFormat::kOrc).serde;
+  const auto becomes_acid = [&] { return link.habits().creates_acid && is_orc; };
+  if (link.habits().is_strict || link.habits().creates_insert_only || becomes_acid()) link.try_sql();
+  if (!table.stanza.empty() || table.parameters.flag("transactional")) return;
+  const bool fits = link.sql() != nullptr
+                        ? !link.habits().is_strict || link.habits().creates_insert_only || becomes_acid()
+                        : !link.habits().is_strict && !becomes_acid();
+  if (fits) return;
+  log::note(
+      fmt::format("Managed tables are transactional in this Hive, so {} will be an external one that owns its files.",
+                  table.name.shown()));
+  table.external = true;
+  table.parameters.set("external.table.purge", "true");
+}
 
 void check_creation(const HiveSpec& spec, const std::optional<hive::Table>& existing) {
   if (existing && spec.creation == HiveCreation::kNew) {
@@ -89,8 +68,9 @@ class HiveSink final : public Sink, public DelegatingSink {
         merge_key_(std::move(merge_key)),
         rehearses_(rehearses),
         stop_(std::move(stop)),
-        link_(spec_, stop_),
-        existing_(link_.catalog().describe(spec_.name)) {
+        // HCatalog always went to the metastore, and --hive-import to whatever ran its statements.
+        link_(spec_.access, spec_.hcatalog, stop_),
+        existing_(link_.describe(spec_.name)) {
     check_creation(spec_, existing_);
     if (is_new()) database_ = link_.catalog().database_location(spec_.name.database);
   }
@@ -105,21 +85,14 @@ class HiveSink final : public Sink, public DelegatingSink {
   }
 
   Schema prepare(const Schema& offered) override {
-    if (existing_ && !is_new()) {
-      follow(*existing_);
-    } else {
-      table_ = new_hive_table(spec_, offered, directory_.format);
+    try {
+      lay_out(offered);
+    } catch (const Denied& denial) {
+      // Hive's directories may be closed to a user who only runs statements.
+      if (link_.sql() != nullptr || !link_.try_sql()) throw;
+      log::note(fmt::format("{} The rows will go through {}.", denial.what(), link_.way()));
+      lay_out(offered);
     }
-    const std::string opaque = hive::why_opaque(table_);
-    if (!opaque.empty()) link_.turn_to_sql(spec_.name, opaque);
-    // Each LOAD DATA fills one partition, and commits by itself.
-    const bool is_dynamic = std::ranges::contains(static_partition(spec_, table_), hive::kFromRows);
-    by_query_ = !opaque.empty() || (is_dynamic && link_.sql() != nullptr);
-    layout_ = std::make_unique<HiveLayout>(spec_, table_, offered, directory_.format, by_query_);
-    find_merge_key(offered, is_dynamic);
-    if (directory_.validate) validation_ = std::make_unique<HiveValidation>(*layout_);
-    check_immutable();
-    if (!rehearses_) stage();
     return layout_->stored();
   }
 
@@ -169,6 +142,7 @@ class HiveSink final : public Sink, public DelegatingSink {
     log::sqoop_line("hive.HiveImport", "Loading uploaded data into Hive");
     std::optional<NewHiveTable> created;
     if (is_new()) create(created);
+    if (!gained_.empty()) link_.catalog().add_columns(table_, gained_);
     // A saved job may learn later that its rows did arrive, so their table must not be dropped.
     if (created && directory_.witness && !existing_) created->keep();
     deliver({.table = table_, .layout = *layout_, .files = *files_, .folder = folder_, .overwrite = overwrite});
@@ -184,6 +158,36 @@ class HiveSink final : public Sink, public DelegatingSink {
  private:
   bool is_new() const { return !existing_ || spec_.creation == HiveCreation::kReplace; }
 
+  void lay_out(const Schema& offered) {
+    if (existing_ && !is_new()) {
+      follow(*existing_);
+      gain_columns(offered);
+    } else {
+      table_ = new_hive_table(spec_, offered, directory_.format, link_.habits());
+      follow_site_rules(link_, table_);
+    }
+    const std::string opaque = hive::why_opaque(table_);
+    if (!opaque.empty()) link_.turn_to_sql(fmt::format("The Hive table {} {}", spec_.name.shown(), opaque));
+    // Each LOAD DATA fills one partition, and commits by itself.
+    const bool is_dynamic = std::ranges::contains(static_partition(spec_, table_), hive::kFromRows);
+    by_query_ = !opaque.empty() || (is_dynamic && link_.sql() != nullptr);
+    layout_ = std::make_unique<HiveLayout>(spec_, table_, offered, directory_.format, by_query_);
+    find_merge_key(offered, is_dynamic);
+    if (directory_.validate) validation_ = std::make_unique<HiveValidation>(*layout_);
+    check_immutable();
+    if (!rehearses_) stage();
+  }
+
+  void gain_columns(const Schema& offered) {
+    gained_ = gained_columns(spec_, table_, offered, directory_.format);
+    table_.columns.append_range(gained_);
+    for (const hive::Field& column : gained_) {
+      log::warning(
+          fmt::format("The source has gained the column '{}'. It is added to {} as {}, and is NULL in older rows.",
+                      column.name, spec_.name.shown(), column.type));
+    }
+  }
+
   bool overwrites() const {
     return merge_key_.empty() && (spec_.overwrite || spec_.creation == HiveCreation::kReplace || deletes_table());
   }
@@ -192,8 +196,8 @@ class HiveSink final : public Sink, public DelegatingSink {
   void follow(const hive::Table& existing) {
     table_ = existing;
     if (link_.metastore() != nullptr && table_.setting("spark.sql.sources.provider")) {
-      link_.turn_to_sql(spec_.name, "is one of Spark's own");
-      table_ = link_.catalog().describe(spec_.name).value_or(table_);
+      link_.turn_to_sql(fmt::format("The Hive table {} is one of Spark's own", spec_.name.shown()));
+      table_ = link_.describe(spec_.name).value_or(table_);
     }
     for (const char* setting : {"skip.header.line.count", "skip.footer.line.count"}) {
       if (table_.setting(setting).value_or("0") != "0")
@@ -235,6 +239,7 @@ class HiveSink final : public Sink, public DelegatingSink {
   }
 
   void find_merge_key(const Schema& offered, bool is_dynamic) {
+    merge_fields_.clear();
     if (merge_key_.empty()) return;
     if (is_dynamic)
       fail(ErrorKind::kUsage, "--merge-key needs a value for each partition key of {}.", spec_.name.shown());
@@ -266,25 +271,42 @@ class HiveSink final : public Sink, public DelegatingSink {
            directory_.target.uri() == destination().uri();
   }
 
-  void stage() {
+  // The folders that the files may wait in, the best first.
+  std::vector<Location> staging_places() const {
     const Location& given = directory_.target;
     const Location table = table_folder();
-    // Hive's directories may be closed to a user who only runs statements.
-    const bool beside_given = link_.sql() != nullptr && given.files && !lies_within(given, table) &&
-                              (!given.files->is_local() || table.files->is_local());
-    const bool within_table = !is_new() && !by_query_ && !table_.partition_keys.empty() && !layout_->is_dynamic();
-    const Location near = within_table ? table : folder_above(table);
+    const bool has_one_partition = !by_query_ && !table_.partition_keys.empty() && !layout_->is_dynamic();
+    std::vector<Location> places{!is_new() && has_one_partition ? table : folder_above(table)};
+    if (!is_new() && !by_query_ && !has_one_partition) places.push_back(table);
+    if (link_.sql() == nullptr) return places;
+    // A statement that replaces the table's files would take ours along.
+    if (overwrites() || !merge_key_.empty()) places.resize(1);
+    if (given.files && !lies_within(given, table) && (!given.files->is_local() || table.files->is_local()))
+      places.insert(places.begin(), folder_above(given));
+    if (!table.files->is_local()) places.push_back({.files = table.files, .path = "/user/" + hadoop_user()});
+    return places;
+  }
+
+  void stage() {
+    const bool adds_files = link_.metastore() != nullptr && !is_new();
     // The name makes runs on one table or partition take turns, and lets each clear up after the last.
-    const size_t hash = std::hash<std::string>()(spec_.name.shown() + "/" + partition_name());
-    staging_ = std::make_unique<StagedDirectory>(
-        (beside_given ? folder_above(given) : near).child(fmt::format("hive-{:x}", hash)), TargetMode::kAppend, stop_,
+    const std::string name =
+        fmt::format("hive-{:x}", std::hash<std::string>()(spec_.name.shown() + "/" + partition_name()));
+    for (std::vector<Location> places = staging_places(); !staging_; places.erase(places.begin())) {
+      try {
         // A server has to read the files, and gives them the table's access itself.
-        link_.metastore() != nullptr && !is_new() ? std::optional(table) : std::nullopt);
+        staging_ = std::make_unique<StagedDirectory>(places.front().child(name), TargetMode::kAppend, stop_,
+                                                     adds_files ? std::optional(table_folder()) : std::nullopt);
+      } catch (const Denied&) {
+        if (places.size() == 1) throw;
+      }
+    }
     folder_ = staging_->scratch();
     files_ = std::make_unique<HiveFiles>(*layout_, table_.partition_keys, folder_, directory_.basename, stop_);
   }
 
-  void check_unchanged(const std::optional<hive::Table>& now) const {
+  void check_unchanged(std::optional<hive::Table> now) const {
+    if (now) now->columns.append_range(gained_);
     if (!now || !same_columns(*now, table_) || (!by_query_ && !hive::same_files(*now, table_)) ||
         (existing_ && now->storage.location != table_.storage.location)) {
       fail(ErrorKind::kTransient, "The Hive table {} was changed during the import.", spec_.name.shown());
@@ -323,13 +345,15 @@ class HiveSink final : public Sink, public DelegatingSink {
       return;
     }
     if (directory_.witness) staging_->hand_over(directory_.witness);
-    if (!by_query_) {
+    // Hive 1 moves no file to what it takes for another file system.
+    const bool is_apart = table_.habits.release < hive::Release::k2_1 && table_.storage.location.starts_with("viewfs:");
+    if (!by_query_ && !is_apart && hive::can_load_from(folder_.uri())) {
       link_.sql()->session().run(
           {{hive::load_statement(table_, layout_->partition(), folder_.uri(), delivery.overwrite)}}, {});
       return;
     }
     std::vector<std::string> key;
-    if (!is_new()) {
+    if (!is_new() && by_query_) {
       for (const size_t field : merge_fields_) key.push_back(table_.columns[field].name);
     }
     insert_into_hive(*link_.sql(), delivery, key);
@@ -340,12 +364,13 @@ class HiveSink final : public Sink, public DelegatingSink {
   std::vector<std::string> merge_key_;
   bool rehearses_;
   std::stop_token stop_;
-  HiveLink link_;
+  hive::Link link_;
   std::optional<hive::Table> existing_;
   std::string database_;  // Its location, if the table is new.
 
   hive::Table table_;
-  std::string partition_folder_;  // If the one partition exists.
+  std::vector<hive::Field> gained_;  // The last of its columns, which Hive does not have yet.
+  std::string partition_folder_;     // If the one partition exists.
   bool by_query_ = false;
   std::unique_ptr<HiveLayout> layout_;
   std::unique_ptr<HiveValidation> validation_;
@@ -370,12 +395,14 @@ std::unique_ptr<Sink> make_hive_rehearsal(HiveSpec hive, DirectorySpec directory
   return std::make_unique<HiveSink>(std::move(hive), std::move(directory), std::vector<std::string>(), true, stop);
 }
 
-bool create_hive_table(const HiveSpec& hive, const hive::Table& table, const std::stop_token& stop) {
-  const HiveLink link(hive, stop);
+bool create_hive_table(const HiveSpec& hive, hive::Table table, const std::stop_token& stop) {
+  hive::Link link(hive.access, hive.hcatalog, stop);
   const std::optional<hive::Table> existing = link.catalog().describe(hive.name);
   check_creation(hive, existing);
-  if (!existing) link.catalog().create(table);
-  return !existing;
+  if (existing) return false;
+  follow_site_rules(link, table);
+  link.catalog().create(table);
+  return true;
 }
 
 }  // namespace ladle

@@ -20,6 +20,6 @@ std::unique_ptr<Sink> make_hive_sink(HiveSpec hive, DirectorySpec directory, std
 std::unique_ptr<Sink> make_hive_rehearsal(HiveSpec hive, DirectorySpec directory, const std::stop_token& stop);
 
 /// Creates the table unless `hive.creation` lets one that exists do. Returns whether it did.
-bool create_hive_table(const HiveSpec& hive, const hive::Table& table, const std::stop_token& stop);
+bool create_hive_table(const HiveSpec& hive, hive::Table table, const std::stop_token& stop);
 
 }  // namespace ladle

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "catalog/hive/link.h"
 #include "connector/dataset.h"
 #include "connector/file_columns.h"
 #include "connector/hive_rows.h"
@@ -148,6 +149,7 @@ class TableFilesSource final : public HiveSource, public DivisibleSource {
   std::string zone_;
 };
 
+/// Strings and bytes come in hexadecimal: a program's output, and the result files of Hive 1, break at a line break.
 class QuerySource final : public HiveSource {
  public:
   QuerySource(const hive::Table& table, std::unique_ptr<hive::SqlCatalog> catalog, hive::PartitionSpec partition,
@@ -157,32 +159,53 @@ class QuerySource final : public HiveSource {
   Plan plan(std::span<const Wish> /*wishes*/) override { return {.delivered = schema_, .splits = {{query()}}}; }
 
   void read(int /*reader*/, const Split& split, LossLog& losses, const BatchHandler& handler) override {
-    catalog_->session().run({{split.text}}, [&](const std::vector<hive::Row>& rows) {
+    catalog_->session().run({{split.text}}, [&](std::vector<hive::Row> rows) {
+      std::erase_if(rows, [](const hive::Row& row) { return row.empty() || row.front() != kRowMark; });
       Batch batch{.rows = std::ssize(rows)};
-      for (size_t i = 0; i < schema_.size(); ++i) {
-        const Column column = schema_[i].as(Kind::kString);
-        ArrayBuilder text(column, batch.rows);
-        for (int64_t row = 0; row < batch.rows; ++row) {
-          const std::optional<std::string>& value = rows[row].at(i);
-          const bool is_default = numbers_[i] >= table_.columns.size() && value == hive::kDefaultPartition;
-          value && !is_default ? text.set_bytes(row, *value) : text.set_null(row);
-        }
-        batch.columns.push_back(text::parse_as_hive(schema_[i], text.finish(), {.log = &losses, .column = i}));
-      }
-      handler(std::move(batch));
+      for (size_t i = 0; i < schema_.size(); ++i)
+        batch.columns.push_back(column_of(rows, i, {.log = &losses, .column = i}));
+      if (batch.rows > 0) handler(std::move(batch));
     });
   }
 
  private:
+  // Tells rows from whatever else a program prints.
+  static constexpr std::string_view kRowMark = "ladle-row";
+
+  Array column_of(std::span<const hive::Row> rows, size_t i, ColumnLosses losses) const {
+    const bool is_binary = schema_[i].kind == Kind::kBinary;
+    const Column column = is_binary ? schema_[i] : schema_[i].as(Kind::kString);
+    ArrayBuilder text(column, std::ssize(rows));
+    for (const auto& [row, cells] : std::views::enumerate(rows)) {
+      if (cells.size() != schema_.size() + 1)
+        fail(ErrorKind::kData, "Hive printed something else in the middle of a row.");
+      std::optional<std::string> value = cells[i + 1];
+      if (value && schema_[i].holds_bytes()) value = from_hexadecimal(*value);
+      const bool is_default = numbers_[i] >= table_.columns.size() && value == hive::kDefaultPartition;
+      value && !is_default ? text.set_bytes(row, *value) : text.set_null(row);
+    }
+    return is_binary ? text.finish() : text::parse_as_hive(schema_[i], text.finish(), losses);
+  }
+
+  static std::string from_hexadecimal(std::string_view digits) {
+    std::string bytes;
+    for (size_t at = 0; at < digits.size(); at += 2) {
+      const auto byte = parse_integer<uint8_t>(digits.substr(at, 2), 16);
+      if (!byte) fail(ErrorKind::kData, "Hive printed something else in the middle of a row.");
+      bytes += static_cast<char>(*byte);
+    }
+    return bytes;
+  }
+
   std::string query() const {
     const size_t width = table_.columns.size();
-    std::vector<std::string> columns;
+    std::vector<std::string> columns{hive::quote_text(kRowMark)};
     for (size_t i = 0; i < numbers_.size(); ++i) {
       const hive::Field& field =
           numbers_[i] < width ? table_.columns[numbers_[i]] : table_.partition_keys[numbers_[i] - width];
       const std::string name = hive::quote_name(field.name);
-      columns.push_back(schema_[i].kind == Kind::kBinary ? fmt::format("base64({})", name)
-                                                         : fmt::format("CAST({} AS STRING)", name));
+      const std::string value = schema_[i].kind == Kind::kBinary ? name : fmt::format("CAST({} AS STRING)", name);
+      columns.push_back(fmt::format("{} AS c{}", schema_[i].holds_bytes() ? "hex(" + value + ")" : value, i));
     }
     std::vector<std::string> filters;
     for (size_t i = 0; i < partition_.size(); ++i) {
@@ -197,8 +220,8 @@ class QuerySource final : public HiveSource {
   hive::PartitionSpec partition_;
 };
 
-hive::Table require_hive_table(hive::Catalog& catalog, const hive::Name& name) {
-  std::optional<hive::Table> table = catalog.describe(name);
+hive::Table require_hive_table(hive::Link& link, const hive::Name& name) {
+  std::optional<hive::Table> table = link.describe(name);
   if (!table) fail(ErrorKind::kUsage, "Hive has no table {}.", name.shown());
   return *std::move(table);
 }
@@ -222,35 +245,37 @@ std::unique_ptr<Source> make_hive_task_source(const Brief& brief, const TaskCont
 
 std::unique_ptr<Source> make_hive_source(const HiveSpec& spec, const std::optional<Schema>& expected, int readers,
                                          const std::string& zone, const std::stop_token& stop) {
-  const hive::Access& access = spec.access;
-  std::string opaque;
-  if (access.has_metastore()) {
-    const std::unique_ptr<hive::Metastore> metastore = access.open_metastore(stop);
-    const hive::Table table = require_hive_table(*metastore, spec.name);
+  hive::Link link(spec.access, true, stop);
+  // Null if the files are closed to this user, who may still select from the table.
+  const auto files_of = [&](const hive::Table& table,
+                            std::vector<hive::Partition> partitions) -> std::unique_ptr<Source> {
+    try {
+      return std::make_unique<TableFilesSource>(table, std::move(partitions), spec, expected, readers, zone);
+    } catch (const Denied&) {
+      if (!link.try_sql()) throw;
+      return nullptr;
+    }
+  };
+  if (hive::Metastore* metastore = link.metastore()) {
+    const hive::Table table = require_hive_table(link, spec.name);
     std::vector<hive::Partition> partitions = chosen_partitions(*metastore, table, static_partition(spec, table));
     hive::Table part = table;
-    opaque = hive::why_opaque(table);
+    std::string opaque = hive::why_opaque(table);
     for (size_t i = 0; opaque.empty() && i < partitions.size(); ++i) {
       part.storage = partitions[i].storage;
       opaque = hive::why_opaque(part);
     }
-    if (opaque.empty())
-      return std::make_unique<TableFilesSource>(table, std::move(partitions), spec, expected, readers, zone);
+    if (opaque.empty()) {
+      if (auto source = files_of(table, std::move(partitions))) return source;
+    }
+    link.turn_to_sql(fmt::format("The Hive table {} {}", spec.name.shown(), opaque));
   }
-  std::unique_ptr<hive::SqlCatalog> sql =
-      access.open_sql(stop, opaque.empty() ? "" : fmt::format("The Hive table {} {}", spec.name.shown(), opaque));
-  const hive::Table table = require_hive_table(*sql, spec.name);
+  const hive::Table table = require_hive_table(link, spec.name);
   hive::PartitionSpec partition = static_partition(spec, table);
-  opaque = hive::why_opaque(table);
-  if (opaque.empty() && partition.empty())
-    return std::make_unique<TableFilesSource>(table, std::vector<hive::Partition>{{.storage = table.storage}}, spec,
-                                              expected, readers, zone);
-  if (!access.has_server()) {
-    fail(ErrorKind::kUsage,
-         "The Hive table {} {}, so its rows must come from HiveServer2. Give --hs2-url with its address.",
-         spec.name.shown(), opaque.empty() ? "is partitioned and no metastore is known" : opaque);
+  if (hive::why_opaque(table).empty() && partition.empty()) {
+    if (auto source = files_of(table, {{.storage = table.storage}})) return source;
   }
-  return std::make_unique<QuerySource>(table, std::move(sql), std::move(partition), spec, expected);
+  return std::make_unique<QuerySource>(table, link.take_sql(), std::move(partition), spec, expected);
 }
 
 }  // namespace ladle

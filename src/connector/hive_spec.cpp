@@ -75,6 +75,15 @@ hive::Table without_text_options(const HiveSpec& spec, const Schema& offered, co
   return table;
 }
 
+// Hive 1.1 has no dates in Parquet.
+void suit_release(const hive::Table& table, std::vector<hive::Field>& columns) {
+  if (table.habits.release > hive::Release::k1_1 || table.storage.serde != hive::storage_of(FileFormat::kParquet).serde)
+    return;
+  for (hive::Field& column : columns) {
+    if (column.type == "date") column.type = "string";
+  }
+}
+
 TextOptions delimiters_for(const TextOptions& given) {
   TextOptions text = given;
   if (!given.own_delimiters) text.field = "\1";
@@ -88,9 +97,13 @@ TextOptions delimiters_for(const TextOptions& given) {
 
 }  // namespace
 
-hive::Table new_hive_table(const HiveSpec& spec, const Schema& offered, const FormatOptions& format) {
+hive::Table new_hive_table(const HiveSpec& spec, const Schema& offered, const FormatOptions& format,
+                           const hive::Habits& habits) {
   hive::Table table = without_text_options(spec, offered, format);
-  if (!hive::why_opaque(table).empty() || hive::format_of(table) != FileFormat::kText) return table;
+  table.habits = habits;
+  if (!hive::why_opaque(table).empty()) return table;
+  suit_release(table, table.columns);
+  if (hive::format_of(table) != FileFormat::kText) return table;
   TextOptions text = spec.hcatalog ? hive::text_options_of(table) : delimiters_for(format.text);
   if (text.escape.empty() || !spec.hcatalog) text.escape = "\\";
   // An empty text would make every empty string NULL, which no escape can prevent.
@@ -100,6 +113,24 @@ hive::Table new_hive_table(const HiveSpec& spec, const Schema& offered, const Fo
   if (std::ranges::contains(table.columns, "binary", &hive::Field::type))
     table.storage.parameters.set(hive::kLastTakesRest, "true");
   return table;
+}
+
+std::vector<hive::Field> gained_columns(const HiveSpec& spec, const hive::Table& existing, const Schema& offered,
+                                        const FormatOptions& format) {
+  const auto is_key = [&](const std::string& name) {
+    return std::ranges::contains(existing.partition_keys, lower(name), &hive::Field::name);
+  };
+  const auto width = std::ssize(existing.columns);
+  if (std::ranges::count_if(offered, std::not_fn(is_key), &Column::name) <= width) return {};
+  // With a schema of its own, or another SerDe, a table's columns are not Hive's to change.
+  if (!hive::why_opaque(existing).empty() && !existing.parameters.flag("transactional")) return {};
+  std::vector<hive::Field> fields = fields_for(spec, offered, format);
+  std::erase_if(fields, [&](const hive::Field& field) { return is_key(field.name); });
+  if (!std::ranges::equal(std::span(fields).first(width), existing.columns, {}, &hive::Field::name, &hive::Field::name))
+    return {};
+  fields.erase(fields.begin(), fields.begin() + width);
+  suit_release(existing, fields);
+  return fields;
 }
 
 hive::Table hive_table_for_plain_text(const HiveSpec& spec, const Schema& offered, const FormatOptions& format) {

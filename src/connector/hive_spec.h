@@ -40,7 +40,13 @@ struct HiveSpec {
 };
 
 /// The table that an import of `offered` makes. docs/hive.md gives the types.
-hive::Table new_hive_table(const HiveSpec& spec, const Schema& offered, const FormatOptions& format);
+hive::Table new_hive_table(const HiveSpec& spec, const Schema& offered, const FormatOptions& format,
+                           const hive::Habits& habits = {});
+
+/// The columns that the source has gained at its end since `existing` was made. Empty unless all of the table's come
+/// first, under their own names, and Hive will show NULL for the new ones in the rows that it has.
+std::vector<hive::Field> gained_columns(const HiveSpec& spec, const hive::Table& existing, const Schema& offered,
+                                        const FormatOptions& format);
 
 /// The table over the files of an import without Hive that has the same `format`.
 hive::Table hive_table_for_plain_text(const HiveSpec& spec, const Schema& offered, const FormatOptions& format);

@@ -25,6 +25,10 @@ constexpr Misfit kLastSecondOf1969{
     .loss = Loss::kPrecision,
     .problem = "has a fraction in the last second before 1970, which ORC's readers would take for a second later",
     .remedy = kAnotherType};
+constexpr Misfit kSkippedByOldHive{
+    .loss = Loss::kRange,
+    .problem = "is a time that this Hive cannot show in this format, because of its zone or its calendar",
+    .remedy = kAnotherType};
 constexpr Misfit kNamesNoPartition{.loss = Loss::kNullText,
                                    .problem = "is empty or Hive's name for NULL, and so cannot name a partition",
                                    .remedy = "a --query that gives it another"};
@@ -81,6 +85,45 @@ Converter bounder(const hive::Type& type) {
   if (type.limit == 0) return unchanged;
   return column.kind == Kind::kString ? shortener(type)
                                       : within<int32_t>(column, kTooLarge, -type.limit - 1, type.limit + 1);
+}
+
+// Hive before version 3 turns the stored numbers into calendar fields with Java's old classes.
+Converter as_old_java_counts(const Column& column, const std::string& zone_name) {
+  if (column.kind == Kind::kDate) {
+    return [column, zone = Zone()](const Array& values, ColumnLosses losses) mutable {
+      return map_values<int32_t>(column, values, [&](int64_t row) {
+        const Zone::Resolved millis = date_to_java_millis(values.get<int32_t>(row), zone);
+        if (!millis.exists) losses.report(row, kSkippedByOldHive);
+        return static_cast<int32_t>(floor_div(millis.instant, kMicrosPerDay / 1000));
+      });
+    };
+  }
+  if (column.kind != Kind::kTimestamp) return unchanged;
+  return [column, zone = Zone(zone_name)](const Array& values, ColumnLosses losses) mutable {
+    return map_values<int64_t>(column, values, [&](int64_t row) {
+      const auto local = values.get<int64_t>(row);
+      const Zone::Resolved millis =
+          to_java_millis(floor_div(local, kMicrosPerDay), floor_mod(local, kMicrosPerDay), zone);
+      // Those classes know no local mean time, and later readers do.
+      if (!millis.exists || (local < kStartOf1900 && !zone.fixed_offset())) losses.report(row, kSkippedByOldHive);
+      return (millis.instant * 1000) + floor_mod(local, 1000);
+    });
+  };
+}
+
+Converter timestamp_encoder(const hive::Type& type, FileFormat format) {
+  if (type.column.kind != Kind::kTimestamp || format == FileFormat::kParquet) return unchanged;
+  if (format == FileFormat::kOrc) {
+    return replacing<int64_t>(
+        type.column, kLastSecondOf1969, [](int64_t micros) { return micros < 0 && micros >= 1000 - kMicrosPerSecond; },
+        [](int64_t) { return -kMicrosPerSecond; });
+  }
+  return [millis = type.column.as(Kind::kEpochMillis)](const Array& values, ColumnLosses losses) {
+    return map_values<int64_t>(millis, values, [&](int64_t row) {
+      if (values.get<int64_t>(row) % 1000 != 0) losses.report(row, kBelowMillis);
+      return floor_div(values.get<int64_t>(row), 1000);
+    });
+  };
 }
 
 }  // namespace
@@ -145,18 +188,8 @@ Column hive_file_column(const hive::Type& type, FileFormat format) {
 
 Converter make_hive_encoder(const hive::Type& type, const FormatOptions& format) {
   if (format.format == FileFormat::kText) return text::make_hive_printer(type.column, format.text);
-  if (type.column.kind != Kind::kTimestamp || format.format == FileFormat::kParquet) return unchanged;
-  if (format.format == FileFormat::kOrc) {
-    return replacing<int64_t>(
-        type.column, kLastSecondOf1969, [](int64_t micros) { return micros < 0 && micros >= 1000 - kMicrosPerSecond; },
-        [](int64_t) { return -kMicrosPerSecond; });
-  }
-  return [millis = type.column.as(Kind::kEpochMillis)](const Array& values, ColumnLosses losses) {
-    return map_values<int64_t>(millis, values, [&](int64_t row) {
-      if (values.get<int64_t>(row) % 1000 != 0) losses.report(row, kBelowMillis);
-      return floor_div(values.get<int64_t>(row), 1000);
-    });
-  };
+  return one_after_another(format.for_old_hive ? as_old_java_counts(type.column, format.zone) : unchanged,
+                           timestamp_encoder(type, format.format));
 }
 
 }  // namespace ladle

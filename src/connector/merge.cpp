@@ -12,6 +12,7 @@
 #include "engine/parallel.h"
 #include "format/avro_schema.h"
 #include "format/lob/side_files.h"
+#include "format/lzop.h"
 #include "types/epoch_millis.h"
 
 namespace ladle {
@@ -281,10 +282,14 @@ class Merge {
   std::set<size_t> gone_;
 };
 
-// Hadoop keeps a checksum beside each local file, and Parquet's summaries describe all the files.
+// Hadoop keeps a checksum beside each local file and an index beside one in LZO, and Parquet's summaries describe all
+// the files.
 bool is_stale(const std::string& name, const std::set<std::string>& gone) {
   if (name == "_metadata" || name == "_common_metadata") return true;
-  return name.starts_with('.') && name.ends_with(".crc") && gone.contains(name.substr(1, name.size() - 5));
+  if (lzop::is_index(name)) return gone.contains(name.substr(0, name.rfind(".index")));
+  if (!name.starts_with('.') || !name.ends_with(".crc") || name.size() < 5) return false;
+  const std::string checked = name.substr(1, name.size() - 5);
+  return gone.contains(checked) || is_stale(checked, gone);
 }
 
 // Text that is not named as data is a note that somebody left among files of another format.
@@ -326,11 +331,10 @@ std::vector<size_t> find_key(const Schema& schema, std::span<const std::string> 
 MergeResult merge_in_place(const DirectorySpec& spec, const MergeLayout& layout, const std::vector<Location>& newer,
                            StagedDirectory& staged, const std::stop_token& stop) {
   const Location& target = spec.target;
-  const std::vector<FileInfo> entries =
-      staged.target_exists() ? target.files->list(target.path) : std::vector<FileInfo>();
+  const std::vector<FileInfo> entries = staged.target_exists() ? staged.contents() : std::vector<FileInfo>();
   std::vector<Location> older;
   for (const FileInfo& entry : entries) {
-    if (is_hidden(entry.name)) continue;
+    if (is_hidden(entry.name) || lzop::is_index(entry.name)) continue;
     const Location file{.files = target.files, .path = child_of(target.path, entry.name)};
     if (entry.is_directory && !layout.key.empty()) {
       fail(ErrorKind::kUsage, "Cannot merge onto '{}', since rows in its folder '{}' would not be replaced.",

@@ -23,6 +23,8 @@ struct MergeLayout {
   AllowedLosses allowed_losses;
   /// The text is known to have these columns, so a record with more fields has delimiters that Sqoop left in a string.
   bool columns_are_checked = false;
+  /// Older text is known to lack only the last columns.
+  bool adds_columns = false;
 };
 
 /// Some consecutive rows of a file.
@@ -62,7 +64,7 @@ class MergeFormat {
                      const std::stop_token& stop) const = 0;
 };
 
-/// Cuts records out of the bytes, and decodes only keys.
+/// Cuts records out of the bytes, and decodes only keys. It ends each record with NULL for any columns that it lacks.
 std::unique_ptr<MergeFormat> make_text_merge(MergeLayout layout);
 /// Decodes and encodes whole rows. It adds the columns that a file lacks, and converts those under other --types.
 std::unique_ptr<MergeFormat> make_typed_merge(MergeLayout layout);

@@ -1,3 +1,5 @@
+#include <ranges>
+
 #include "connector/merge_format.h"
 #include "core/error.h"
 #include "core/strings.h"
@@ -26,7 +28,16 @@ class TextMerge final : public MergeFormat {
   }
 
   Schema key_columns() const override { return key_columns_; }
-  bool conforms(const Location& /*file*/) const override { return true; }
+  bool conforms(const Location& file) const override {
+    bool is_whole = true;
+    if (layout_.adds_columns) {
+      for_each_record(file, [&](const text::Record& record) {
+        is_whole = record.cells.size() >= layout_.stored.size();
+        return false;
+      });
+    }
+    return is_whole;
+  }
 
   void scan(const Location& file, bool with_digests,
             const std::function<void(const KeyedRows&)>& handler) const override {
@@ -85,7 +96,7 @@ class TextMerge final : public MergeFormat {
     const std::unique_ptr<OutputFile> stream = compressed_output(output, options);
     GatheredOutput gathered(*stream);
     for (MergePiece& piece : pieces) {
-      const std::string tail = copy(piece, gathered, stop);
+      const std::string tail = conforms(piece.file) ? copy(piece, gathered, stop) : widen(piece, gathered, stop);
       if (&piece != &pieces.back() && !tail.empty() && !tail.ends_with(options.text.record))
         gathered.write(options.text.record);
     }
@@ -107,6 +118,8 @@ class TextMerge final : public MergeFormat {
            record.problem);
     }
     if (record.cells.size() > columns && layout_.columns_are_checked && key_precedes_strings_) return;
+    const auto has = [&](size_t key) { return key < record.cells.size(); };
+    if (record.cells.size() < columns && layout_.adds_columns && std::ranges::all_of(layout_.key, has)) return;
     if (record.cells.size() != columns) {
       fail(ErrorKind::kData,
            "{}, line {}: the record has {} field{}, not {}. Text can be merged only while its columns and delimiters "
@@ -122,6 +135,48 @@ class TextMerge final : public MergeFormat {
       return;
     fail(ErrorKind::kData, "{}, line {}, key column '{}': the value {}, {}.", path, records[refusal.row].line,
          column.name, refusal.misfit.problem, type_name(column));
+  }
+
+  void for_each_record(const Location& file, const std::function<bool(const text::Record&)>& goes_on) const {
+    const std::unique_ptr<InputFile> input = file.open();
+    const std::unique_ptr<ByteSource> bytes = decompressed_input(*input, codec_of_file(file.path));
+    text::Splitter splitter(*bytes, syntax_of(name_of(file.path)), file.shown());
+    splitter.doubt_quotes([&] { return !input->label().empty(); });
+    for (std::span<text::Record> records = splitter.next(); !records.empty(); records = splitter.next()) {
+      std::ranges::for_each(records, text::join_references);
+      if (!std::ranges::all_of(records, goes_on)) return;
+    }
+  }
+
+  // As `copy`, for a file that lacks the last columns.
+  std::string widen(MergePiece& piece, GatheredOutput& output, const std::stop_token& stop) const {
+    const TextOptions options = syntax_of(name_of(piece.file.path)).options;
+    const std::string quote = options.enclose_all ? options.enclose : "";
+    size_t width = 0;
+    std::string nulls;
+    for_each_record(piece.file, [&](const text::Record& record) {
+      throw_if_stopped(stop);
+      if (width == 0) {
+        width = record.cells.size();
+        for (const Column& column : layout_.stored | std::views::drop(width)) {
+          const auto& null = column.kind == Kind::kString ? options.null_string : options.null_non_string;
+          nulls += options.field + quote + null.value_or("null") + quote;
+        }
+      }
+      if (record.cells.size() != width || !record.problem.empty()) {
+        fail(ErrorKind::kData,
+             "Cannot add a column to '{}': line {} is not a record of {} fields. Import into a new folder.",
+             piece.file.shown(), record.line, width);
+      }
+      if (const RowPlace* loser = piece.losers.peek(); loser != nullptr && loser->start == record.offset) {
+        piece.losers.pop();
+      } else {
+        for (const std::string_view part : {record.raw, std::string_view(nulls), std::string_view(options.record)})
+          output.write(part);
+      }
+      return true;
+    });
+    return options.record;
   }
 
   // Returns the last few bytes that it wrote.

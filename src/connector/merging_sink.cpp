@@ -32,7 +32,9 @@ class MergingSink final : public Sink, public DelegatingSink {
     layout_.format = spec_.format;
     if (staged_.target_exists()) {
       first_number_ = next_part_number(spec_.target, spec_.basename);
-      layout_.format = following_existing_files(spec_, offered).format;
+      const Following following = following_existing_files(spec_, offered);
+      layout_.format = following.format;
+      layout_.adds_columns = following.adds_columns;
     }
     format_ = make_format(layout_.format);
     layout_.stored = format_->stored_as(offered);

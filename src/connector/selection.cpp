@@ -30,10 +30,10 @@ class TableSelector {
     selection_.scope.tables = {table_.sql_name};
     selection_.direct = spec_.direct && spec_.split_limit <= 0;
 
-    const std::string split_by = spec_.split_by.empty() ? "" : require_column(spec_.split_by, "--split-by");
+    const std::string split_by = find_split_by();
     const std::string& leading =
         split_by.empty() && !table_.primary_key.empty() ? table_.primary_key.front() : split_by;
-    selection_.bounded = leading.empty() ? "" : connection_.dialect().quote(leading);
+    selection_.bounded = leading.empty() ? "" : sql_of(leading);
     if (parallel) choose_split_key(leading);
     return std::move(selection_);
   }
@@ -44,13 +44,43 @@ class TableSelector {
                                                spec_.table, option)];
   }
 
+  // A column's name or else, as for Sqoop's generic connector, any expression.
+  std::string find_split_by() {
+    if (spec_.split_by.empty()) return "";
+    try {
+      return require_column(spec_.split_by, "--split-by");
+    } catch (const Error& no_column) {
+      expression_ = fmt::format("({})", spec_.split_by);
+      try {
+        connection_.describe(selection_.rows.selecting(expression_).where(""));
+      } catch (const Error& refusal) {
+        const bool is_word = spec_.split_by.find_first_of("( +-*/%") == std::string::npos;
+        if (refusal.kind() != ErrorKind::kUsage || !is_word) throw;
+        fail(no_column.kind(), "{}", no_column.what());
+      }
+    }
+    return expression_;
+  }
+
+  std::string sql_of(const std::string& name) const {
+    return name == expression_ ? name : connection_.dialect().quote(name);
+  }
+
+  // Ranges of a value that changes from one statement to the next would miss rows.
+  bool is_steady(const std::string& name) const {
+    if (name != expression_) return true;
+    const db::QueryShape shape = db::scan_query(
+        fmt::format("SELECT {} FROM {} WHERE $CONDITIONS", name, table_.sql_name), connection_.dialect());
+    return shape.obstacle.empty() && !connection_.inspect(shape).obstacle.starts_with("the query uses");
+  }
+
   std::vector<std::string> wanted_columns() const {
     if (table_.columns.empty()) fail(ErrorKind::kUsage, "Table '{}' has no columns.", spec_.table);
     if (spec_.columns.empty() && table_.has_unlisted_columns) {
       fail(ErrorKind::kUsage, "Access is denied to some columns of table '{}'. Name the others with --columns.",
            spec_.table);
     }
-    if (spec_.columns.empty()) return table_.columns;
+    if (spec_.columns.empty()) return table_.usual_columns();
     std::vector<std::string> names = spec_.columns;
     for (std::string& name : names) name = require_column(name, "--columns");
     return names;
@@ -65,12 +95,12 @@ class TableSelector {
   std::vector<db::KeyPart> orderable_parts(const std::vector<std::string>& names) const {
     std::vector<db::KeyPart> parts;
     for (const std::string& name : names) {
-      const std::string sql = connection_.dialect().quote(name);
+      const std::string sql = sql_of(name);
       const auto known = std::ranges::find(selection_.columns, name, [](const auto& c) { return c.column.name; });
       const db::ResultColumn column = known != selection_.columns.end()
                                           ? *known
                                           : connection_.describe(selection_.rows.selecting(sql).where("")).at(0);
-      if (!column.orderable) break;
+      if (!column.orderable || !is_steady(name)) break;
       parts.push_back({.sql = sql, .column = column.column});
     }
     return parts;
@@ -113,12 +143,14 @@ class TableSelector {
     if (selection_.split_key) return;
     selection_.obstacle = leading.empty()
                               ? fmt::format("'{}' has no primary key, and no --split-by was given", spec_.table)
-                              : fmt::format("ranges of column '{}' could miss rows, because of its type", leading);
+                              : fmt::format("ranges of {} could miss rows",
+                                            leading == expression_ ? leading : "column '" + leading + "'");
   }
 
   db::Connection& connection_;
   const TableSpec& spec_;
   db::Table table_;
+  std::string expression_;  // Of --split-by, if that is no column.
   Selection selection_;
 };
 

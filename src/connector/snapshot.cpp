@@ -16,6 +16,11 @@ db::Invitation invite_tasks(db::Connection& first, const db::Scope& scope, int w
   return {.database = host.address(), .scope = scope, .guests = wanted};
 }
 
+std::string fewer_readers(size_t readers, std::string_view why) {
+  return fmt::format("Reading on {}: {}.", readers == 1 ? "one connection" : fmt::format("{} connections", readers),
+                     why);
+}
+
 }  // namespace
 
 Snapshot::Snapshot(db::Connection& first, const db::Scope& scope, int wanted, const db::ConnectOptions& database,
@@ -25,7 +30,7 @@ Snapshot::Snapshot(db::Connection& first, const db::Scope& scope, int wanted, co
     const db::Invitation invitation = invite_tasks(first, scope, wanted, database.independent_readers);
     if (!database.holds_locks) watch_.emplace(scope, readers_);
     readers_.assign(invitation.guests, &first);
-    if (!invitation.shortfall.empty()) note_fewer_readers(readers_.size(), invitation.shortfall);
+    if (!invitation.shortfall.empty()) log::warning(fewer_readers(readers_.size(), invitation.shortfall));
     crew_ = runner->hire({.host = &sharing_of(first), .invitation = invitation, .standing = standing}, stop);
     return;
   }
@@ -39,7 +44,7 @@ Snapshot::Snapshot(db::Connection& first, const db::Scope& scope, int wanted, co
   }
   for (const auto& companion : companions_.connections) readers_.push_back(companion.get());
   if (!database.holds_locks) watch_.emplace(scope, readers_);
-  if (!companions_.shortfall.empty()) note_fewer_readers(readers_.size(), companions_.shortfall);
+  if (!companions_.shortfall.empty()) log::warning(fewer_readers(readers_.size(), companions_.shortfall));
 }
 
 TransferResult Snapshot::transfer(Source& source, Sink& sink, const TransferOptions& options,
@@ -60,9 +65,6 @@ TransferResult Snapshot::transfer(Source& source, Sink& sink, const TransferOpti
   }
 }
 
-void note_fewer_readers(size_t readers, std::string_view why) {
-  log::note(
-      fmt::format("Reading on {}: {}.", readers == 1 ? "one connection" : fmt::format("{} connections", readers), why));
-}
+void note_fewer_readers(size_t readers, std::string_view why) { log::note(fewer_readers(readers, why)); }
 
 }  // namespace ladle

@@ -8,6 +8,7 @@
 #include "connector/load_lane.h"
 #include "connector/load_task.h"
 #include "connector/names.h"
+#include "connector/row_counter.h"
 #include "core/error.h"
 #include "core/log.h"
 #include "core/random_name.h"
@@ -85,7 +86,7 @@ struct Channel {
 };
 
 /// Where tasks run on other machines, the job's sink and theirs share the work of the one that is otherwise alone.
-enum class LoadRole : uint8_t { kAlone, kJob, kTask };
+enum class LoadRole : uint8_t { kAlone, kJob, kTask, kRehearsal };
 
 class DatabaseSink final : public TableSink, public DelegatingSink {
  public:
@@ -98,7 +99,7 @@ class DatabaseSink final : public TableSink, public DelegatingSink {
         rejects_(rejects),
         stop_(std::move(stop)) {
     database_.purpose = db::Purpose::kLoad;
-    database_.create_file = spec_.create_table;
+    database_.create_file = spec_.create_table && role_ != LoadRole::kRehearsal;
     channels_.push_back({.connection = connect_database(database_, stop_)});
     target_ = find_target(connection(), loading(), spec_);
     if (target_ && !target_->can_roll_back && !spec_.commit_per_task) {
@@ -143,6 +144,21 @@ class DatabaseSink final : public TableSink, public DelegatingSink {
   bool has_type(const db::TargetColumn& column) override { return loading().has_type(column); }
 
   Schema prepare(const Schema& offered) override {
+    if (role_ != LoadRole::kRehearsal) {
+      open(offered);
+    } else if (target_) {
+      plan_ = plan_load(connection().dialect(), target(), spec_, offered);
+    } else {
+      plan_.steps.resize(offered.size());
+    }
+    Schema stored = offered;
+    for (size_t i = 0; i < stored.size(); ++i) {
+      if (plan_.steps[i].target) stored[i] = plan_.load.target.columns[plan_.steps[i].loaded].column;
+    }
+    return stored;
+  }
+
+  void open(const Schema& offered) {
     const bool parallel =
         (spec_.commit_per_task || staged()) && spec_.update_key.empty() && database_.url.engine != db::Engine::kSqlite;
     // Other connections could not see a table that is made within the transaction.
@@ -161,12 +177,6 @@ class DatabaseSink final : public TableSink, public DelegatingSink {
     const db::Load load = staged() ? staging_load() : plan_.load;
     if (!(parallel || owns_staging_) || load.target.refers_to_itself) connections_ = 1;
     if (role_ != LoadRole::kJob) open_lanes(load);
-
-    Schema stored = offered;
-    for (size_t i = 0; i < stored.size(); ++i) {
-      if (plan_.steps[i].target) stored[i] = plan_.load.target.columns[plan_.steps[i].loaded].column;
-    }
-    return stored;
   }
 
   Converter converter(size_t column, const Column& from, const Column& stored, const Zone& zone) const override {
@@ -178,6 +188,7 @@ class DatabaseSink final : public TableSink, public DelegatingSink {
   }
 
   std::unique_ptr<TaskWriter> open_writer(int /*task*/) override {
+    if (role_ == LoadRole::kRehearsal) return std::make_unique<RowCounter>();
     // A procedure may commit, or do what no transaction takes back.
     if (!target().can_roll_back || !spec_.procedure.empty()) rows_may_be_in_ = true;
     return std::make_unique<ChunkWriter>(plan_, channels_.front().lane->loader().make_encoder(), queue_);
@@ -425,6 +436,11 @@ std::unique_ptr<TableSink> make_table_sink(db::ConnectOptions database, TargetSp
                                            Rejects* rejects, const std::stop_token& stop) {
   return std::make_unique<DatabaseSink>(LoadRole::kAlone, std::move(database), std::move(spec), connections, rejects,
                                         stop);
+}
+
+std::unique_ptr<TableSink> make_table_rehearsal(db::ConnectOptions database, TargetSpec spec,
+                                                const std::stop_token& stop) {
+  return std::make_unique<DatabaseSink>(LoadRole::kRehearsal, std::move(database), std::move(spec), 1, nullptr, stop);
 }
 
 std::unique_ptr<TableSink> make_table_sink_of_task(db::ConnectOptions database, TargetSpec spec, Rejects* rejects,

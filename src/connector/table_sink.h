@@ -34,6 +34,10 @@ class TableSink : public Sink {
 std::unique_ptr<TableSink> make_table_sink(db::ConnectOptions database, TargetSpec spec, int connections,
                                            Rejects* rejects, const std::stop_token& stop);
 
+/// Checks values as that sink would, for a table that exists, and sends nothing.
+std::unique_ptr<TableSink> make_table_rehearsal(db::ConnectOptions database, TargetSpec spec,
+                                                const std::stop_token& stop);
+
 /// The one of a task on another machine (load_task.h), which loads in one transaction. With a staging table, it leaves
 /// the emptying and the moving to the job's own sink.
 std::unique_ptr<TableSink> make_table_sink_of_task(db::ConnectOptions database, TargetSpec spec, Rejects* rejects,

@@ -87,7 +87,9 @@ class TableSource final : public Source, public DivisibleSource {
   }
 
   std::optional<int64_t> expected_rows() override {
-    return estimate().transform(
+    // It is not worth counting them for.
+    if (!estimated_) estimate_ = first_.estimate(selection_.query ? selection_.scope.query : selection_.rows.where(""));
+    return estimate_.transform(
         [](const db::Estimate& guess) { return static_cast<int64_t>(std::min(guess.rows, 1e18)); });
   }
 

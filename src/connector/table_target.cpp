@@ -59,10 +59,12 @@ void choose_key(const db::Dialect& dialect, const TargetSpec& spec, db::Load& lo
 std::optional<db::Target> find_target(db::Connection& connection, db::Loading& loading, const TargetSpec& spec) {
   if (spec.create_table && !find_table(connection, spec.schema, spec.table, spec.names_ignore_case))
     return std::nullopt;
-  db::Target target =
-      spec.procedure.empty()
-          ? loading.describe_table(require_table(connection, spec.schema, spec.table, spec.names_ignore_case))
-          : require_procedure(loading, spec);
+  const db::Table table =
+      spec.procedure.empty() ? require_table(connection, spec.schema, spec.table, spec.names_ignore_case) : db::Table();
+  db::Target target = spec.procedure.empty() ? loading.describe_table(table) : require_procedure(loading, spec);
+  std::erase_if(target.columns, [&](const db::TargetColumn& column) {
+    return spec.columns.empty() && std::ranges::contains(table.left_out, column.column.name);
+  });
   if (target.columns.empty())
     fail(ErrorKind::kUsage, "'{}{}' has no columns to take values.", spec.table, spec.procedure);
   if (spec.columns.empty() || !spec.procedure.empty()) return target;

@@ -28,6 +28,12 @@ class Error : public std::runtime_error {
   ErrorKind kind_;
 };
 
+/// A usage Error for something that this user may not do, where the caller may have another way.
+class Denied : public Error {
+ public:
+  explicit Denied(const std::string& message) : Error(ErrorKind::kUsage, message) {}
+};
+
 template <class... Args>
 [[noreturn, gnu::cold, gnu::noinline]] void fail(ErrorKind kind, fmt::format_string<Args...> message, Args&&... args) {
   throw Error(kind, fmt::format(message, std::forward<Args>(args)...));

@@ -78,6 +78,11 @@ void use_json() {
   state().logger.set_pattern("%v");
 }
 
+void use_standard_output() {
+  state().logger.sinks() = {std::make_shared<spdlog::sinks::stdout_sink_mt>()};
+  configure(style(), state().logger.should_log(spdlog::level::debug));
+}
+
 bool is_json() { return state().json; }
 
 void error(std::string_view logger, std::string_view message) {

@@ -6,4 +6,7 @@ namespace ladle::log {
 void use_json();
 bool is_json();
 
+/// In place of standard error. Not thread-safe.
+void use_standard_output();
+
 }  // namespace ladle::log

@@ -29,6 +29,9 @@ struct ConnectOptions {
   std::string client_zone = "UTC";
   /// Deliver MySQL's TIMESTAMP as Sqoop saw it: not an instant but its calendar fields in the session's zone.
   bool session_timestamps = false;
+  /// If set with it, MySQL's timestamps are taken to be in this zone, so that those that are loaded are moved to it
+  /// from `client_zone`. Moving those that are read is for TransferOptions::source_zone.
+  std::string connectors_zone;
   Purpose purpose = Purpose::kRead;
   /// Make a SQLite file that does not exist.
   bool create_file = false;
@@ -36,8 +39,9 @@ struct ConnectOptions {
   bool independent_readers = false;
   /// Readers keep their locks although another session waits for them (--lock-policy hold). See lock_watch.h.
   bool holds_locks = false;
-  /// For Purpose::kLoad on MySQL: the server's sql_mode decides whether a 0 asks for the next id, as it did for Sqoop.
-  bool zero_may_ask_for_id = false;
+  /// On MySQL: a YEAR is a date, invisible columns are left out, and the server's sql_mode decides whether a 0 asks for
+  /// the next id.
+  bool as_sqoop = false;
   /// A request to stop interrupts whatever the connection is doing.
   std::stop_token stop;
 };
@@ -84,6 +88,8 @@ struct Table {
   std::string in_catalog;
   /// All of them, hidden and generated ones too, in the table's order.
   std::vector<std::string> columns;
+  /// Those of them that a job takes only if it names them.
+  std::vector<std::string> left_out;
   /// There are more, which the catalog hides because the user may not read them.
   bool has_unlisted_columns = false;
   /// Empty unless the user may read it.
@@ -96,6 +102,12 @@ struct Table {
   std::optional<int64_t> pages;
   /// What follows the name wherever rows are read or written, such as " WITH (NOLOCK)".
   std::string hints;
+
+  std::vector<std::string> usual_columns() const {
+    std::vector<std::string> usual = columns;
+    for (const std::string& name : left_out) std::erase(usual, name);
+    return usual;
+  }
 };
 
 struct Estimate {
@@ -204,6 +216,8 @@ class Connection {
   /// If `handler` throws, the statement is cancelled and the snapshot stays usable.
   virtual void read(const std::string& sql, std::span<const Fetch> fetches, LossLog& losses,
                     const BatchHandler& handler) = 0;
+  /// The server's name and version.
+  virtual std::string product() = 0;
   /// For an incremental import. It must not outlive the connection.
   virtual std::unique_ptr<Fence> fence() = 0;
   /// For Purpose::kLoad. It must not outlive the connection.

@@ -40,6 +40,8 @@ struct Dialect {
   bool has_transactional_ddl = true;
   /// Where dates and times are strings in whichever form their writer chose: that of {} in UTC, in kSortableTimeBytes.
   std::string_view sortable_time = "{}";
+  /// What follows a select list for it to give no rows. {} is a table, for where there must be one.
+  std::string_view no_rows = "WHERE 1 = 0";
   bool has_savepoints = true;
   /// LIMIT may end a statement or a subquery.
   bool has_limit = true;

@@ -48,6 +48,27 @@ Host parse_host(std::string_view text, uint16_t default_port) {
   return host;
 }
 
+// Connector/J also takes address=(host=H)(port=P) and (host=H,port=P). Other keys there are parameters.
+std::string with_plain_hosts(std::string_view text, Url& url) {
+  if (!text.contains('(')) return std::string(text);
+  static const std::regex listed(R"((?:address=)?(?:\([^()]*\))+)", std::regex::icase);
+  static const std::regex pair(R"(([^(),=\s]+)\s*=\s*([^(),]*))");
+  std::string plain(text);
+  for (std::smatch host; std::regex_search(plain, host, listed);) {
+    const std::string keys = host.str().substr(host.str().find('('));
+    std::string name;
+    std::string port;
+    for (std::sregex_iterator match(keys.begin(), keys.end(), pair), end; match != end; ++match) {
+      const std::string key = lower(match->str(1));
+      if (key == "host") name = match->str(2);
+      if (key == "port") port = match->str(2);
+      if (key != "host" && key != "port") url.set_parameter(key, percent_decode(match->str(2)));
+    }
+    plain.replace(host.position(), host.length(), fmt::format("[{}]:{}", name, port));
+  }
+  return plain;
+}
+
 void parse_authority(std::string_view text, const Scheme& scheme, Url& url) {
   if (const size_t at = text.rfind('@'); at != std::string_view::npos) {
     const std::string_view login = text.substr(0, at);
@@ -56,7 +77,8 @@ void parse_authority(std::string_view text, const Scheme& scheme, Url& url) {
     if (colon != std::string_view::npos) url.password = Secret(percent_decode(login.substr(colon + 1)));
     text.remove_prefix(at + 1);
   }
-  for (const std::string& host : split(text, ',')) url.hosts.push_back(parse_host(host, scheme.default_port));
+  for (const std::string& host : split(with_plain_hosts(text, url), ','))
+    url.hosts.push_back(parse_host(host, scheme.default_port));
 }
 
 }  // namespace
@@ -70,6 +92,13 @@ void Url::set_parameter(std::string_view name, const std::string& value) {
   } else {
     parameters.set(engine == Engine::kJdbc ? name : key, is_secret_name(key) ? Secret(value).reveal() : value);
   }
+}
+
+std::string named_zone(const Url& url) {
+  const Properties& parameters = url.parameters;
+  // A plus sign that was not escaped has become a space.
+  return replace_all(parameters.get("connectiontimezone").value_or(parameters.get("servertimezone").value_or("")), " ",
+                     "+");
 }
 
 std::optional<Engine> engine_of(std::string_view url) {

@@ -34,6 +34,10 @@ struct JdbcSettings {
   /// SQL Server's options after --.
   std::string table_hints;
   bool identity_insert = false;
+  /// From OraOop's properties. The statements are run on each connection.
+  std::vector<std::string> first_statements;
+  std::vector<std::string> partitions;
+  bool omits_large_objects = false;
 };
 
 /// Where a database is and how to log in to it.
@@ -52,6 +56,9 @@ struct Url {
   /// Takes a parameter, from the URL or from elsewhere; "user" and "password" set the login.
   void set_parameter(std::string_view name, const std::string& value);
 };
+
+/// The value of Connector/J's connectionTimeZone, or of its older name. Empty if there is none.
+std::string named_zone(const Url& url);
 
 /// The engine that a JDBC or plain URL names, or nothing if we have no native driver for it.
 std::optional<Engine> engine_of(std::string_view url);

@@ -48,8 +48,9 @@ struct Journal {
 
 class ObjectPublisher final : public Publisher {
  public:
-  ObjectPublisher(Location target, const std::string& folder, FileLock& lock)
-      : target_(std::move(target)),
+  ObjectPublisher(Workspace workspace, const std::string& folder, FileLock& lock)
+      : workspace_(std::move(workspace)),
+        target_(workspace_.target),
         store_(*target_.files->objects()),
         staging_(child_of(folder, "new")),
         journal_(child_of(folder, "journal")),
@@ -136,10 +137,15 @@ class ObjectPublisher final : public Publisher {
     Journal journal{.added = {added_.begin(), added_.end()}};
     const std::optional<FileInfo> existing = store_.stat(target_.path);
     if (!existing) return journal;
+    std::vector<std::string> names = store_.descendants(target_.path);
+    if (workspace_.is_inside()) {
+      std::erase_if(names, [](const std::string& name) { return is_workspace(name.substr(0, name.find('/'))); });
+      if (names.empty()) return journal;
+    }
     if (mode == TargetMode::kCreate) fail_as_existing(target_);
     journal.must_finish = mode == TargetMode::kReplace;
     if (!existing->is_directory) journal.dropped.emplace_back();
-    for (const std::string& name : store_.descendants(target_.path)) {
+    for (const std::string& name : names) {
       if (mode == TargetMode::kAppend && added_.contains(name))
         fail(ErrorKind::kUsage, "Cannot create '{}': it exists.", target_.child(name).shown());
       if (mode == TargetMode::kReplace && !added_.contains(name) && !is_kept(name))
@@ -171,10 +177,11 @@ class ObjectPublisher final : public Publisher {
     side_by_side(journal.added, [&](const std::string& name) { promote(name); });
     side_by_side(journal.dropped, [&](const std::string& rest) { remove(target_.path + rest); });
     if (marks_success) promote(std::string(kSuccess));
-    if (!journal.token.empty()) store_.write(receipt_of(target_.path, journal.token))->close();
+    if (!journal.token.empty()) store_.write(workspace_.receipt(journal.token))->close();
     remove(journal_);
   }
 
+  Workspace workspace_;
   Location target_;
   ObjectStore& store_;
   std::string staging_;
@@ -187,8 +194,8 @@ class ObjectPublisher final : public Publisher {
 
 }  // namespace
 
-std::unique_ptr<Publisher> make_object_publisher(Location target, const std::string& folder, FileLock& lock) {
-  return std::make_unique<ObjectPublisher>(std::move(target), folder, lock);
+std::unique_ptr<Publisher> make_object_publisher(Workspace workspace, const std::string& folder, FileLock& lock) {
+  return std::make_unique<ObjectPublisher>(std::move(workspace), folder, lock);
 }
 
 }  // namespace ladle

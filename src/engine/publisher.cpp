@@ -4,19 +4,23 @@
 
 namespace ladle {
 
-std::string workspace_of(const std::string& target) {
-  return child_of(parent_of(target), fmt::format(".{}.ladle", name_of(target)));
+Workspace Workspace::beside(const Location& target) {
+  return {.target = target, .path = child_of(parent_of(target.path), fmt::format(".{}.ladle", name_of(target.path)))};
+}
+
+Workspace Workspace::inside(const Location& target) {
+  return {.target = target, .path = child_of(target.path, ".ladle")};
+}
+
+std::string Workspace::receipt(std::string_view token) const {
+  return child_of(path, fmt::format("receipt-{}", token));
 }
 
 std::optional<std::string> target_of_workspace(const std::string& path) {
   const std::string name = name_of(path);
+  if (!is_workspace(name)) return std::nullopt;
   const size_t end = name.rfind('.');
-  if (!name.starts_with('.') || !name.ends_with(".ladle") || end < 2) return std::nullopt;
-  return child_of(parent_of(path), name.substr(1, end - 1));
-}
-
-std::string receipt_of(const std::string& target, std::string_view token) {
-  return child_of(workspace_of(target), fmt::format("receipt-{}", token));
+  return end < 2 ? parent_of(path) : child_of(parent_of(path), name.substr(1, end - 1));
 }
 
 void fail_as_existing(const Location& target) {

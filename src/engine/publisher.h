@@ -13,12 +13,24 @@ namespace ladle {
 /// What to do about a target that exists.
 enum class TargetMode : uint8_t { kCreate, kReplace, kAppend };
 
-/// The hidden folder beside a target that holds its lock, its receipts and the work of runs.
-std::string workspace_of(const std::string& target);
+/// The hidden folder that holds a target's lock, its receipts and the work of runs.
+struct Workspace {
+  static Workspace beside(const Location& target);
+  /// For a user who may write nowhere else.
+  static Workspace inside(const Location& target);
+
+  bool is_inside() const { return parent_of(path) == target.path; }
+  /// An empty file that says that the commit with that token happened.
+  std::string receipt(std::string_view token) const;
+
+  Location target;
+  std::string path;
+};
+
 /// The other way. Nothing if `path` is not named as a workspace.
 std::optional<std::string> target_of_workspace(const std::string& path);
-/// An empty file that says that the commit with that token happened.
-std::string receipt_of(const std::string& target, std::string_view token);
+/// Whether a name in a target is that of a workspace, which is no part of its contents.
+inline bool is_workspace(std::string_view name) { return name.starts_with('.') && name.ends_with(".ladle"); }
 
 /// A tool that has another way on than import's catches this.
 class TargetExists : public Error {
@@ -55,9 +67,9 @@ class Publisher {
 };
 
 /// For a file system that renames directories.
-std::unique_ptr<Publisher> make_renaming_publisher(Location target, std::string folder, FileLock& lock);
+std::unique_ptr<Publisher> make_renaming_publisher(Workspace workspace, std::string folder, FileLock& lock);
 /// For one that has `objects`.
-std::unique_ptr<Publisher> make_object_publisher(Location target, const std::string& folder, FileLock& lock);
+std::unique_ptr<Publisher> make_object_publisher(Workspace workspace, const std::string& folder, FileLock& lock);
 
 /// Copies a file and its label through this process, and closes the copy.
 void copy_file(const Location& from, OutputFile& to);

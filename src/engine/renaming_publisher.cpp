@@ -18,6 +18,7 @@ constexpr std::string_view kStaging = "new";
 constexpr std::string_view kReplaced = "old";
 constexpr std::string_view kJournal = "journal";
 constexpr std::string_view kCarried = "carried";
+constexpr std::string_view kEntering = "entering";
 constexpr std::string_view kUnfinishedList = "journal.part";
 // The first line of a journal. Each further line names a file that is being moved from staging into the target.
 constexpr std::string_view kJournalFormat = "ladle append 1";
@@ -74,9 +75,10 @@ void link_or_copy(const Location& from, const Location& to) {
 
 class RenamingPublisher final : public Publisher {
  public:
-  RenamingPublisher(Location target, std::string folder, FileLock& lock)
-      : files_(std::move(target.files)),
-        target_(std::move(target.path)),
+  RenamingPublisher(Workspace workspace, std::string folder, FileLock& lock)
+      : workspace_(std::move(workspace)),
+        files_(workspace_.target.files),
+        target_(workspace_.target.path),
         folder_(std::move(folder)),
         staging_(in_folder(kStaging)),
         lock_(lock) {}
@@ -86,7 +88,7 @@ class RenamingPublisher final : public Publisher {
     settle_promises();
     if (files_->stat(in_folder(kJournal))) undo_append();
     if (files_->stat(in_folder(kReplaced)) && files_->stat(staging_)) undo_replace();
-    for (const std::string_view name : {kUnfinishedList, kCarried, kReplaced, kStaging})
+    for (const std::string_view name : {kUnfinishedList, kEntering, kCarried, kReplaced, kStaging})
       files_->remove_all(in_folder(name));
   }
 
@@ -150,7 +152,7 @@ class RenamingPublisher final : public Publisher {
       move(staging_, target_);
     }
     after_commit([&] {
-      files_->sync_directory(parent_of(target_));
+      files_->sync_directory(parent_of(workspace_.path));
       // The witness may discard its receipt as soon as we return, so that must not be written later.
       if (token) settle_promises();
     });
@@ -200,19 +202,58 @@ class RenamingPublisher final : public Publisher {
   }
 
   void replace() {
-    if (carried_.empty() && files_->exchange(staging_, target_)) return;
+    const bool in_place = workspace_.is_inside();
+    if (!in_place && carried_.empty() && files_->exchange(staging_, target_)) return;
     if (!carried_.empty()) write_whole(kCarried, join(carried_, std::string(1, '\0')));
-    move(target_, in_folder(kReplaced));
-    for (const std::string& name : carried_) move(child_of(in_folder(kReplaced), name), child_of(staging_, name));
-    move(staging_, target_);
+    const std::string old = in_folder(kReplaced);
+    if (in_place) files_->make_directory(old);
+    in_place ? move_each(entries_of(target_), target_, old) : move(target_, old);
+    move_each(carried_, old, staging_);
+    if (!in_place) {
+      move(staging_, target_);
+      return;
+    }
+    const std::vector<std::string> entering = entries_of(staging_);
+    write_whole(kEntering, join(entering, std::string(1, '\0')));
+    move_each(entering, staging_, target_);
+    files_->sync_directory(target_);
+    // Either way, the commit is that staging is gone.
+    move(staging_, in_folder(kUnfinishedList));
+    after_commit([this] { files_->sync_directory(folder_); });
+  }
+
+  std::vector<std::string> entries_of(const std::string& directory) const {
+    std::vector<std::string> names;
+    for (const FileInfo& entry : files_->list(directory)) {
+      if (!is_workspace(entry.name) && entry.name != kTracer) names.push_back(entry.name);
+    }
+    return names;
+  }
+
+  void move_each(const std::vector<std::string>& names, const std::string& from, const std::string& to) {
+    for (const std::string& name : names) move(child_of(from, name), child_of(to, name));
+  }
+
+  // Those of the names in a list that have got as far as `from` go back.
+  void move_back(std::string_view list, const std::string& from, const std::string& to) {
+    if (!files_->stat(in_folder(list))) return;
+    std::vector<std::string> names = split(files_->open(in_folder(list))->read_all(), '\0');
+    std::erase_if(names, [&](const std::string& name) {
+      return !files_->stat(child_of(from, name)) || files_->stat(child_of(to, name));
+    });
+    move_each(names, from, to);
   }
 
   void undo_replace() {
     const std::string old = in_folder(kReplaced);
-    if (files_->stat(in_folder(kCarried))) {
-      for (const std::string& name : split(files_->open(in_folder(kCarried))->read_all(), '\0')) {
-        if (files_->stat(child_of(staging_, name))) move(child_of(staging_, name), child_of(old, name));
-      }
+    move_back(kEntering, target_, staging_);
+    // Some of the old files may have the same names.
+    files_->remove_all(in_folder(kEntering));
+    move_back(kCarried, staging_, old);
+    if (workspace_.is_inside()) {
+      move_each(entries_of(old), old, target_);
+      files_->sync_directory(target_);
+      return;
     }
     // Hive makes a table's directory again when it finds none.
     files_->remove_if_empty(target_);
@@ -282,19 +323,20 @@ class RenamingPublisher final : public Publisher {
       if (entry.name.starts_with(kAppending)) {
         files_->make_directory(target_);
         move_in(Tree(*files_, staging_).files);
-        files_->rename(path, receipt_of(target_, entry.name.substr(kAppending.size())));
+        files_->rename(path, workspace_.receipt(entry.name.substr(kAppending.size())));
       } else if (!entry.name.starts_with(kSwapping)) {
         continue;
       } else if (files_->stat(child_of(staging_, kTracer))) {
         files_->remove_all(path);
       } else {
         files_->remove_all(child_of(target_, kTracer));
-        files_->rename(path, receipt_of(target_, entry.name.substr(kSwapping.size())));
+        files_->rename(path, workspace_.receipt(entry.name.substr(kSwapping.size())));
       }
       files_->sync_directory(folder_);
     }
   }
 
+  Workspace workspace_;
   std::shared_ptr<FileSystem> files_;
   std::string target_;
   std::string folder_;
@@ -310,8 +352,8 @@ class RenamingPublisher final : public Publisher {
 
 }  // namespace
 
-std::unique_ptr<Publisher> make_renaming_publisher(Location target, std::string folder, FileLock& lock) {
-  return std::make_unique<RenamingPublisher>(std::move(target), std::move(folder), lock);
+std::unique_ptr<Publisher> make_renaming_publisher(Workspace workspace, std::string folder, FileLock& lock) {
+  return std::make_unique<RenamingPublisher>(std::move(workspace), std::move(folder), lock);
 }
 
 }  // namespace ladle

@@ -40,6 +40,7 @@ std::vector<JavaMapping> mappings_for(const Schema& schema, const TransferOption
 Route::Route(Source& source, Sink& sink, const TransferOptions& options)
     : sink_(sink),
       zone_(options.zone),
+      source_zone_(options.source_zone),
       offered_(apply_mappings(source.schema(), mappings_for(source.schema(), options))),
       mapped_(offered_),
       stored_(sink.prepare(offered_)) {
@@ -61,6 +62,11 @@ BatchConverter Route::make_converter() const {
   for (size_t i = 0; i < width(); ++i) {
     steps.emplace_back(ladle::make_converter(plan_.delivered[i], mapped_[i], zone_, wishes_[i].named),
                        sink_.converter(i, mapped_[i], stored_[i], zone_));
+    if (source_zone_.empty() || plan_.delivered[i].kind != Kind::kTimestamp) continue;
+    steps.back().first = [move = make_reclocker(plan_.delivered[i], Zone(source_zone_), zone_),
+                          convert = steps.back().first](const Array& values, ColumnLosses losses) {
+      return convert(move(values, losses), losses);
+    };
   }
   const auto schema = std::make_shared<const Schema>(plan_.delivered);
   const auto place = [schema, key = plan_.key](const Batch& batch, int64_t row) {

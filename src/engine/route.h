@@ -32,6 +32,7 @@ class Route {
  private:
   const Sink& sink_;
   Zone zone_;
+  std::string source_zone_;
   Schema offered_;
   Schema mapped_;
   Schema stored_;

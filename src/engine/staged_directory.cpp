@@ -19,9 +19,39 @@ constexpr std::string_view kHanding = "handing-";
 // Under a lease, each run works in a folder of its own: this, and the holder's name.
 constexpr std::string_view kRun = "run-";
 
-std::unique_ptr<Publisher> publisher_in(const std::string& folder, const Location& target, FileLock& lock) {
-  return target.files->objects() != nullptr ? make_object_publisher(target, folder, lock)
-                                            : make_renaming_publisher(target, folder, lock);
+std::unique_ptr<Publisher> publisher_in(const std::string& folder, const Workspace& workspace, FileLock& lock) {
+  return workspace.target.files->objects() != nullptr ? make_object_publisher(workspace, folder, lock)
+                                                      : make_renaming_publisher(workspace, folder, lock);
+}
+
+// As far as this user can see.
+std::vector<Workspace> existing_workspaces(const Location& target) {
+  std::vector<Workspace> found;
+  for (const Workspace& workspace : {Workspace::inside(target), Workspace::beside(target)}) {
+    try {
+      if (target.files->stat(workspace.path)) found.push_back(workspace);
+    } catch (const Denied&) {
+      continue;
+    }
+  }
+  return found;
+}
+
+bool shows_half_a_commit(const Workspace& workspace) {
+  FileLock none;
+  const auto shows_it = [&](const std::string& folder) {
+    return publisher_in(folder, workspace, none)->is_half_done();
+  };
+  try {
+    return shows_it(workspace.path) ||
+           std::ranges::any_of(workspace.target.files->list(workspace.path), [&](const FileInfo& entry) {
+             return entry.name.starts_with(kRun) && shows_it(child_of(workspace.path, entry.name));
+           });
+  } catch (const Error& error) {
+    // The run has just ended, or this user may see only the target.
+    if (error.kind() != ErrorKind::kUsage) throw;
+    return false;
+  }
 }
 
 }  // namespace
@@ -32,13 +62,13 @@ StagedDirectory::StagedDirectory(Location target, TargetMode mode, const std::st
       origin_(origin.value_or(target_)),
       files_(*target_.files),
       mode_(mode),
-      workspace_(workspace_of(target_.path)) {
+      workspace_(Workspace::beside(target_)) {
   if (target_.path == "/") fail(ErrorKind::kUsage, "The root directory cannot be a target.");
   try {
-    lock(stop);
+    take_workspace(stop);
     settle_earlier_runs();
     check_target();
-    publisher_ = publisher_in(folder_, target_, *lock_);
+    publisher_ = publisher_in(folder_, workspace_, *lock_);
     publisher_->begin(origin_);
   } catch (...) {
     release();
@@ -56,27 +86,42 @@ void StagedDirectory::make_with_parents(const std::string& directory) {
   }
   for (const std::string& path : std::views::reverse(missing)) {
     files_.make_directory(path);
-    if (path != workspace_) made_.push_back(path);
+    if (path != workspace_.path) made_.push_back(path);
+  }
+}
+
+void StagedDirectory::take_workspace(const std::stop_token& stop) {
+  const std::vector<Workspace> existing = existing_workspaces(target_);
+  if (!existing.empty()) workspace_ = existing.front();
+  try {
+    lock(stop);
+  } catch (const Denied&) {
+    const bool can_go_inside =
+        files_.objects() != nullptr || files_.stat(target_.path).value_or(FileInfo{}).is_directory;
+    // Another user's commit can be put right only by that user.
+    if (workspace_.is_inside() || !can_go_inside || shows_half_a_commit(workspace_)) throw;
+    workspace_ = Workspace::inside(target_);
+    lock(stop);
   }
 }
 
 void StagedDirectory::lock(const std::stop_token& stop) {
   for (bool told = false;;) {
-    if (files_.objects() == nullptr) make_with_parents(workspace_);
-    lock_ = files_.try_lock(child_of(workspace_, kLock));
+    if (files_.objects() == nullptr) make_with_parents(workspace_.path);
+    lock_ = files_.try_lock(child_of(workspace_.path, kLock));
     if (lock_) break;
-    if (!files_.stat(workspace_)) continue;
+    if (!files_.stat(workspace_.path)) continue;
     if (mode_ != TargetMode::kAppend) fail(ErrorKind::kTransient, "Another run is writing to '{}'.", target_.shown());
     if (!std::exchange(told, true))
       log::note(fmt::format("Waiting for another run to finish with '{}'.", target_.shown()));
     std::this_thread::sleep_for(std::chrono::milliseconds(files_.is_local() ? 50 : 1000));
     throw_if_stopped(stop);
   }
-  folder_ = lock_->holder().empty() ? workspace_ : child_of(workspace_, std::string(kRun) + lock_->holder());
+  folder_ = lock_->holder().empty() ? workspace_.path : child_of(workspace_.path, std::string(kRun) + lock_->holder());
 }
 
 void StagedDirectory::settle(const std::string& folder) {
-  publisher_in(folder, target_, *lock_)->settle();
+  publisher_in(folder, workspace_, *lock_)->settle();
   for (const FileInfo& entry : files_.stat(folder) ? files_.list(folder) : std::vector<FileInfo>()) {
     if (!entry.name.starts_with(kHanding)) continue;
     const std::string promise = child_of(folder, entry.name);
@@ -84,29 +129,36 @@ void StagedDirectory::settle(const std::string& folder) {
     if (files_.stat(scratch) && !files_.list(scratch).empty()) {
       files_.remove_all(promise);
     } else {
-      files_.rename(promise, receipt_of(target_.path, entry.name.substr(kHanding.size())));
+      files_.rename(promise, workspace_.receipt(entry.name.substr(kHanding.size())));
     }
     files_.sync_directory(folder);
   }
-  files_.remove_all(folder == workspace_ ? child_of(folder, kScratch) : folder);
+  files_.remove_all(folder == workspace_.path ? child_of(folder, kScratch) : folder);
 }
 
 void StagedDirectory::settle_earlier_runs() {
-  if (folder_ == workspace_) {
+  if (folder_ == workspace_.path) {
     settle(folder_);
     return;
   }
-  for (const FileInfo& entry : files_.list(workspace_)) {
+  for (const FileInfo& entry : files_.list(workspace_.path)) {
     if (!entry.name.starts_with(kRun)) continue;
-    const std::string theirs = child_of(workspace_, entry.name);
+    const std::string theirs = child_of(workspace_.path, entry.name);
     // Should that run be alive after all, every move that it could still make needs its folder.
     if (files_.objects() == nullptr) files_.rename(theirs, folder_);
     settle(files_.objects() == nullptr ? folder_ : theirs);
   }
 }
 
+std::vector<FileInfo> StagedDirectory::contents() const {
+  std::vector<FileInfo> entries = files_.list(target_.path);
+  std::erase_if(entries, [](const FileInfo& entry) { return is_workspace(entry.name); });
+  return entries;
+}
+
 void StagedDirectory::check_target() {
-  const auto existing = files_.stat(target_.path);
+  std::optional<FileInfo> existing = files_.stat(target_.path);
+  if (workspace_.is_inside() && files_.objects() != nullptr && contents().empty()) existing.reset();
   target_exists_ = existing.has_value();
   if (existing && mode_ == TargetMode::kCreate) fail_as_existing(target_);
   if (existing && mode_ == TargetMode::kAppend && !existing->is_directory) {
@@ -153,7 +205,7 @@ void StagedDirectory::publish(const Witness& witness) {
   lock_->confirm();
   for (const std::string& parent : made_) files_.sync_directory(parent_of(parent));
   const auto identity = [](const FileInfo& entry) { return std::tie(entry.name, entry.version); };
-  if (expected_ && !std::ranges::equal(*expected_, files_.list(target_.path), {}, identity, identity))
+  if (expected_ && !std::ranges::equal(*expected_, contents(), {}, identity, identity))
     fail_as_changed(target_.shown());
   // Hive makes a partition's folder when it is told of the partition.
   const bool exists = target_exists_ || (mode_ == TargetMode::kAppend && files_.stat(target_.path));
@@ -170,41 +222,34 @@ void StagedDirectory::hand_over(const Witness& witness) {
 }
 
 bool StagedDirectory::was_published(const Location& target, const std::string& token, const std::stop_token& stop) {
-  if (!target.files->stat(workspace_of(target.path))) return false;
+  if (existing_workspaces(target).empty()) return false;
   const StagedDirectory settled(target, TargetMode::kAppend, stop);
-  return target.files->stat(receipt_of(target.path, token)).has_value();
+  return std::ranges::any_of(existing_workspaces(target), [&](const Workspace& workspace) {
+    return target.files->stat(workspace.receipt(token)).has_value();
+  });
 }
 
 void StagedDirectory::discard_receipt(const Location& target, const std::string& token) {
-  target.files->remove_all(receipt_of(target.path, token));
-  target.files->remove_if_empty(workspace_of(target.path));
+  for (const Workspace& workspace : existing_workspaces(target)) {
+    if (!target.files->stat(workspace.receipt(token))) continue;
+    target.files->remove_all(workspace.receipt(token));
+    target.files->remove_if_empty(workspace.path);
+  }
 }
 
 bool StagedDirectory::is_half_published(const Location& target) {
-  const std::string workspace = workspace_of(target.path);
-  FileLock none;
-  const auto shows_it = [&](const std::string& folder) { return publisher_in(folder, target, none)->is_half_done(); };
-  try {
-    if (!target.files->stat(workspace)) return false;
-    return shows_it(workspace) || std::ranges::any_of(target.files->list(workspace), [&](const FileInfo& entry) {
-             return entry.name.starts_with(kRun) && shows_it(child_of(workspace, entry.name));
-           });
-  } catch (const Error& error) {
-    // The run has just ended, or this user may see only the target.
-    if (error.kind() != ErrorKind::kUsage) throw;
-    return false;
-  }
+  return std::ranges::any_of(existing_workspaces(target), shows_half_a_commit);
 }
 
 void StagedDirectory::release() noexcept {
   try {
     // Without a publisher nothing was staged, or else settling has just failed.
     if (publisher_) settle(folder_);
-    lock_.reset();
-    files_.remove_if_empty(workspace_);
+    const bool was_let_in = std::exchange(lock_, nullptr) != nullptr;
+    if (was_let_in || !made_.empty()) files_.remove_if_empty(workspace_.path);
     for (const std::string& parent : std::views::reverse(made_)) files_.remove_if_empty(parent);
   } catch (const std::exception& error) {
-    log::warning(fmt::format("{} The next run will clear up '{}'.", error.what(), files_.shown(workspace_)));
+    log::warning(fmt::format("{} The next run will clear up '{}'.", error.what(), files_.shown(workspace_.path)));
   }
 }
 

@@ -19,7 +19,7 @@ using Witness = std::function<std::string(const Location& target)>;
 
 /// New files for a directory, which appear in it all together or not at all. docs/storage.md gives the steps.
 ///
-/// The work is done in a hidden folder beside the target, under a lock. Whoever takes that lock first undoes whatever
+/// The work is done in a Workspace, under a lock. Whoever takes that lock first undoes whatever
 /// a killed run left half published, so a run that did not report success can always be repeated.
 class StagedDirectory {
  public:
@@ -33,6 +33,9 @@ class StagedDirectory {
   ~StagedDirectory();
 
   bool target_exists() const { return target_exists_; }
+
+  /// The target's entries as they are now.
+  std::vector<FileInfo> contents() const;
 
   /// `name` is relative to the target, and may lie in folders. Thread-safe.
   std::unique_ptr<OutputFile> create(const std::string& name);
@@ -77,6 +80,7 @@ class StagedDirectory {
 
  private:
   void make_with_parents(const std::string& directory);
+  void take_workspace(const std::stop_token& stop);
   void lock(const std::stop_token& stop);
   void settle(const std::string& folder);
   void settle_earlier_runs();
@@ -88,7 +92,7 @@ class StagedDirectory {
   Location origin_;
   FileSystem& files_;
   TargetMode mode_;
-  std::string workspace_;
+  Workspace workspace_;
   std::string folder_;             // This run's part of the workspace.
   std::vector<std::string> made_;  // Outermost first.
   std::unique_ptr<FileLock> lock_;

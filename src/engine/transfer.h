@@ -24,6 +24,8 @@ struct TransferOptions {
   AllowedLosses allowed_losses;
   /// Where calendar fields and instants meet.
   std::string zone = "UTC";
+  /// If set, the source's timestamps are taken to be in this zone, and are moved to `zone`.
+  std::string source_zone;
   /// Go on past the values that would stop the job, and list them.
   bool survey = false;
   /// If set, the rows with such values go here instead.

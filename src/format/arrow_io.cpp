@@ -71,6 +71,8 @@ arrow::Compression::type arrow_compression(Codec codec) {
     case Codec::kLz4: return arrow::Compression::LZ4;
     case Codec::kSnappy: return arrow::Compression::SNAPPY;
     case Codec::kZstd: return arrow::Compression::ZSTD;
+    case Codec::kLzo:
+    case Codec::kLzop: return arrow::Compression::LZO;
   }
   std::unreachable();
 }

@@ -17,6 +17,8 @@ constexpr auto kCodecNames = std::to_array<std::pair<std::string_view, Codec>>({
     {"bzip2", Codec::kBzip2},
     {"snappy", Codec::kSnappy},
     {"lz4", Codec::kLz4},
+    {"lzo", Codec::kLzo},
+    {"lzop", Codec::kLzop},
     {"zstd", Codec::kZstd},
     {"zstandard", Codec::kZstd},
 });

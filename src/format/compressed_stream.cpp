@@ -15,6 +15,8 @@ constexpr auto kExtensions = std::to_array<std::pair<Codec, std::string_view>>({
     {Codec::kSnappy, ".snappy"},
     {Codec::kLz4, ".lz4"},
     {Codec::kZstd, ".zst"},
+    {Codec::kLzo, ".lzo_deflate"},
+    {Codec::kLzop, ".lzo"},
     {Codec::kNone, ""},
 });
 

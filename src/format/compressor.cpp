@@ -6,6 +6,7 @@
 #include "format/arrow_io.h"
 #include "format/deflate.h"
 #include "format/limits.h"
+#include "format/lzo.h"
 #include "types/arrow_status.h"
 
 namespace ladle {
@@ -13,8 +14,10 @@ namespace {
 
 /// Hadoop reads a block into buffers of 256 KiB, which must also hold one that grew.
 constexpr size_t kHadoopBlock = size_t{128} << 10;
+/// For LzoCodec they used to have 64 KiB.
+constexpr size_t kLzoBlock = size_t{60} << 10;
 constexpr size_t kStreamStep = size_t{64} << 10;
-/// No snappy or lz4 block holds more than this many times its size.
+/// No block holds more than this many times its size.
 constexpr size_t kLargestRatio = 255;
 
 const uint8_t* unsigned_bytes(std::string_view bytes) { return reinterpret_cast<const uint8_t*>(bytes.data()); }
@@ -30,7 +33,7 @@ DeflateHeader header_of(Codec codec, Wrapping wrapping) {
 }
 
 std::shared_ptr<arrow::util::Codec> make_library(Codec codec) {
-  return is_deflate(codec) ? nullptr : unwrap(arrow::util::Codec::Create(arrow_compression(codec)));
+  return is_deflate(codec) || is_lzo(codec) ? nullptr : unwrap(arrow::util::Codec::Create(arrow_compression(codec)));
 }
 
 template <class T>
@@ -69,6 +72,10 @@ void Compressor::append(std::string_view block, ByteBuffer& to) {
 }
 
 void Compressor::append_bare(std::string_view block, ByteBuffer& to) {
+  if (is_lzo(codec_)) {
+    lzo::compress(block, to);
+    return;
+  }
   const int64_t room = library_->MaxCompressedLen(std::ssize(block), unsigned_bytes(block));
   char* start = to.reserve(room);
   to.commit(start + unwrap(library_->Compress(std::ssize(block), unsigned_bytes(block), room, unsigned_bytes(start))));
@@ -82,6 +89,7 @@ void Compressor::continue_stream(std::string_view piece, ByteBuffer& to) {
   if (!is_block_codec(codec_) && !stream_)
     stream_ =
         library_ ? unwrap(library_->MakeCompressor()) : make_deflater(header_of(codec_, wrapping_), deflate_level_);
+  if (codec_ == Codec::kLzop && std::exchange(stream_is_empty_, false)) lzop::append_header(to);
   while (!piece.empty()) {
     stream_is_empty_ = false;
     if (stream_) {
@@ -90,8 +98,11 @@ void Compressor::continue_stream(std::string_view piece, ByteBuffer& to) {
           unwrap(stream_->Compress(std::ssize(piece), unsigned_bytes(piece), kStreamStep, unsigned_bytes(start)));
       to.commit(start + step.bytes_written);
       piece.remove_prefix(step.bytes_read);
+    } else if (codec_ == Codec::kLzop) {
+      lzop::append_block(piece.substr(0, kHadoopBlock), to);
+      piece.remove_prefix(std::min(piece.size(), kHadoopBlock));
     } else {
-      const std::string_view block = piece.substr(0, kHadoopBlock);
+      const std::string_view block = piece.substr(0, codec_ == Codec::kLzo ? kLzoBlock : kHadoopBlock);
       to.commit(store_big<uint32_t>(to.reserve(8), block.size()) + 4);
       const size_t start = to.size();
       append_bare(block, to);
@@ -103,7 +114,8 @@ void Compressor::continue_stream(std::string_view piece, ByteBuffer& to) {
 
 void Compressor::end_stream(ByteBuffer& to) {
   continue_stream({}, to);
-  if (is_block_codec(codec_) && stream_is_empty_) to.commit(store_big<uint32_t>(to.reserve(4), 0));
+  if (codec_ == Codec::kLzop || (is_block_codec(codec_) && stream_is_empty_))
+    to.commit(store_big<uint32_t>(to.reserve(4), 0));
   stream_is_empty_ = true;
   while (stream_) {
     char* start = to.reserve(kStreamStep);
@@ -153,8 +165,10 @@ size_t Decompressor::append_bare(std::string_view block, size_t most, ByteBuffer
     room = snappy_length(block);
   }
   char* start = to.reserve(room);
-  const auto written =
-      decoded(library_->Decompress(std::ssize(block), unsigned_bytes(block), room, unsigned_bytes(start)));
+  const size_t written =
+      is_lzo(codec_)
+          ? lzo::decompress(block, {start, room})
+          : decoded(library_->Decompress(std::ssize(block), unsigned_bytes(block), room, unsigned_bytes(start)));
   to.commit(start + written);
   return written;
 }
@@ -169,6 +183,8 @@ size_t Decompressor::continue_stream(std::string_view& from, std::span<char> to)
   return step.bytes_written;
 }
 
-bool Decompressor::at_boundary() const { return stream_ ? stream_->IsFinished() : block_left_ == 0; }
+bool Decompressor::at_boundary() const {
+  return stream_ ? stream_->IsFinished() : block_left_ == 0 && lzop_.at_boundary();
+}
 
 }  // namespace ladle

@@ -6,6 +6,7 @@
 
 #include "core/bytes.h"
 #include "format/cursor.h"
+#include "format/lzop.h"
 #include "format/options.h"
 
 namespace arrow::util {
@@ -20,11 +21,11 @@ namespace ladle {
 enum class Wrapping : uint8_t {
   kParquet,  // Deflate is gzip.
   kAvro,     // Deflate has no header, and snappy ends with a checksum.
-  kHadoop,   // Deflate has zlib's header, and snappy and lz4 are cut into blocks that state their lengths.
+  kHadoop,   // Deflate has zlib's header, and the block codecs are cut into blocks that state their lengths.
 };
 
-/// Snappy and lz4 know no streams, only blocks.
-constexpr bool is_block_codec(Codec codec) { return codec == Codec::kSnappy || codec == Codec::kLz4; }
+/// These know no streams, only blocks.
+constexpr bool is_block_codec(Codec codec) { return codec == Codec::kSnappy || codec == Codec::kLz4 || is_lzo(codec); }
 
 /// One thread may use it at a time.
 class Compressor {
@@ -44,7 +45,7 @@ class Compressor {
   Codec codec_;
   Wrapping wrapping_;
   int deflate_level_;
-  std::shared_ptr<arrow::util::Codec> library_;  // Null for no codec, gzip and deflate.
+  std::shared_ptr<arrow::util::Codec> library_;  // Null for gzip, deflate and LZO.
   std::shared_ptr<arrow::util::Compressor> stream_;
   bool stream_is_empty_ = true;
 };
@@ -64,6 +65,10 @@ class Decompressor {
   /// For the block codecs: decompresses the next piece of a Hadoop stream.
   template <class Cursor>
   void take_piece(Cursor& from, ByteBuffer& to) {
+    if (codec_ == Codec::kLzop) {
+      lzop_.take_piece([&](int64_t bytes) { return from.take(bytes); }, to);
+      return;
+    }
     if (block_left_ == 0) block_left_ = take_big<uint32_t>(from);
     if (block_left_ > 0) block_left_ -= append_bare(from.take(take_big<int32_t>(from)), block_left_, to);
   }
@@ -80,6 +85,7 @@ class Decompressor {
   std::shared_ptr<arrow::util::Codec> library_;
   std::shared_ptr<arrow::util::Decompressor> stream_;
   size_t block_left_ = 0;
+  lzop::Reader lzop_;
 };
 
 }  // namespace ladle

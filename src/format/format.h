@@ -38,6 +38,8 @@ class FileReader {
   virtual void need_only(std::span<const size_t> /*columns*/) {}
   /// The zone in which the writer turned calendar fields into instants or epoch milliseconds, if the file says.
   virtual std::string zone() const { return {}; }
+  /// Its instants are INT96 that parquet-mr did not write. Impala, for one, stores calendar fields in them.
+  virtual bool has_foreign_int96() const { return false; }
   /// Sets those of the options that the file shows it was written with, for writing more like it.
   virtual void recall(FormatOptions& /*options*/) const {}
 };

@@ -5,8 +5,6 @@
 namespace ladle {
 namespace {
 
-constexpr int64_t kFirstDayOf1900 = -25'567;
-
 constexpr Misfit kJulianLeapDay{.loss = Loss::kRange, .problem = "is a leap day that only the Julian calendar has"};
 constexpr Misfit kOldClock{
     .loss = Loss::kPrecision,
@@ -26,7 +24,7 @@ WriterCalendar::WriterCalendar(const std::function<std::string(const char* key)>
   const bool is_old_spark = spark.starts_with("1.") || spark.starts_with("2.");
   timestamps_ = is_old_spark || !property("org.apache.spark.legacyDateTime").empty();
   int96_ = is_old_spark || spark.starts_with("3.0.") || !property("org.apache.spark.legacyINT96").empty();
-  timestamps_ = timestamps_ || property("writer.proleptic") == "false";
+  if (property("writer.proleptic") == "false") timestamps_ = int96_ = true;
   dates_ = timestamps_ || property("writer.date.proleptic") == "false";
   const std::string zone = property("org.apache.spark.timeZone") + property("writer.time.zone");
   wrote_in_utc_ = zone == "UTC" || zone == "Etc/UTC" || zone == "GMT" || zone == "Z";
@@ -42,7 +40,7 @@ Array WriterCalendar::mended(const Column& column, Array values, bool is_int96, 
     const auto micros = values.get<int64_t>(row);
     const int64_t day = floor_div(micros, kMicrosPerDay);
     // Those classes also knew no local mean time.
-    if (day < kFirstDayOf1900 && !wrote_in_utc_) losses.report(row, kOldClock);
+    if (micros < kStartOf1900 && !wrote_in_utc_) losses.report(row, kOldClock);
     return from_julian_day(day, row, losses).transform([&](int64_t ours) {
       return micros + ((ours - day) * kMicrosPerDay);
     });

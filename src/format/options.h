@@ -8,7 +8,10 @@ namespace ladle {
 
 enum class FileFormat : uint8_t { kText, kParquet, kAvro, kOrc, kSequence };
 
-enum class Codec : uint8_t { kNone, kGzip, kDeflate, kBzip2, kSnappy, kLz4, kZstd };
+enum class Codec : uint8_t { kNone, kGzip, kDeflate, kBzip2, kSnappy, kLz4, kZstd, kLzo, kLzop };
+
+/// Hadoop's LzoCodec and LzopCodec. They are for text and SequenceFiles.
+constexpr bool is_lzo(Codec codec) { return codec == Codec::kLzo || codec == Codec::kLzop; }
 
 /// The value of --types, or kHive for a Hive table's files: logical types in the layouts that every Hive reads, and
 /// text whose values are already escaped. kSqoop2 is for text and SequenceFiles whose rows are lines of Sqoop 2's CSV.
@@ -23,6 +26,8 @@ struct TextOptions {
   bool enclose_all = false;
   /// The user chose some of the above, and gets Sqoop's rules to the letter rather than quotes where they are needed.
   bool own_delimiters = false;
+  /// In a Hive table, an escaped n or r is a line break. Hive 1 takes it for the letter.
+  bool escapes_line_breaks = true;
   /// The value of --input-quotes, or empty.
   std::string quotes;
 
@@ -52,10 +57,15 @@ struct FormatOptions {
   /// From 1 to 9, for deflate and gzip.
   int deflate_level = 6;
   TypeSystem types = TypeSystem::kLogical;
-  /// How instants are shown in text, and where Sqoop's types turn calendar fields into epoch milliseconds.
+  /// How instants are shown in text, and where Sqoop's and Hive's types turn calendar fields into instants.
   std::string zone = "UTC";
   /// Files in Sqoop's types say so. It is off where `zone` need not be that of their rows.
   bool states_zone = true;
+  /// For a Hive before version 3. Days before 1582 have been counted by the Julian calendar, and ORC is to be as that
+  /// Hive wrote it.
+  bool for_old_hive = false;
+  /// Hive 1.1 fails on Parquet's statistics that have no bounds.
+  bool has_statistics = true;
   TextOptions text;
   SqoopRecordOptions record;
 };

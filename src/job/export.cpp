@@ -127,6 +127,17 @@ LoadResult run_hive_export(const HiveSpec& hive, const LoadSpec& spec, const std
   });
 }
 
+TransferResult survey_export(const FileSourceSpec& files, const std::optional<HiveSpec>& hive, const LoadSpec& spec,
+                             const std::stop_token& stop, Progress* progress) {
+  const std::unique_ptr<TableSink> sink = make_table_rehearsal(spec.database, spec.target, stop);
+  TransferOptions options = spec.transfer;
+  options.survey = true;
+  const std::unique_ptr<Source> source =
+      hive ? make_hive_source(*hive, sink->expected(), spec.mappers, options.zone, stop)
+           : make_file_source(files, sink->expected(), spec.mappers);
+  return transfer(*source, *sink, options, stop, progress);
+}
+
 LoadResult run_copy(db::ConnectOptions database, const TableSpec& source, const LoadSpec& spec,
                     const std::stop_token& stop, Progress* progress) {
   LoadSpec to = spec;

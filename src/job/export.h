@@ -45,4 +45,8 @@ LoadResult run_hive_export(const HiveSpec& hive, const LoadSpec& spec, const std
 LoadResult run_copy(db::ConnectOptions database, const TableSpec& source, const LoadSpec& spec,
                     const std::stop_token& stop, Progress* progress);
 
+/// Reads the `hive` table or else the `files`, and lists the values that the table's columns could not take.
+TransferResult survey_export(const FileSourceSpec& files, const std::optional<HiveSpec>& hive, const LoadSpec& spec,
+                             const std::stop_token& stop, Progress* progress);
+
 }  // namespace ladle

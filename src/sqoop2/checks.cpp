@@ -137,7 +137,7 @@ Codec output_codec(const Values& to) {
   const std::string& name = custom.empty() ? chosen : custom;
   const std::optional<Codec> codec = codec_named(name);
   if (!codec)
-    fail(ErrorKind::kUsage, "Ladle has no codec {}. It has gzip, deflate, bzip2, snappy, lz4 and zstd.", name);
+    fail(ErrorKind::kUsage, "Ladle has no codec {}. It has gzip, deflate, bzip2, snappy, lz4, zstd and LZO.", name);
   if (codec == Codec::kBzip2 && output_format(to) == FileFormat::kParquet)
     fail(ErrorKind::kUsage, "Parquet cannot be compressed with bzip2.");
   return *codec;

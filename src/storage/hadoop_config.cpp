@@ -112,8 +112,9 @@ void load_hadoop_site(Properties& properties, std::span<const std::string> furth
   SiteReader reader(properties);
   const std::string hadoop = hadoop_conf_directory();
   for (const std::string& path :
-       {child_of(hadoop, "core-site.xml"), child_of(hadoop, "hdfs-site.xml"), child_of(hadoop, "mapred-site.xml"),
-        child_of(sqoop_conf_directory(), "sqoop-site.xml")}) {
+       {child_of(hadoop, "core-site.xml"), std::string("/usr/share/aws/emr/emrfs/conf/emrfs-site.xml"),
+        child_of(hadoop, "emrfs-site.xml"), child_of(hadoop, "hdfs-site.xml"), child_of(hadoop, "mapred-site.xml"),
+        child_of(sqoop_conf_directory(), "oraoop-site.xml"), child_of(sqoop_conf_directory(), "sqoop-site.xml")}) {
     if (std::filesystem::exists(path)) reader.read_file(path);
   }
   for (const std::string& path : further) reader.read_file(path);

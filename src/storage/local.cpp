@@ -50,6 +50,7 @@ bool rename_with(unsigned flags, const std::string& from, const std::string& to)
 
 [[noreturn]] void fail_to(std::string_view action, const std::string& path, int error = errno) {
   const std::string text = fmt::format("Cannot {} '{}': {}.", action, path, std::generic_category().message(error));
+  if (error == EACCES || error == EPERM || error == EROFS) throw Denied(text);
   // These are how a network file system's outage shows.
   if (error == EIO || error == ESTALE || error == ETIMEDOUT) throw Setback(Setback::kLost, text);
   throw Error(error == ENOSPC || error == EDQUOT || error == EMFILE ? ErrorKind::kTransient : ErrorKind::kUsage, text);

@@ -15,7 +15,11 @@ constexpr int kTriesOfSilentServer = 3;
 constexpr std::chrono::milliseconds kFirstPause{50};
 constexpr int kMostDoublings = 6;
 
+std::atomic<bool> has_run_out = false;
+
 }  // namespace
+
+void Patience::run_out() { has_run_out = true; }
 
 Patience::Patience(const Properties& properties)
     : limit_(properties.integer("ladle.storage.retry-seconds").value_or(kUsualSeconds)) {}
@@ -27,7 +31,10 @@ bool Patience::pause_after(const Error& error, Progress& progress) {
   const auto now = std::chrono::steady_clock::now();
   if (progress.failures++ == 0) progress.first_failure = now;
   if (now - progress.first_failure >= limit_) answers_ = false;
-  if (!answers_ && progress.failures >= kTriesOfSilentServer) return false;
+  if ((!answers_ || has_run_out) && progress.failures >= kTriesOfSilentServer) return false;
+  // By then some seconds have passed.
+  if (progress.failures == kMostDoublings + 1)
+    log::warning(fmt::format("{} Trying again for up to {} seconds.", error.what(), limit_.count()));
   log::debug(fmt::format("{} Trying again.", error.what()));
   std::this_thread::sleep_for(kFirstPause * (1 << std::min(progress.failures - 1, kMostDoublings)));
   return true;

@@ -25,6 +25,9 @@ class Patience {
 
   std::chrono::seconds limit() const { return limit_; }
   void note_answer() { answers_ = true; }
+  bool has_answered() const { return answers_; }
+  /// From now on every server gets only a moment. For a process that has been told to stop.
+  static void run_out();
 
   /// Runs `attempt` until it throws no transient Error, with growing pauses.
   template <class Attempt>

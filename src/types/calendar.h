@@ -88,4 +88,7 @@ constexpr CivilDate julian_from_days(int64_t days) {
   return calendar_detail::from_march(quarters / 1461, static_cast<unsigned>(quarters % 1461 / 4));
 }
 
+/// In microseconds. Before it, Java's old classes give a zone its standard offset of today.
+inline constexpr int64_t kStartOf1900 = days_from_civil({.year = 1900, .month = 1, .day = 1}) * kMicrosPerDay;
+
 }  // namespace ladle

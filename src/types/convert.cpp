@@ -239,6 +239,31 @@ Converter widener(const Column& to) {
 
 }  // namespace
 
+Converter make_reclocker(const Column& column, const Zone& from, const Zone& to) {
+  static constexpr Misfit kNoSuchTime{
+      .loss = Loss::kRange,
+      .problem = "is skipped or repeated by the clocks of the URL's zone or of this machine's",
+      .remedy = "preserveInstants=false in the URL",
+      .as_in_sqoop = true};
+  const auto standard = [](Zone zone) {
+    constexpr int64_t kWinter = days_from_civil({.year = 2020, .month = 1, .day = 1}) * kMicrosPerDay;
+    constexpr int64_t kSummer = kWinter + (182 * kMicrosPerDay);
+    return std::min(zone.to_local(kWinter) - kWinter, zone.to_local(kSummer) - kSummer);
+  };
+  return [column, from = from, to = to, old = standard(to) - standard(from)](const Array& values,
+                                                                             ColumnLosses losses) mutable {
+    return map_values<int64_t>(column, values, [&](int64_t row) {
+      const auto local = values.get<int64_t>(row);
+      if (is_infinite(local)) return local;
+      if (local < kStartOf1900) return local + old;
+      const Zone::Resolved resolved = from.to_instant(local);
+      const int64_t moved = to.to_local(resolved.instant);
+      if (!resolved.exists || to.to_instant(moved).instant != resolved.instant) losses.report(row, kNoSuchTime);
+      return moved;
+    });
+  };
+}
+
 Zone::Resolved to_java_millis(int64_t days, int64_t micros_of_day, Zone& zone) {
   bool exists = true;
   if (days < kFirstGregorianDay) {

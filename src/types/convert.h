@@ -24,6 +24,9 @@ inline constexpr Misfit kUnreadable{.loss = Loss::kInvalid, .problem = "is not a
 /// `precision` misfit, which is `requested` if the user named this conversion.
 Converter make_converter(const Column& from, const Column& to, const Zone& zone, bool requested);
 
+/// Takes a timestamp's fields to be in the zone `from`, and gives those of the same instant in `to`.
+Converter make_reclocker(const Column& column, const Zone& from, const Zone& to);
+
 /// `convert`, for a destination whose type is fixed, so that mapping a column is no way to keep a value.
 Converter with_remedy(Converter convert, std::string_view remedy);
 

@@ -22,7 +22,7 @@ def test_every_line_that_sqoop_accepts_is_valid(ladle):
     assert len(COMMAND_LINES) == 100
     for case in COMMAND_LINES:
         result = ladle.run("check", *case["argv"])
-        assert result.status == (2 if "lzop" in case["argv"] else 0), (case["note"], result.stderr)
+        assert result.status == 0, (case["note"], result.stderr)
         assert "not-a-secret" not in result.stdout + result.stderr
     assert list(ladle.home.iterdir()) == []
 
@@ -69,7 +69,6 @@ ACCUMULO = "--accumulo-column-family f --accumulo-user u --accumulo-instance i -
     [
         (f"import {DB} --table t --accumulo-table t {ACCUMULO}", "Accumulo"),
         ("import-mainframe --connect 127.0.0.1:1 --dataset A.B", "mainframe"),
-        (f"import {DB} --table t --compression-codec com.hadoop.compression.lzo.LzopCodec", "LZO"),
         (f"import {DB} --table t --connection-manager com.example.Manager", "com.example.Manager"),
         (f"import {DB} --table t --validate --validator com.example.Validator", "com.example.Validator"),
     ],

@@ -271,7 +271,7 @@ def test_added_column_is_given_to_every_file(ladle, db, file_format, how):
         (ORC, "id INTEGER, a TEXT, b TEXT, c TEXT", "'b' double there, and 'b' string"),
         (PARQUET, "id INTEGER, b DOUBLE, a TEXT", "'b' double there"),
         (SEQUENCE, "id INTEGER, a TEXT, b DOUBLE, c TEXT", "missing there, and 'c' string"),
-        (TEXT, "id INTEGER, a TEXT, b DOUBLE, c TEXT", "3 fields, and the new rows 4"),
+        (TEXT, "id INTEGER, a TEXT", "3 fields, and the new rows 2"),
     ],
 )
 def test_any_other_change_of_columns_stops_and_is_shown(ladle, db, how, file_format, columns, mention):

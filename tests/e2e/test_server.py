@@ -307,7 +307,12 @@ def test_validation_errors_are_keyed_by_input_and_save_nothing(server, db):
         (ITEMS | {"checkColumn": "id"}, out, {}, "incrementalRead"),
         (ITEMS, {}, {}, "toJobConfig.outputDirectory"),
         (ITEMS, out | {"outputFormat": "ORC"}, {}, "toJobConfig.outputFormat"),
-        (ITEMS, out | {"compression": "LZO"}, {}, "toJobConfig.compression"),
+        (
+            ITEMS,
+            out | {"compression": "CUSTOM", "customCompression": "com.example.Brotli"},
+            {},
+            "toJobConfig.compression",
+        ),
         (ITEMS, out | {"customCompression": "gzip"}, {}, "toJobConfig.compression"),
         (ITEMS, out | {"overrideNullValue": True, "nullValue": "a,b"}, {}, "toJobConfig.nullValue"),
         (ITEMS, out, {"numExtractors": 0}, "throttlingConfig.numExtractors"),

@@ -210,7 +210,11 @@ def test_dump_of_1_99_6_loads_all_that_can_run_here(ladle, idle, db):
         ends = {"from-link-id": 6, "to-link-id": target, "from-config-values": reads}
         return {"id": number, "to-config-values": form("toJobConfig", writes)["configs"], **ends}
 
-    jobs = [job(1, 7, outputDirectory="out"), job(2, 8), job(3, 7, outputDirectory="o", compression="LZO")]
+    jobs = [
+        job(1, 7, outputDirectory="out"),
+        job(2, 8),
+        job(3, 7, outputDirectory="o", compression="CUSTOM", customCompression="Brotli"),
+    ]
     dump = {
         "links": [link(6, JDBC, **login_of(db)), link(7, HDFS, uri="file:///"), link(8, "kite-connector")],
         "jobs": {"jobs": jobs},
@@ -225,8 +229,8 @@ def test_dump_of_1_99_6_loads_all_that_can_run_here(ladle, idle, db):
         "link \"8\": NOT loaded. There is no connector 'kite-connector'.",
         'job "1": loaded with id 1',
         "job \"2\": NOT loaded. Its 'to' link was not loaded.",
-        'job "3": loaded with id 3, but it cannot run as it is. Ladle has no codec LZO. '
-        "It has gzip, deflate, bzip2, snappy, lz4 and zstd.",
+        'job "3": loaded with id 3, but it cannot run as it is. Ladle has no codec Brotli. '
+        "It has gzip, deflate, bzip2, snappy, lz4, zstd and LZO.",
     ]
     server = idle.start()
     assert values_of(server.call("GET", "link/7")["links"][0]["link-config-values"]) == {"uri": "file:///"}
@@ -234,7 +238,7 @@ def test_dump_of_1_99_6_loads_all_that_can_run_here(ladle, idle, db):
     assert (earlier["status"], earlier["external-id"]) == ("FAILED", "job_1_1")
     assert rows_of(server.run(1)) == 3
     assert all(file.read_text().startswith("'filler") for file in (ladle.home / "out").iterdir())
-    assert "LZO" in server.failure(3)
+    assert "Brotli" in server.failure(3)
 
 
 def test_history_keeps_the_latest_ten_thousand_runs_of_a_job_or_those_of_an_age(ladle, idle):

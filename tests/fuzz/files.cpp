@@ -6,6 +6,7 @@
 #include "connector/file_rows.h"
 #include "connector/formats.h"
 #include "format/compressed_stream.h"
+#include "format/compressor.h"
 #include "format/lob/lob_file.h"
 #include "format/sqoop2/reader.h"
 #include "format/text/hive.h"
@@ -186,7 +187,30 @@ Seeds lob_seeds() {
   return seeds;
 }
 
+// Any bytes must come back, and may also be a block or a file.
+void parse_lzo(std::string_view input) {
+  const Codec codec = take_choice(input, 2) == 0 ? Codec::kLzo : Codec::kLzop;
+  ByteBuffer packed;
+  ByteBuffer plain;
+  Compressor(codec, Wrapping::kHadoop).append(input, packed);
+  Decompressor(codec, Wrapping::kHadoop).append(packed.view(), plain);
+  require(plain.view() == input, "LZO gives back what it was given");
+  const StringInput file("part-m-00000.lzo", "");
+  locating(file, 0, [&] {
+    Decompressor(codec, codec == Codec::kLzo ? Wrapping::kParquet : Wrapping::kHadoop).append(input, plain);
+  });
+}
+
+Seeds lzo_seeds() {
+  ByteBuffer block;
+  ByteBuffer file;
+  Compressor(Codec::kLzo).append(sample_file({}), block);
+  Compressor(Codec::kLzop, Wrapping::kHadoop).append(sample_file({}), file);
+  return {'\0' + std::string(block.view()), '\1' + std::string(file.view())};
+}
+
 constexpr std::array kFileTargets = {
+    Target{.name = "lzo", .parse = parse_lzo, .seeds = lzo_seeds},
     Target{.name = "text", .parse = parse_text, .seeds = text_seeds},
     Target{.name = "avro", .parse = parse_avro, .seeds = avro_seeds},
     Target{.name = "sequence", .parse = parse_sequence, .seeds = sequence_seeds},

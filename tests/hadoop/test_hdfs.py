@@ -6,6 +6,7 @@ import pytest
 
 from rig import jvm
 from tests.e2e.support.dialects import make_items, make_table
+from tests.hadoop.gateway import Gateway
 from tests.hadoop.stores import HdfsStore
 
 FEW_ROWS = ["--table", "items", "-m", 1]
@@ -145,3 +146,36 @@ def test_group_that_cannot_be_kept_leaves_its_rights_to_no_other(store, db, hdfs
     hdfs.dfs("-chgrp", "auditors", f"{store.path}/out")
     store.load(db, *FEW_ROWS, "--delete-target-dir")
     assert store.stat("%a", "out") == "700"
+
+
+def test_view_leads_to_the_cluster_of_its_mount_table(store, db):
+    store.configure({"fs.defaultFS": "viewfs://all", "fs.viewfs.mounttable.all.link./data": store.uri})
+    import_to(store, db, "/data/out").succeeded()
+    assert store.dataset().ids() == [1, 2, 3]
+    import_to(store, db, "/elsewhere/out").failed("no mount point")
+
+
+def test_router_is_asked_on_its_own_port(store, db, hdfs):
+    host, _, port = hdfs.web[0].partition(":")
+    store.configure({"dfs.federation.router.http-address": f"0.0.0.0:{port}", "dfs.namenode.http-address": "0.0.0.0:1"})
+    import_to(store, db, f"hdfs://{host}:8888{store.path}/out").succeeded()
+    assert store.dataset().ids() == [1, 2, 3]
+    import_to(store, db, f"hdfs://{host}:8020/out").failed("ladle.hdfs.url.localhost", "libhdfs")
+
+
+def test_gateway_gets_a_password(store, db):
+    with Gateway() as gateway:
+        store.route_through(gateway)
+        gateway.edit = lambda data: data.replace(b"?op=", b"?user.name=ana&op=", 1)
+        store.configure({"ladle.hdfs.user": "ana", "ladle.hdfs.password": "knock"})
+        assert store.load(db, *FEW_ROWS).ids() == [1, 2, 3]
+    assert gateway.count("Authorization: Basic YW5hOmtub2Nr") == len(gateway.seen) > 0
+
+
+@pytest.mark.parametrize(("how", "ids"), [("--append", [1, 1, 2, 2, 3, 3]), ("--delete-target-dir", [1, 2, 3])])
+def test_only_the_target_itself_need_be_writable(store, db, hdfs, how, ids):
+    store.load(db, *FEW_ROWS)
+    hdfs.dfs("-chmod", "755", store.path)
+    written = store.load(db, *FEW_ROWS, how)
+    assert written.ids() == ids
+    assert ".ladle" not in hdfs.dfs("-ls", "-R", store.path)

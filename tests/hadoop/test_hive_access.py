@@ -92,6 +92,52 @@ def test_kerberos_opens_each_transport(secure_hive, kdc, ladle, db, way):
     assert db.query("SELECT * FROM back ORDER BY id") == PEOPLE_ROWS
 
 
+@pytest.mark.parametrize("way", ["binary", "private", "http", "token", "metastore"])
+def test_a_delegation_token_opens_each_transport(secure_hive, kdc, ladle, db, way):
+    db.run(PEOPLE)
+    site = {"uris": secure_hive.metastore, "sasl.enabled": True, "kerberos.principal": f"hive/_HOST@{kdc.realm}"}
+    write_site(ladle.home / "conf" / "hive-site.xml", {f"hive.metastore.{k}": v for k, v in site.items()})
+    urls = secure_hive.urls | {"token": secure_hive.url.partition(";")[0] + ";auth=delegationToken"}
+    access = ["--hive-home", ladle.home] if way == "metastore" else ["--hs2-url", urls.get(way, secure_hive.url)]
+    target = ["--hive-import", "--hive-table", f"by_{way}", "--warehouse-dir", secure_hive.folder / "staging"]
+    command = ["import", *db.connect_args(), "--table", "people", *access, *target]
+    ladle.environment |= {"KRB5_CONFIG": str(kdc.config), "KRB5CCNAME": f"FILE:{ladle.home}/none"}
+    ladle.run(*command).failed()
+    ladle.environment["HADOOP_TOKEN_FILE_LOCATION"] = str(secure_hive.token_file())
+    ladle.run(*command, "--validate", wrapper=Warehouse.sharing).succeeded()
+    assert any((secure_hive.folder / "warehouse" / f"by_{way}").iterdir())
+
+
+@through("hive4-metastore")
+def test_only_the_tables_own_folder_need_be_writable(warehouse, db, hdfs):
+    db.run(PEOPLE)
+    warehouse.hive_import("people").succeeded()
+    hdfs.dfs("-chmod", "755", warehouse.location)
+    hdfs.dfs("-chown", "hive", warehouse.location)
+    warehouse.hive_import("people").succeeded()
+    warehouse.hive_import("people", "--hive-overwrite").succeeded()
+    assert warehouse.rows("people") == PEOPLE_ROWS
+    assert not any(".ladle" in name for name in warehouse.files())
+
+
+@through("hive4-both")
+def test_a_closed_warehouse_is_filled_and_read_by_statements(warehouse, db, hdfs):
+    db.run(PEOPLE + "; CREATE TABLE back (id INT, name TEXT)")
+    warehouse.sql("CREATE TABLE people (id INT, name STRING) STORED AS ORC")
+    hdfs.dfs("-chmod", "-R", "700", warehouse.location)
+    warehouse.hcatalog("import", "people", "people").succeeded()
+    warehouse.hcatalog("export", "back", "people").succeeded()
+    assert db.query("SELECT * FROM back ORDER BY id") == warehouse.rows("people") == PEOPLE_ROWS
+
+
+@through("hive4-metastore")
+def test_a_tables_further_columns_are_null(warehouse, db):
+    db.run(PEOPLE)
+    warehouse.sql("CREATE TABLE people (id INT, name STRING, loaded STRING)")
+    warehouse.hive_import("people").succeeded()
+    assert warehouse.rows("people") == [(*row, None) for row in PEOPLE_ROWS]
+
+
 def test_hive_and_spark_listen_on_loopback_only(hive4, spark, secure_hive):
     for process in (hive4._process, spark._process, spark.metastore_process, secure_hive._process):
         addresses = set(listening_addresses(process.pid))

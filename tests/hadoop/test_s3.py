@@ -3,8 +3,10 @@
 import pytest
 
 from rig import jvm
+from rig.s3 import CONFINED
 from rig.server import HOST, PASSWORD, USER
 from tests.e2e.support.dialects import make_items
+from tests.hadoop.gateway import Gateway
 from tests.hadoop.stores import S3Store
 
 FEW_ROWS = ["--table", "items", "-m", 1]
@@ -69,3 +71,40 @@ def test_directory_of_more_than_a_page_of_objects_is_read_and_replaced_whole(sto
     store.ladle.run("export", *db.connect_args(), "--table", "numbers", "--export-dir", f"{store.uri}/out").succeeded()
     assert db.query("SELECT count(DISTINCT n) FROM numbers") == [(1010,)]
     store.load(db, *FEW_ROWS, "--delete-target-dir").assert_finished()
+
+
+@pytest.mark.parametrize(
+    ("scheme", "names"),
+    [
+        ("oss", ["endpoint", "accessKeyId", "accessKeySecret"]),
+        ("cosn", ["bucket.endpoint_suffix", "userinfo.secretId", "userinfo.secretKey"]),
+    ],
+)
+def test_alibabas_and_tencents_stores_have_their_own_settings(store, db, scheme, names):
+    target = store.uri.replace("s3a:", f"{scheme}:") + "/out"
+    store.configure({f"fs.{scheme}.{names[0]}": store.site["fs.s3a.endpoint"]})
+    import_to(store, db, target).failed(f"fs.{scheme}.{names[1]}")
+    store.configure({f"fs.{scheme}.{names[1]}": USER, f"fs.{scheme}.{names[2]}": PASSWORD})
+    assert target in import_to(store, db, target).summary
+    assert store.dataset().ids() == [1, 2, 3]
+
+
+def test_emrs_encryption_is_obeyed_or_refused(store, db):
+    target = store.uri.replace("s3a:", "s3:") + "/out"
+    jvm.write_site(store.conf / "emrfs-site.xml", {"fs.s3.cse.enabled": True})
+    import_to(store, db, target).failed("fs.s3.cse.enabled")
+    jvm.write_site(store.conf / "emrfs-site.xml", {"fs.s3.enableServerSideEncryption": True})
+    with Gateway() as gateway:
+        store.route_through(gateway)
+        import_to(store, db, target).succeeded()
+    assert gateway.count("^PUT.*x-amz-server-side-encryption: AES256") == gateway.count("^PUT") > 0
+
+
+def test_only_the_targets_own_prefix_need_be_writable(store, db):
+    store.path, store.uri = "/landing", f"{store.server.uri}/landing"
+    store.configure({"fs.s3a.access.key": CONFINED})
+    store.attempt(db, *FEW_ROWS, target="other").failed("AccessDenied")
+    assert store.load(db, *FEW_ROWS, target="own").ids() == [1, 2, 3]
+    store.attempt(db, *FEW_ROWS, target="own").failed("already exists")
+    assert store.load(db, *FEW_ROWS, "--append", target="own").ids() == [1, 1, 2, 2, 3, 3]
+    store.load(db, *FEW_ROWS, "--delete-target-dir", target="own").assert_finished()

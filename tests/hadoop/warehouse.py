@@ -9,7 +9,7 @@ from decimal import Decimal
 
 import pytest
 
-from rig.hive import SparkOnHive2
+from rig.hive import Hive4, SparkOnHive2
 from rig.jvm import write_site
 
 SERVERS = ["hive4-server", "spark-server"]
@@ -57,7 +57,7 @@ from_mysql = pytest.mark.parametrize("db", ["mysql"], indirect=True)
 
 
 class Warehouse:
-    """`way` is server, metastore, both or none. Tables are named without the database."""
+    """`way` is server, metastore, both, program or none. Tables are named without the database."""
 
     # The servers run as another user, who has to move our files.
     sharing = ("sh", "-c", 'umask 0; exec "$@"', "sh")
@@ -72,9 +72,12 @@ class Warehouse:
     def __init__(self, hive, way, ladle, db):
         self.hive, self.ladle, self.db = hive, ladle, db
         self.is_spark = isinstance(hive, SparkOnHive2)
+        self.is_on_hdfs = isinstance(hive, Hive4)
         self.name = f"db{os.getpid()}_{next(NUMBERS)}"
         self.options = ["--hs2-url", hive.url] if way in ("server", "both") else []
-        if not self.is_spark:
+        if way == "program":
+            self.install("hive", hive.program)
+        if self.is_on_hdfs:
             ladle.environment["HADOOP_CONF_DIR"] = str(hive.hdfs.conf)
         if way in ("metastore", "both"):
             write_site(ladle.home / "hive" / "hive-site.xml", {"hive.metastore.uris": hive.metastore})
@@ -100,7 +103,7 @@ class Warehouse:
         return self.start(tool, *args, **how).wait()
 
     def hive_args(self, table):
-        staging = ["--warehouse-dir", self.hive.folder / "staging"] if self.is_spark else []
+        staging = ["--warehouse-dir", self.hive.folder / "staging"] if not self.is_on_hdfs else []
         return ["--table", table, "--hive-import", "--hive-database", self.name, *staging]
 
     def hive_import(self, table, *args, **how):
@@ -124,7 +127,7 @@ class Warehouse:
 
     def files(self):
         """Every file and folder below the database's, hidden or not."""
-        if self.is_spark:
+        if not self.is_on_hdfs:
             root = self.hive.folder / "warehouse" / f"{self.name}.db"
             return sorted(str(path.relative_to(root)) for path in root.rglob("*"))
         lines = self.hive.hdfs.dfs("-ls", "-R", "-C", self.location).splitlines()

@@ -30,6 +30,15 @@
     </dependency>
     <!-- Codecs that Hadoop and Avro load only when asked to. -->
     <dependency>
+      <!-- hadoop-lzo and its indexer, on a library in Java. -->
+      <groupId>org.anarres.lzo</groupId>
+      <artifactId>lzo-hadoop</artifactId>
+      <version>1.0.6</version>
+      <exclusions>
+        <exclusion><groupId>org.apache.hadoop</groupId><artifactId>*</artifactId></exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
       <groupId>org.lz4</groupId>
       <artifactId>lz4-java</artifactId>
       <version>1.8.0</version>

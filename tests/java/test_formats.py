@@ -1,8 +1,13 @@
 """Our files, read by Hadoop's and Avro's own classes."""
 
 import json
+import struct
+from itertools import pairwise
+from subprocess import check_output
 
 import pytest
+
+from rig.jvm import write_site
 
 CODECS = {"gzip": ".gz", "deflate": ".deflate", "bzip2": ".bz2", "snappy": ".snappy", "lz4": ".lz4", "zstd": ".zst"}
 
@@ -47,6 +52,29 @@ def test_hadoop_reads_sequence_files_of_every_codec_in_splits(ladle, db, jvm, ro
     files = import_each(ladle, db, ["none", *CODECS], "--as-sequencefile")
     assert len(files) == 14
     assert_texts(files, jvm.probe("HadoopProbe", "sequence", *files, bindir=ladle.home), rows)
+
+
+@pytest.mark.parametrize(
+    "options", [["lzop"], ["lzo"], ["lzo", "--as-sequencefile"], ["lzop", "--as-sequencefile"]], ids=str
+)
+def test_another_lzo_reads_ours(ladle, db, jvm, rows, options):
+    ladle.run("codegen", *db.connect_args(), "--table", "t", "--bindir", ".").succeeded()
+    files = import_each(ladle, db, options[:1], *options[1:])
+    assert_texts(
+        files, jvm.probe("HadoopProbe", "sequence" if options[1:] else "text", *files, bindir=ladle.home), rows
+    )
+
+
+def test_hadoop_lzos_indexer_finds_places_to_split_at(ladle, db, jvm, rows):
+    file, _ = import_each(ladle, db, ["lzop"])
+    site = ladle.home / "core-site.xml"
+    write_site(site, {"io.compression.codecs": "com.hadoop.compression.lzo.LzopCodec"})
+    jvm.run("com.hadoop.compression.lzo.LzoIndexer", file, using=(site.parent,))
+    places = [place for (place,) in struct.iter_unpack(">q", file.with_suffix(".lzo.index").read_bytes())]
+    packed = file.read_bytes()
+    pieces = [packed[: places[0]] + packed[start:end] + bytes(4) for start, end in pairwise([*places, -4])]
+    assert len(pieces) > 10
+    assert_texts([file, file], [b"".join(check_output(["lzop", "-dc"], input=p) for p in pieces).decode(), ""], rows)
 
 
 def test_avros_generic_api_reads_every_codec(ladle, db, jvm, rows):

@@ -1,11 +1,13 @@
 """What is particular to one dialect, as far as H2's modes can show it."""
 
 import re
+from pathlib import Path
 
 import pyarrow as pa
 import pytest
 
-from tests.e2e.support.loading import export
+from rig.jvm import compiled
+from tests.e2e.support.loading import export, export_args
 from tests.e2e.support.output import PARQUET
 from tests.e2e.support.program import ONE_CONNECTION
 from tests.jdbc.databases import only
@@ -44,6 +46,59 @@ def test_every_oracle_connection_moves_to_one_scn_or_one_reads_alone(ladle, othe
     numbers = re.findall(r"ENABLE_AT_SYSTEM_CHANGE_NUMBER\((\d+)\)", ladle.attempt(other, *command).succeeded().stderr)
     assert (len(numbers), len(set(numbers))) == (3, 1)
     assert (len(ladle.target.parts), ladle.target.ids()) == (3, list(range(256)))
+
+
+@pytest.fixture
+def flashback(ladle, other):
+    """The options for a driver that lets Oracle's clauses pass."""
+    classes = compiled(Path(__file__).with_name("Flashback.java"), ":".join(other.jars))
+    ladle.environment["HADOOP_CLASSPATH"] += f":{classes}"
+    return ["--driver", "Flashback"]
+
+
+def with_properties(ladle, command, **properties):
+    given = [f"-Doraoop.{name.replace('_', '.')}={value}" for name, value in properties.items()]
+    return ladle.run(command[0], *given, *command[1:], "--direct")
+
+
+@only("oracle")
+def test_oracle_reads_a_table_in_parallel_as_of_one_scn(ladle, other, flashback):
+    other.create("id INTEGER PRIMARY KEY", "0")
+    other.double(8, "id + {n}")
+    other.run("CREATE TABLE V$DATABASE AS SELECT 4711 current_scn")
+    log = ladle.attempt(other, "--table", "ITEMS", "-m", 3, "--verbose", *flashback).succeeded().stderr
+    assert (len(ladle.target.parts), ladle.target.ids()) == (3, list(range(256)))
+    assert set(re.findall(r'debug: SELECT .* FROM "ITEMS"( AS OF SCN \d+|)', log)) == {" AS OF SCN 4711"}
+    assert "ENABLE_AT" not in log
+
+
+@only("oracle")
+def test_oraoops_properties_choose_partitions_and_columns(ladle, other, flashback):
+    for number, name in enumerate(("items", "items_p1", "items_p2")):
+        other.create("id INTEGER, body CLOB", f"{number}, 'x'", name=name)
+    command = ladle.import_args(other, *ITEMS, *flashback)
+    with_properties(ladle, command, import_partitions="p1").succeeded()
+    assert ladle.target.rows() == [("1", "x")]
+    with_properties(ladle, command, import_partitions='p1,"P2"', import_omit_lobs_and_long="true").succeeded()
+    assert ladle.target.rows() == [("1",), ("2",)]
+    first = "SET SCHEMA {my.schema|public}; -- nothing; DELETE FROM items"
+    with_properties(ladle, command, oracle_session_initialization_statements=first).succeeded()
+    assert ladle.target.rows() == []
+    with_properties(ladle, command, import_consistent_read_scn=5).failed("oraoop.import.consistent.read.scn")
+
+
+@only("oracle")
+def test_oraoops_merge_is_an_upsert(ladle, other):
+    make_stock(other)
+    command = export_args(ladle, other, "1,new,1\n3,new,3\n", "--update-key", "id")
+    assert "1 inserted, 1 updated" in with_properties(ladle, command, export_merge="true").succeeded().stderr
+    assert (
+        "2 unmatched"
+        in with_properties(
+            ladle, export_args(ladle, other, "1,a,9\n3,a,9\n", "--update-key", "id"), update_key_extra_columns="n"
+        ).stderr
+    )
+    with_properties(ladle, command, template_table="other").failed("oraoop.template.table")
 
 
 @only("oracle", "sqlserver", "db2")

@@ -36,7 +36,7 @@ std::string decompress(const std::string& bytes, Codec codec, size_t step = 70'0
 class EachCodec : public testing::TestWithParam<Codec> {};
 INSTANTIATE_TEST_SUITE_P(Codecs, EachCodec,
                          testing::Values(Codec::kGzip, Codec::kDeflate, Codec::kBzip2, Codec::kSnappy, Codec::kLz4,
-                                         Codec::kZstd));
+                                         Codec::kZstd, Codec::kLzo, Codec::kLzop));
 
 TEST_P(EachCodec, StreamsOfAnySizeComeBack) {
   for (const size_t size : {0, 1, 1000, 65'536, 700'000})
@@ -65,6 +65,7 @@ TEST_P(EachCodec, BytesAfterTheStreamAreAnError) {
 TEST_P(EachCodec, BlocksComeBackInEveryWrapping) {
   for (const Wrapping wrapping : {Wrapping::kParquet, Wrapping::kAvro, Wrapping::kHadoop}) {
     if (wrapping == Wrapping::kAvro && GetParam() == Codec::kLz4) continue;
+    if (wrapping != Wrapping::kHadoop && is_lzo(GetParam())) continue;
     Compressor compressor(GetParam(), wrapping);
     Decompressor decompressor(GetParam(), wrapping);
     for (const std::string& text : {words(150'000), std::string(), std::string(size_t{1} << 17, 'x'), words(5)}) {

@@ -16,6 +16,8 @@ struct Faults {
 
   std::atomic<int> steps = 1'000'000;
   bool crash = false;
+  /// A directory in which nothing may be made.
+  std::string closed;
 };
 
 /// One that cannot exchange has no links either.
@@ -29,7 +31,10 @@ class FaultyFileSystem final : public FileSystem {
   std::vector<FileInfo> list(const std::string& directory) override { return real_->list(directory); }
   std::unique_ptr<InputFile> open(const std::string& path) override { return real_->open(path); }
   std::unique_ptr<OutputFile> create(const std::string& path) override { return step().create(path); }
-  void make_directory(const std::string& path) override { step().make_directory(path); }
+  void make_directory(const std::string& path) override {
+    if (parent_of(path) == faults_.closed && !stat(path)) throw Denied("Permission denied.");
+    step().make_directory(path);
+  }
   void rename(const std::string& from, const std::string& to) override { step().rename(from, to); }
   bool exchange(const std::string& a, const std::string& b) override { return can_exchange_ && step().exchange(a, b); }
   bool link(const std::string& from, const std::string& to) override { return can_exchange_ && step().link(from, to); }

@@ -49,6 +49,32 @@ class StagedDirectoryTest : public testing::TestWithParam<std::tuple<TargetMode,
   Location target_ = local_location(root_ / "lake" / "t");
 };
 
+TEST_P(StagedDirectoryTest, FaultAtAnyStepWithinAClosedParentLeavesTheOldOrTheNewStateWhole) {
+  const auto [given, crash, has_witness] = GetParam();
+  const TargetMode mode = given == TargetMode::kAppend ? given : TargetMode::kReplace;
+  const Contents before{{"part-0", "old"}, {"_lob/a", "old"}};
+  const Contents added{
+      {given == TargetMode::kCreate ? "part-0" : "part-1", "new"}, {"part-2", "new"}, {"_lob/b", "new"}};
+  Contents after = added;
+  if (mode == TargetMode::kAppend) after.insert(before.begin(), before.end());
+
+  testing::internal::CaptureStderr();
+  for (int steps = 0;; ++steps) {
+    fs::remove_all(root_);
+    ASSERT_TRUE(publish(target_.files, TargetMode::kCreate, before));
+    Faults faults{.steps = steps, .crash = crash, .closed = parent_of(target_.path)};
+    const Witness witness = has_witness ? [](const Location&) { return std::string("t"); } : Witness();
+    const bool succeeded = publish(std::make_shared<FaultyFileSystem>(target_.files, faults), mode, added, witness);
+    const bool was_published = StagedDirectory::was_published(target_, "t", {});
+    StagedDirectory::discard_receipt(target_, "t");
+    EXPECT_TRUE(!succeeded || was_published == has_witness) << "fault at step " << steps;
+    EXPECT_EQ(contents(), succeeded || was_published ? after : before) << "fault at step " << steps;
+    if (!faults.happened()) break;
+  }
+  testing::internal::GetCapturedStderr();
+  EXPECT_EQ(contents(), after);
+}
+
 TEST_P(StagedDirectoryTest, FaultAtAnyStepLeavesTheOldOrTheNewStateWhole) {
   const auto [mode, crash, can_exchange] = GetParam();
   const Contents before = mode == TargetMode::kCreate ? Contents{} : Contents{{"part-0", "old"}, {"_lob/a", "old"}};

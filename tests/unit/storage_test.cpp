@@ -10,6 +10,7 @@
 #include <thread>
 
 #include "core/error.h"
+#include "core/scoped.h"
 #include "storage/arrow/libhdfs.h"
 #include "storage/hadoop_config.h"
 #include "storage/hdfs/addresses.h"
@@ -116,15 +117,37 @@ TEST(Locate, QualifiesPathsAsHadoopDoes) {
   EXPECT_EQ(locate("/a", site).files, locate("hdfs://east/b", site).files);
   EXPECT_EQ(locate("/no/such", {}).shown(), "/no/such");
   EXPECT_THROW(locate("hdfs:///a", {}), Error);
-  EXPECT_THROW(locate("viewfs://east/a", site), Error);
+  EXPECT_THROW(locate("ofs://east/a", site), Error);
+}
+
+TEST(Locate, FollowsTheMountTable) {
+  Properties site;
+  site.set("fs.defaultFS", "viewfs://all");
+  site.set("fs.viewfs.mounttable.all.link./data/raw/", "hdfs://east/landing/");
+  site.set("fs.viewfs.mounttable.all.link./user", "hdfs://west/");
+  EXPECT_EQ(locate("/data/raw/a", site).uri(), "hdfs://east/landing/a");
+  EXPECT_EQ(locate("viewfs:///user/../data/raw", site).uri(), "hdfs://east/landing");
+  EXPECT_EQ(locate("t", site).uri(), "hdfs://west/" + hadoop_user() + "/t");
+  EXPECT_THROW(locate("/data/rawer", site), Error);
+  site.set("fs.viewfs.mounttable.all.linkFallback", "hdfs://north/rest");
+  EXPECT_EQ(locate("/data/rawer", site).uri(), "hdfs://north/rest/data/rawer");
+  EXPECT_THROW(locate("/data", site), Error);
+  site.set("fs.hdfs.impl", "org.apache.hadoop.hdfs.ViewDistributedFileSystem");
+  EXPECT_EQ(locate("hdfs://all/data/raw/a", site).uri(), "hdfs://east/landing/a");
+  EXPECT_EQ(locate("hdfs://east/data/raw/a", site).uri(), "hdfs://east/data/raw/a");
 }
 
 TEST_F(StorageTest, TokenIsTakenOnlyForItsOwnCluster) {
   const std::string token = "\1a\2\1\2\1\3\x15HDFS_DELEGATION_TOKEN\x0cha-hdfs:east";
-  const std::string path = file("tokens", "HDTS\0\1"s + token + '\0');
-  EXPECT_THAT(hdfs::read_delegation_token(path, "east").value_or(Secret()).reveal(), testing::StartsWith("AgECAQMV"));
-  EXPECT_FALSE(hdfs::read_delegation_token(path, "west"));
-  EXPECT_THROW(hdfs::read_delegation_token(file("short", "HDTS\0\2"s + token), "east"), Error);
+  const auto given = [&](const std::string& bytes, const char* server) {
+    setenv("HADOOP_TOKEN_FILE_LOCATION", file("tokens", bytes).c_str(), 1);
+    const ScopeExit forget([] { unsetenv("HADOOP_TOKEN_FILE_LOCATION"); });
+    return hdfs::given_hdfs_token(server);
+  };
+  const std::string whole = "HDTS\0\1"s + token + '\0';
+  EXPECT_THAT(given(whole, "east").value_or(Secret()).reveal(), testing::StartsWith("AgECAQMV"));
+  EXPECT_FALSE(given(whole, "west"));
+  EXPECT_THROW(given("HDTS\0\2"s + token, "east"), Error);
 }
 
 TEST(S3Options, PreferTheBucketsOwnAndRefuseEncryptionThatWouldBeIgnored) {
@@ -134,13 +157,13 @@ TEST(S3Options, PreferTheBucketsOwnAndRefuseEncryptionThatWouldBeIgnored) {
                                    {"fs.s3a.server-side-encryption-algorithm", "SSE-KMS"},
                                    {"fs.s3a.acl.default", "BucketOwnerFullControl"}});
   const StoreSettings settings{site, [](const std::string&) { return std::nullopt; }};
-  EXPECT_EQ(s3::read_options("any", settings).endpoint, "https://all.test");
-  EXPECT_EQ(s3::read_options("own", settings).endpoint, "http://own.test:9000");
-  EXPECT_THAT(s3::read_options("any", settings).creation_headers,
+  EXPECT_EQ(s3::read_options("s3a", "any", settings).endpoint, "https://all.test");
+  EXPECT_EQ(s3::read_options("s3a", "own", settings).endpoint, "http://own.test:9000");
+  EXPECT_THAT(s3::read_options("s3a", "any", settings).creation_headers,
               ElementsAre(testing::Pair("x-amz-acl", "bucket-owner-full-control"),
                           testing::Pair("x-amz-server-side-encryption", "aws:kms")));
   site.set("fs.s3a.encryption.algorithm", "CSE-KMS");
-  EXPECT_THROW(s3::read_options("any", settings), Error);
+  EXPECT_THROW(s3::read_options("s3a", "any", settings), Error);
 }
 
 TEST(ReadAhead, GivesTheRightBytesInFewRequests) {

@@ -2,14 +2,21 @@
 
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <filesystem>
 
 #include "storage/hadoop_config.h"
+#include "storage/hdfs/tokens.h"
 #include "storage/http/trust_store.h"
 
 namespace ladle::hive {
 namespace {
+
+constexpr std::array kClientSettings = {"hive.metastore.client.factory.class", "hive.imetastoreclient.factory.class",
+                                        "hive.metastore.client.impl", "metastore.client.impl"};
+constexpr std::string_view kServerTokens = "hiveserver2ClientToken";
 
 std::string variable(const char* name) {
   const char* value = std::getenv(name);
@@ -50,7 +57,27 @@ std::string url_in(const Properties& site) {
   return url;
 }
 
+// Amazon's Glue and its like take the place of the metastore's client, and so of any address that is still in the file.
+bool has_another_catalog(const Properties& site) {
+  return std::ranges::any_of(kClientSettings, [&](const char* name) {
+    const std::string client = setting(site, name);
+    return !client.empty() && !client.starts_with("org.apache.hadoop.hive.");
+  });
+}
+
+// Oozie gives an action tokens in place of a ticket. Those of HiveServer2 and of the metastore differ in their service.
+void use_any_token(Endpoint& endpoint, const std::function<bool(const std::string& service)>& is_for_it) {
+  for (const hdfs::Token& token : hdfs::given_tokens()) {
+    if (token.kind != "HIVE_DELEGATION_TOKEN" || !is_for_it(token.service)) continue;
+    endpoint.login = Login::kToken;
+    endpoint.user = token.owner();
+    endpoint.token = token;
+    return;
+  }
+}
+
 std::vector<Endpoint> metastores_in(const Properties& site) {
+  if (has_another_catalog(site)) return {};
   const auto metastore = [&](const std::string& name) {
     return setting(site, "hive.metastore." + name, setting(site, "metastore." + name));
   };
@@ -61,6 +88,11 @@ std::vector<Endpoint> metastores_in(const Properties& site) {
                   .login = is_set("sasl.enabled") ? Login::kKerberos : Login::kNone,
                   .user = hadoop_user(),
                   .principal = metastore("kerberos.principal")};
+  if (common.login == Login::kKerberos) {
+    use_any_token(common, [signature = metastore("token.signature")](const std::string& service) {
+      return signature.empty() ? service != kServerTokens : service == signature;
+    });
+  }
   if (common.tls && !metastore("truststore.path").empty())
     common.authorities = http::read_trust_store(metastore("truststore.path"), Secret(metastore("truststore.password")));
   std::vector<Endpoint> endpoints;
@@ -86,17 +118,16 @@ std::optional<std::string> find_program(std::string_view name, const std::string
 
 }  // namespace
 
-Access::Access(const AccessOptions& options, const Properties& given) {
+Access::Access(const AccessOptions& options, const Properties& given) : has_given_url_(!options.url.empty()) {
   const std::string home = options.hive_home.empty() ? variable("HIVE_HOME") : options.hive_home;
-  const Properties site = site_properties(home, given);
-  metastores_ = metastores_in(site);
-  const std::string url = options.url.empty() ? url_in(site) : options.url;
+  site_ = site_properties(home, given);
+  metastores_ = metastores_in(site_);
+  const std::string url = has_given_url_ ? options.url : url_in(site_);
   std::optional<std::string> beeline = find_program("beeline", home);
-  if (url.empty()) {
-    // Sqoop ran hive, and beeline has a server to go to only where the site gives it one.
-    if (const auto path = find_program("hive", home).or_else([&] { return beeline; })) program_ = {.path = *path};
-    return;
-  }
+  // Sqoop ran hive, and beeline has a server to go to only where the site gives it one.
+  if (const auto path = find_program("hive", home).or_else([&] { return beeline; }); path && !has_given_url_)
+    program_ = {.path = *path};
+  if (url.empty()) return;
   ServerUrl server = parse_server_url(url);
   if (!server.database.empty()) database_ = server.database;
   if (server.needs_driver) {
@@ -115,18 +146,32 @@ Access::Access(const AccessOptions& options, const Properties& given) {
     // A server that checks no password still wants one.
     if (endpoint.password.reveal().empty()) endpoint.password = Secret("anonymous");
     endpoint.keytab = options.keytab;
+    if (endpoint.login == Login::kToken || (endpoint.login == Login::kKerberos && options.keytab.empty()))
+      use_any_token(endpoint, [](const std::string& service) { return service == kServerTokens; });
   }
   server_ = std::move(server);
 }
 
-std::unique_ptr<SqlCatalog> Access::open_sql(const std::stop_token& stop, std::string_view why) const {
-  if (server_) return std::make_unique<SqlCatalog>(open_server(*server_, stop));
-  if (program_) return std::make_unique<SqlCatalog>(open_program(*program_));
-  if (!why.empty())
-    fail(ErrorKind::kUsage, "{}, so the metastore alone will not do. Give --hs2-url jdbc:hive2://HOST:10000.", why);
-  fail(ErrorKind::kUsage,
-       "Cannot find Hive. Give --hs2-url jdbc:hive2://HOST:10000, or set HIVE_CONF_DIR to a folder whose "
-       "hive-site.xml has hive.metastore.uris, or put hive or beeline on PATH.");
+std::optional<std::string> Access::site_setting(const std::string& name) const { return hadoop_value(site_, name); }
+
+std::vector<Way> Access::ways(bool prefers_metastore) const {
+  std::vector<Way> ways;
+  if (server_) ways.push_back(Way::kServer);
+  // A URL that the user gave also says as whom the statements are to run.
+  if (!metastores_.empty() && (prefers_metastore || !has_given_url_))
+    ways.insert(prefers_metastore ? ways.begin() : ways.end(), Way::kMetastore);
+  if (program_) ways.push_back(Way::kProgram);
+  return ways;
+}
+
+std::string Access::shown(Way way) const {
+  if (way == Way::kProgram) return program_.value_or(Program()).path;
+  return (way == Way::kServer && server_ ? server_->endpoints : metastores_).front().shown();
+}
+
+std::unique_ptr<SqlCatalog> Access::open_sql(Way way, const std::stop_token& stop) const {
+  return std::make_unique<SqlCatalog>(way == Way::kServer && server_ ? open_server(*server_, stop)
+                                                                     : open_program(program_.value_or(Program())));
 }
 
 std::unique_ptr<Metastore> Access::open_metastore(const std::stop_token& stop) const {

@@ -20,6 +20,8 @@ struct AccessOptions {
   std::string hive_home;
 };
 
+enum class Way : uint8_t { kServer, kMetastore, kProgram };
+
 /// The ways in to Hive that the options, hive-site.xml and PATH give. docs/hive.md has the order.
 class Access {
  public:
@@ -28,14 +30,18 @@ class Access {
 
   /// For names without one.
   const std::string& default_database() const { return database_; }
-  bool has_server() const { return server_.has_value(); }
-  bool has_metastore() const { return !metastores_.empty(); }
+  std::optional<std::string> site_setting(const std::string& name) const;
 
-  /// HiveServer2, or else a program. Without either it throws a usage Error that says what to set, and `why`.
-  std::unique_ptr<SqlCatalog> open_sql(const std::stop_token& stop, std::string_view why = "") const;
+  /// Those that there are, in the order to try them.
+  std::vector<Way> ways(bool prefers_metastore) const;
+  std::string shown(Way way) const;
+  /// For kServer or kProgram.
+  std::unique_ptr<SqlCatalog> open_sql(Way way, const std::stop_token& stop) const;
   std::unique_ptr<Metastore> open_metastore(const std::stop_token& stop) const;
 
  private:
+  Properties site_;
+  bool has_given_url_;
   std::string database_ = "default";
   std::optional<ServerUrl> server_;
   std::vector<Endpoint> metastores_;

@@ -7,10 +7,11 @@
 
 #include "core/error.h"
 #include "core/secret.h"
+#include "storage/hdfs/tokens.h"
 
 namespace ladle::hive {
 
-enum class Login : uint8_t { kNone, kPassword, kKerberos };
+enum class Login : uint8_t { kNone, kPassword, kKerberos, kToken };
 
 /// One of Hive's Thrift services, and how to log in to it.
 struct Endpoint {
@@ -32,6 +33,8 @@ struct Endpoint {
   std::string principal;
   /// Holds the key of `user`. If empty, the ticket that kinit left is used.
   std::string keytab;
+  /// For kToken.
+  hdfs::Token token;
   /// Refuse a Kerberos session that is not signed (1) or not encrypted (2).
   unsigned least_protection = 0;
 

@@ -12,17 +12,6 @@ namespace {
 
 bool is_control(char c) { return static_cast<uint8_t>(c) < ' ' || c == '\x7F'; }
 
-std::string field_list(const std::vector<Field>& fields) {
-  std::vector<std::string> items;
-  items.reserve(fields.size());
-  for (const Field& field : fields) {
-    std::string type = field.type;
-    for (char& c : type) c = static_cast<char>(std::toupper(c));
-    items.push_back(quote_name(field.name) + " " + type);
-  }
-  return "(" + join(items, ", ") + ")";
-}
-
 std::string property_list(const Properties& properties) {
   std::vector<std::string> items;
   for (const auto& [name, value] : properties.entries()) items.push_back(quote_text(name) + "=" + quote_text(value));
@@ -213,6 +202,17 @@ std::string unescape_text(std::string_view text) {
   return plain;
 }
 
+std::string field_list(const std::vector<Field>& fields) {
+  std::vector<std::string> items;
+  items.reserve(fields.size());
+  for (const Field& field : fields) {
+    std::string type = field.type;
+    for (char& c : type) c = static_cast<char>(std::toupper(c));
+    items.push_back(quote_name(field.name) + " " + type);
+  }
+  return "(" + join(items, ", ") + ")";
+}
+
 std::vector<std::string> values_of(const PartitionSpec& partition) {
   std::vector<std::string> values;
   values.reserve(partition.size());
@@ -235,6 +235,10 @@ std::string create_statement(const Table& table, bool if_missing) {
                      if_missing ? "IF NOT EXISTS " : "", quote_name(table.name), field_list(table.columns),
                      table.partition_keys.empty() ? "" : "PARTITIONED BY " + field_list(table.partition_keys) + " ",
                      table.stanza.empty() ? storage_clauses(table) : table.stanza);
+}
+
+bool can_load_from(const std::string& uri) {
+  return quote_text(uri) == "'" + uri + "'" && uri.find_first_of("*?[]{}%#") == std::string::npos;
 }
 
 std::string load_statement(const Table& table, const PartitionSpec& partition, const std::string& uri, bool overwrite) {

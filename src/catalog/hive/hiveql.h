@@ -18,6 +18,9 @@ std::string quote_text(std::string_view text);
 /// Undoes the escapes between the quotes of a string.
 std::string unescape_text(std::string_view text);
 
+/// With their types, in brackets.
+std::string field_list(const std::vector<Field>& fields);
+
 /// A value for each partition key, or kFromRows.
 using PartitionSpec = std::vector<std::optional<std::string>>;
 inline const std::optional<std::string> kFromRows;
@@ -29,6 +32,8 @@ std::vector<std::string> values_of(const PartitionSpec& partition);
 std::string partition_clause(const Table& table, const PartitionSpec& partition);
 
 std::string create_statement(const Table& table, bool if_missing = false);
+/// Hive undoes no escape in the path of LOAD DATA, and takes it for a pattern.
+bool can_load_from(const std::string& uri);
 /// Moves the files of the folder `uri`.
 std::string load_statement(const Table& table, const PartitionSpec& partition, const std::string& uri, bool overwrite);
 

@@ -52,4 +52,19 @@ std::shared_ptr<void> Tickets::use() const {
   return {nullptr, [](void*) { choose_cache(nullptr); }};
 }
 
+std::string ticket_holder() {
+  krb5_context context = nullptr;
+  krb5_ccache cache = nullptr;
+  krb5_principal user = nullptr;
+  if (krb5_init_context(&context) != 0) return "";
+  const ScopeExit release([&] {
+    krb5_free_principal(context, user);
+    if (cache != nullptr) krb5_cc_close(context, cache);
+    krb5_free_context(context);
+  });
+  if (krb5_cc_default(context, &cache) != 0 || krb5_cc_get_principal(context, cache, &user) != 0 || user->length == 0)
+    return "";
+  return {user->data->data, user->data->length};
+}
+
 }  // namespace ladle::hive

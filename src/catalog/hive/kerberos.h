@@ -21,4 +21,7 @@ class Tickets {
   std::string cache_;
 };
 
+/// The short name of the user whose ticket kinit left. Empty if there is none.
+std::string ticket_holder();
+
 }  // namespace ladle::hive

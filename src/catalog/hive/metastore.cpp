@@ -2,6 +2,7 @@
 
 #include <ranges>
 
+#include "catalog/hive/kerberos.h"
 #include "core/log.h"
 
 namespace ladle::hive {
@@ -100,7 +101,7 @@ Value::Fields naming(const Name& table, Value::Fields more) {
 }  // namespace
 
 Metastore::Metastore(const Endpoint& endpoint, const std::stop_token& stop)
-    : client_(endpoint, stop), user_(endpoint.user) {
+    : client_(endpoint, stop), user_(endpoint.login == Login::kKerberos ? ticket_holder() : endpoint.user) {
   // Without a login, this says who is to own the folders that the metastore makes.
   if (endpoint.login == Login::kNone) call("set_ugi", {{1, Value::string(user_)}, {2, Value::list(kString, {})}});
 }
@@ -116,7 +117,18 @@ Value Metastore::call(const std::string& method, Value::Fields arguments, int16_
 Value Metastore::get_table(const Name& name, bool may_lack) {
   // Only a client that says it knows of insert-only tables is told about one.
   const Value capabilities = Value::structure({{1, Value::list(kI32, {Value::of(kI32, 2)})}});
-  return call("get_table_req", {{1, Value::structure(naming(name, {{3, capabilities}}))}}, may_lack ? 2 : 0)[1];
+  const int16_t not_found = may_lack ? 2 : 0;
+  try {
+    return call("get_table_req", {{1, Value::structure(naming(name, {{3, capabilities}}))}}, not_found)[1];
+  } catch (const thrift::UnknownMethod&) {
+    return call("get_table", naming(name, {}), not_found);
+  }
+}
+
+std::optional<std::string> Metastore::setting(const std::string& name) {
+  // It refuses to tell some, and gives the second argument for one that it lacks.
+  const Value value = call("get_config_value", {{1, Value::string(name)}, {2, Value::string("")}}, 1);
+  return value.text().empty() ? std::nullopt : std::optional(value.text());
 }
 
 std::optional<Table> Metastore::describe(const Name& name) {
@@ -156,6 +168,17 @@ void Metastore::create(const Table& table) {
                               {kKeys, value_of(table.partition_keys)},
                               {kParameters, Value::map(parameters)},
                               {kType, Value::string(table.external ? "EXTERNAL_TABLE" : "MANAGED_TABLE")}})}});
+}
+
+void Metastore::add_columns(const Table& table, const std::vector<Field>& columns) {
+  Value whole = get_table(table.name);
+  Value storage = whole[table_field::kStorage];
+  // These have their comments.
+  std::vector<Value> all = storage[storage_field::kColumns].items();
+  all.append_range(value_of(columns).items());
+  storage.set(storage_field::kColumns, Value::list(kStruct, all));
+  whole.set(table_field::kStorage, storage);
+  call("alter_table_with_cascade", naming(table.name, {{3, whole}, {4, Value::flag(true)}}));
 }
 
 void Metastore::rename(const Name& from, const Name& to) {
@@ -222,8 +245,13 @@ void Metastore::forget_statistics(const Name& table, std::span<const std::string
       if (remove_statistics(partition, partition_field::kParameters)) changed.push_back(std::move(partition));
     }
     if (changed.empty()) continue;
-    call("alter_partitions_with_environment_context",
-         naming(table, {{3, Value::list(kStruct, changed)}, {4, leaving_statistics_alone()}}));
+    const Value::Fields arguments =
+        naming(table, {{3, Value::list(kStruct, changed)}, {4, leaving_statistics_alone()}});
+    try {
+      call("alter_partitions_with_environment_context", arguments);
+    } catch (const thrift::UnknownMethod&) {
+      call("alter_partitions", arguments);
+    }
   }
 }
 

@@ -12,15 +12,17 @@ struct Partition {
   Storage storage;
 };
 
-/// The metastore of Hive 2.3 or later. It keeps definitions only, so whoever uses it puts the files in place.
+/// The metastore of Hive 1.1 or later. It keeps definitions only, so whoever uses it puts the files in place.
 class Metastore final : public Catalog {
  public:
   Metastore(const Endpoint& endpoint, const std::stop_token& stop);
 
   std::optional<Table> describe(const Name& name) override;
   std::optional<Storage> describe_partition(const Table& table, std::span<const std::string> values) override;
+  std::optional<std::string> setting(const std::string& name) override;
   std::string database_location(const std::string& database) override;
   void create(const Table& table) override;
+  void add_columns(const Table& table, const std::vector<Field>& columns) override;
   void rename(const Name& from, const Name& to) override;
   void drop(const Name& name, bool keep_files) override;
 

@@ -15,7 +15,8 @@ using thrift::Value;
 using enum Value::Type;
 
 // The numbers of TCLIService's fields and constants are given where they are used, with their names.
-constexpr int kProtocolV10 = 9;
+// The first version with results by column. A server refuses one that is newer than itself.
+constexpr int kProtocolV6 = 5;
 constexpr int64_t kFetchRows = 4096;
 enum OperationState : uint8_t { kInitialized = 0, kRunning = 1, kFinished = 2, kPending = 7 };
 
@@ -41,6 +42,7 @@ Endpoint endpoint_of(const Properties& given) {
                     .password = Secret(text("password")),
                     .principal = text("principal")};
   if (equal_ignoring_case(text("auth"), "noSasl")) endpoint.login = Login::kNone;
+  if (equal_ignoring_case(text("auth"), "delegationToken")) endpoint.login = Login::kToken;
   if (equal_ignoring_case(either("transportMode", "hive.server2.transport.mode"), "http")) {
     const std::string path = either("httpPath", "hive.server2.thrift.http.path");
     endpoint.http_path = path.starts_with('/') ? path : "/" + path;
@@ -77,8 +79,9 @@ std::vector<Row> rows_of(const Value& row_set) {
 class Server final : public Session {
  public:
   Server(const Endpoint& endpoint, const Properties& settings, const std::stop_token& stop) : client_(endpoint, stop) {
-    const Value user = endpoint.login == Login::kKerberos ? Value() : Value::string(endpoint.user);
-    session_ = call("OpenSession", {{1, Value::of(kI32, kProtocolV10)}, {2, user}, {4, Value::map(settings)}})[3];
+    const bool is_known = endpoint.login == Login::kKerberos || endpoint.login == Login::kToken;
+    const Value user = is_known ? Value() : Value::string(endpoint.user);
+    session_ = call("OpenSession", {{1, Value::of(kI32, kProtocolV6)}, {2, user}, {4, Value::map(settings)}})[3];
   }
   Server(const Server&) = delete;
   Server& operator=(const Server&) = delete;
@@ -163,7 +166,7 @@ ServerUrl parse_server_url(std::string_view url) {
   if (const auto other = given.get("hive.server2.proxy.user")) parsed.settings.set("hive.server2.proxy.user", *other);
   const std::string login = lower(given.get("auth").value_or(""));
   parsed.needs_driver = given.get("serviceDiscoveryMode") || given.flag("twoWay") || addresses.empty() ||
-                        login == "delegationtoken" || login == "browser" || login == "jwt";
+                        login == "browser" || login == "jwt";
   const Endpoint common = endpoint_of(given);
   for (const std::string& address : split(addresses, ',')) {
     Endpoint& endpoint = parsed.endpoints.emplace_back(common);

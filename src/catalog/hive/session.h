@@ -53,7 +53,8 @@ struct Program {
   std::optional<Secret> password;
 };
 
-/// Starts the program for each `run`. Its rows are as it prints them, which is exact only for plain values.
+/// Starts the program for each `run`. Its rows are as it prints them: exact only for plain values, and among whatever
+/// else it prints.
 std::unique_ptr<Session> open_program(Program program);
 
 }  // namespace ladle::hive

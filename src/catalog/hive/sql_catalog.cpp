@@ -134,6 +134,18 @@ std::optional<Storage> SqlCatalog::describe_partition(const Table& table, std::s
       .transform([](const Table& partition) { return partition.storage; });
 }
 
+std::optional<std::string> SqlCatalog::setting(const std::string& name) {
+  if (settings_) return settings_->get(name);
+  Properties all;
+  // Hive gives NAME=VALUE, and Spark a cell for each.
+  for (const Row& row : query("SET -v")) {
+    const std::string first = cell(row, 0);
+    const size_t equals = first.find('=');
+    all.set(first.substr(0, equals), equals == std::string::npos ? cell(row, 1) : first.substr(equals + 1));
+  }
+  return settings_.emplace(all).get(name);
+}
+
 std::string SqlCatalog::database_location(const std::string& database) {
   // Hive gives one row whose third cell it is, and Spark a row for each fact.
   for (const Row& row : query("DESCRIBE DATABASE " + quote_name(database))) {
@@ -144,6 +156,13 @@ std::string SqlCatalog::database_location(const std::string& database) {
 }
 
 void SqlCatalog::create(const Table& table) { session_->run({{create_statement(table)}}, {}); }
+
+void SqlCatalog::add_columns(const Table& table, const std::vector<Field>& columns) {
+  // Spark has no CASCADE, and reads every partition by the table's columns.
+  session_->run({{fmt::format("ALTER TABLE {} ADD COLUMNS {}{}", quote_name(table.name), field_list(columns),
+                              table.partition_keys.empty() || is_spark_ ? "" : " CASCADE")}},
+                {});
+}
 
 void SqlCatalog::rename(const Name& from, const Name& to) {
   session_->run({{fmt::format("ALTER TABLE {} RENAME TO {}", quote_name(from), quote_name(to))}}, {});

@@ -14,8 +14,10 @@ class SqlCatalog final : public Catalog {
 
   std::optional<Table> describe(const Name& name) override;
   std::optional<Storage> describe_partition(const Table& table, std::span<const std::string> values) override;
+  std::optional<std::string> setting(const std::string& name) override;
   std::string database_location(const std::string& database) override;
   void create(const Table& table) override;
+  void add_columns(const Table& table, const std::vector<Field>& columns) override;
   void rename(const Name& from, const Name& to) override;
   void drop(const Name& name, bool keep_files) override;
 
@@ -26,6 +28,7 @@ class SqlCatalog final : public Catalog {
   std::optional<Table> describe_formatted(const std::string& what);
 
   std::unique_ptr<Session> session_;
+  std::optional<Properties> settings_;
   bool is_spark_ = false;  // By the last description.
 };
 

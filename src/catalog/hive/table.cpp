@@ -43,6 +43,8 @@ struct Classes {
 constexpr auto kClasses = std::to_array<Classes>({
     {FileFormat::kText, "org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe",
      "org.apache.hadoop.mapred.TextInputFormat", "org.apache.hadoop.hive.ql.io.HiveIgnoreKeyTextOutputFormat"},
+    {FileFormat::kText, "org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe", kLzoInput,
+     "org.apache.hadoop.hive.ql.io.HiveIgnoreKeyTextOutputFormat"},
     {FileFormat::kParquet, "org.apache.hadoop.hive.ql.io.parquet.serde.ParquetHiveSerDe",
      "org.apache.hadoop.hive.ql.io.parquet.MapredParquetInputFormat",
      "org.apache.hadoop.hive.ql.io.parquet.MapredParquetOutputFormat"},
@@ -151,7 +153,15 @@ TextOptions text_options_of(const Table& table) {
   return {.field = delimiter_byte(field.value_or(""), '\1'),
           .escape = escape ? delimiter_byte(*escape, '\\') : "",
           .own_delimiters = true,
+          .escapes_line_breaks = table.habits.release >= Release::k2_1,
           .null_string = table.setting("serialization.null.format").value_or("\\N")};
+}
+
+// Later releases obey the zone that a file names.
+bool shifts_timestamps(const Habits& habits, FileFormat format) {
+  if (format == FileFormat::kOrc) return habits.release == Release::k1_1;
+  if (habits.release >= Release::k3) return false;
+  return format == FileFormat::kAvro || (format == FileFormat::kParquet && !habits.skips_parquet_conversion);
 }
 
 void declare_text(const TextOptions& text, Storage& storage) {
@@ -168,7 +178,7 @@ void declare_text(const TextOptions& text, Storage& storage) {
 }
 
 bool same_files(const Table& a, const Table& b) {
-  if (!why_opaque(a).empty() || !why_opaque(b).empty() || format_of(a) != format_of(b)) return false;
+  if (!why_opaque(a).empty() || !why_opaque(b).empty() || classes_of(a.storage) != classes_of(b.storage)) return false;
   const auto syntax = [](const TextOptions& text) { return std::tuple(text.field, text.escape, text.null_string); };
   return format_of(a) != FileFormat::kText || syntax(text_options_of(a)) == syntax(text_options_of(b));
 }

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "catalog/hive/habits.h"
 #include "core/properties.h"
 #include "format/options.h"
 #include "types/column.h"
@@ -51,6 +52,8 @@ struct Table {
   bool is_view = false;
   /// For a table that is yet to be made: the user's clauses, if only Hive can tell what storage they mean.
   std::string stanza;
+  /// Of the Hive that it is in.
+  Habits habits;
 
   /// A SerDe sees the table's parameters too, and they win.
   std::optional<std::string> setting(std::string_view key) const {
@@ -74,6 +77,9 @@ std::optional<Type> parse_type(std::string_view text);
 /// The classes of kText, kParquet, kOrc or kAvro.
 Storage storage_of(FileFormat format);
 
+/// The input format of a text table that takes only files whose names end in .lzo.
+inline constexpr std::string_view kLzoInput = "com.hadoop.mapred.DeprecatedLzoTextInputFormat";
+
 inline constexpr std::string_view kLastTakesRest = "serialization.last.column.takes.rest";
 
 /// Whether dropping the table deletes its files.
@@ -85,6 +91,8 @@ std::string why_opaque(const Table& table);
 FileFormat format_of(const Table& table);
 /// The delimiters of a text table, each one byte, with its text for NULL as `null_string`.
 TextOptions text_options_of(const Table& table);
+/// Whether Hive takes the timestamps in files of that format for instants, and shows them in its own zone.
+bool shifts_timestamps(const Habits& habits, FileFormat format);
 /// Declares the field delimiter, escape and `null_string` of `text`.
 void declare_text(const TextOptions& text, Storage& storage);
 /// Whether the files of one could stand in the other.

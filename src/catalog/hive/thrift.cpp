@@ -181,9 +181,11 @@ Value Client::call(const std::string& method, Value::Fields arguments) {
     int32_t number = 0;
     protocol.readMessageBegin(answered, kind, number);
     Value reply = Codec(protocol).read(wire::T_STRUCT);
-    if (kind == wire::T_EXCEPTION)
-      fail(ErrorKind::kUsage, "The call {} failed in {}: {}", method, state_->endpoint.shown(), reply[1].text());
-    return reply;
+    if (kind != wire::T_EXCEPTION) return reply;
+    const std::string failure =
+        fmt::format("The call {} failed in {}: {}", method, state_->endpoint.shown(), reply[1].text());
+    if (reply[2].number() == apache::thrift::TApplicationException::UNKNOWN_METHOD) throw UnknownMethod(failure);
+    throw Error(ErrorKind::kUsage, failure);
   } catch (const apache::thrift::TException& error) {
     const bool is_first = state_->calls == 1;
     fail(is_first ? Setback::kUnreachable : Setback::kLost, "Lost the connection to {}: {}{}", state_->endpoint.shown(),

@@ -65,6 +65,12 @@ class Value {
   std::vector<int16_t> ids_;  // Of a structure's items.
 };
 
+/// The service is too old for the call.
+class UnknownMethod : public Error {
+ public:
+  explicit UnknownMethod(const std::string& message) : Error(ErrorKind::kUsage, message) {}
+};
+
 /// One connection, for one thread at a time.
 class Client {
  public:

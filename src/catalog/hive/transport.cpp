@@ -10,6 +10,7 @@
 #include <thrift/transport/TVirtualTransport.h>
 
 #include <array>
+#include <map>
 
 #include "core/bytes.h"
 #include "core/error.h"
@@ -53,16 +54,24 @@ class Messages : public net::TVirtualTransport<Messages> {
   size_t used_ = 0;
 };
 
+http::Login http_login(Login login) {
+  if (login == Login::kToken) return http::Login::kNone;
+  return login == Login::kKerberos ? http::Login::kNegotiate : http::Login::kBasic;
+}
+
 class HttpMessages final : public Messages {
  public:
   explicit HttpMessages(const Endpoint& endpoint)
       : endpoint_(endpoint),
         client_({.authorities = endpoint.authorities,
-                 .login = endpoint.login == Login::kKerberos ? http::Login::kNegotiate : http::Login::kBasic,
+                 .login = http_login(endpoint.login),
                  .user = endpoint.user,
                  .password = endpoint.password,
                  .service = endpoint.kerberos_service(),
-                 .idle_timeout = std::chrono::seconds(kReplyMillis / 1000)}) {}
+                 .idle_timeout = std::chrono::seconds(kReplyMillis / 1000)}) {
+    if (endpoint.login == Login::kToken)
+      headers_.push_back("X-Hive-Delegation-Token: " + endpoint.token.encoded().reveal());
+  }
 
  private:
   void send(const std::string& message) override {
@@ -71,7 +80,7 @@ class HttpMessages final : public Messages {
         client_.send({.method = "POST",
                       .url = fmt::format("{}://{}:{}{}", endpoint_.tls ? "https" : "http", host, endpoint_.port,
                                          http::percent_encode(endpoint_.http_path, "/")),
-                      .headers = {"Content-Type: application/x-thrift", "X-XSRF-HEADER: true", "X-CSRF-TOKEN: true"},
+                      .headers = headers_,
                       .body = message});
     if (response.status == 401 || response.status == 403)
       fail(ErrorKind::kUsage, "Cannot log in to {}: it answered {}.", endpoint_.shown(), response.status);
@@ -84,6 +93,7 @@ class HttpMessages final : public Messages {
   std::string receive() override { return std::exchange(reply_, {}); }
 
   Endpoint endpoint_;
+  std::vector<std::string> headers_{"Content-Type: application/x-thrift", "X-XSRF-HEADER: true", "X-CSRF-TOKEN: true"};
   http::Client client_;
   std::string reply_;
 };
@@ -95,7 +105,14 @@ class SaslMessages final : public Messages {
   SaslMessages(std::shared_ptr<net::TTransport> socket, const Endpoint& endpoint)
       : socket_(std::move(socket)), endpoint_(endpoint) {
     if (endpoint.login == Login::kKerberos) {
-      log_in_by_ticket();
+      const std::vector<std::string> name = split(endpoint.principal.substr(0, endpoint.principal.find('@')), '/');
+      log_in("GSSAPI", endpoint.kerberos_service(),
+             name.size() < 2 || name[1] == "_HOST" ? lower(endpoint.host) : name[1]);
+      return;
+    }
+    if (endpoint.login == Login::kToken) {
+      // These are the names that Hive's server gives itself.
+      log_in("DIGEST-MD5", "null", "default");
       return;
     }
     tell(kStart, "PLAIN");
@@ -142,17 +159,14 @@ class SaslMessages final : public Messages {
     return {status, std::move(payload)};
   }
 
-  void log_in_by_ticket() {
+  void log_in(const char* mechanism, const std::string& service, const std::string& host) {
     // Without this, the library would write each failure to the system's log.
     static const std::array<sasl_callback_t, 2> callbacks{
         {{SASL_CB_LOG, +[]() -> int { return SASL_OK; }, nullptr}, {SASL_CB_LIST_END, nullptr, nullptr}}};
     static const int started = sasl_client_init(callbacks.data());
     checked(started);
-    const std::vector<std::string> name = split(endpoint_.principal.substr(0, endpoint_.principal.find('@')), '/');
-    const std::string host = name.size() < 2 || name[1] == "_HOST" ? lower(endpoint_.host) : name[1];
     sasl_conn_t* connection = nullptr;
-    checked(
-        sasl_client_new(endpoint_.kerberos_service().c_str(), host.c_str(), nullptr, nullptr, nullptr, 0, &connection));
+    checked(sasl_client_new(service.c_str(), host.c_str(), nullptr, nullptr, nullptr, 0, &connection));
     sasl_.reset(connection);
     const sasl_security_properties_t protection{
         .min_ssf = endpoint_.least_protection, .max_ssf = 256, .maxbufsize = (1U << 24) - 1};
@@ -160,31 +174,41 @@ class SaslMessages final : public Messages {
 
     const char* answer = nullptr;
     unsigned size = 0;
-    // The one question is whom to act for, and no answer means oneself.
+    // Any other question is whom to act for, where no answer means oneself.
+    std::map<unsigned long, std::string> known{{SASL_CB_AUTHNAME, hdfs::to_base64(endpoint_.token.identifier)},
+                                               {SASL_CB_PASS, hdfs::to_base64(endpoint_.token.password)},
+                                               {SASL_CB_GETREALM, host}};
     const auto answering = [&](auto step) {
       sasl_interact_t* questions = nullptr;
       int code = step(&questions);
       while (code == SASL_INTERACT) {
-        for (sasl_interact_t* question = questions; question->id != SASL_CB_LIST_END; ++question) question->result = "";
+        for (sasl_interact_t* question = questions; question->id != SASL_CB_LIST_END; ++question) {
+          question->result = known[question->id].c_str();
+          question->len = known[question->id].size();
+        }
         code = step(&questions);
       }
       return checked(code);
     };
     int code = answering([&](sasl_interact_t** asked) {
-      return sasl_client_start(connection, "GSSAPI", asked, &answer, &size, nullptr);
+      return sasl_client_start(connection, mechanism, asked, &answer, &size, nullptr);
     });
-    tell(kStart, "GSSAPI");
+    tell(kStart, mechanism);
     for (bool complete = false; !complete;) {
       tell(kOk, {answer, size});
       const std::pair<uint8_t, std::string> heard = hear();
       const std::string& challenge = heard.second;
       complete = heard.first == kComplete;
-      if (complete != (code == SASL_OK)) refuse("it did not prove who it is");
-      if (complete) break;
-      code = answering([&](sasl_interact_t** asked) {
-        return sasl_client_step(connection, challenge.data(), challenge.size(), asked, &answer, &size);
-      });
+      // With a token, the server's proof comes with its last word.
+      if (code != SASL_OK) {
+        code = answering([&](sasl_interact_t** asked) {
+          return sasl_client_step(connection, challenge.data(), challenge.size(), asked, &answer, &size);
+        });
+      } else if (!complete) {
+        refuse("it asks for more than the login has");
+      }
     }
+    if (code != SASL_OK) refuse("it did not prove who it is");
     const void* strength = nullptr;
     checked(sasl_getprop(connection, SASL_SSF, &strength));
     if (*static_cast<const sasl_ssf_t*>(strength) == 0) sasl_.reset();
@@ -249,6 +273,8 @@ std::shared_ptr<net::TSocket> make_socket(const Endpoint& endpoint) {
 }  // namespace
 
 std::shared_ptr<net::TTransport> open_transport(const Endpoint& endpoint, const std::stop_token& stop) {
+  if (endpoint.login == Login::kToken && endpoint.token.kind.empty())
+    fail(ErrorKind::kUsage, "Cannot log in to {}: HADOOP_TOKEN_FILE_LOCATION names no token of it.", endpoint.shown());
   if (!endpoint.http_path.empty()) return std::make_shared<HttpMessages>(endpoint);
   bool connected = false;
   try {

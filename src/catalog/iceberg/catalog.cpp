@@ -67,7 +67,7 @@ Catalog::Catalog(CatalogAddress address, const Properties& properties, std::stop
     : address_(std::move(address)),
       properties_(properties),
       stop_(std::move(stop)),
-      client_({}),
+      client_({.may_use_proxy = true}),
       patience_(properties),
       credential_(find_secret("iceberg.credential", properties)),
       token_(find_secret("iceberg.token", properties)) {

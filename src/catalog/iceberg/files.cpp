@@ -23,6 +23,7 @@ constexpr auto kStoreSettings = std::to_array<StoreSetting>({{"s3.endpoint", "fs
                                                              {"s3.path-style-access", "fs.s3a.path.style.access"},
                                                              {"client.region", "fs.s3a.endpoint.region"},
                                                              {"s3.region", "fs.s3a.endpoint.region"},
+                                                             {"s3.sse.key", "fs.s3a.encryption.key"},
                                                              {"s3.access-key-id", "fs.s3a.access.key", true},
                                                              {"s3.secret-access-key", "fs.s3a.secret.key", true},
                                                              {"s3.session-token", "fs.s3a.session.token", true}});
@@ -35,6 +36,7 @@ std::string folder_of(const Table& table, std::string_view property, std::string
 }  // namespace
 
 bool has_own_keys(const Properties& properties) {
+  if (find_secret("fs.s3a.access.key", properties)) return true;
   return std::ranges::any_of(properties.entries() | std::views::keys, [](const std::string& name) {
     return name.starts_with("fs.s3a.") && (name.ends_with(".access.key") || name.ends_with(".assumed.role.arn"));
   });
@@ -44,7 +46,19 @@ Warehouse::Warehouse(const Table& table, Properties properties)
     : properties_(std::move(properties)),
       data_folder_(folder_of(table, "write.data.path", "data")),
       metadata_folder_(folder_of(table, "write.metadata.path", "metadata")) {
-  const bool own_keys = has_own_keys(properties_);
+  const std::string bucket = split(table.location + "///", '/')[2];
+  const bool own_keys =
+      has_own_keys(properties_) || find_secret("fs.s3a.bucket." + bucket + ".access.key", properties_);
+  if (const std::string kind = table.storage.get("s3.sse.type").value_or("none"); kind != "none") {
+    const Properties::Entries known{{"s3", "AES256"}, {"kms", "SSE-KMS"}, {"dsse-kms", "DSSE-KMS"}};
+    properties_.set("fs.s3a.encryption.algorithm", known.contains(kind) ? known.at(kind) : "s3.sse.type=" + kind);
+  }
+  for (const auto& [name, value] : table.storage.entries()) {
+    if (name.starts_with("adls.sas-token.")) properties_.set("fs.azure.sas.fixed.token", value);
+    if (name == "gcs.oauth2.token" || (name == "s3.remote-signing-enabled" && value == "true"))
+      log::note(fmt::format("The catalog offers {}, which Ladle cannot use. The site's own login to the store is used.",
+                            name));
+  }
   for (const StoreSetting& setting : kStoreSettings) {
     const auto value = table.storage.get(setting.iceberg);
     if (value && (setting.is_key ? !own_keys : !properties_.get(setting.hadoop)))

@@ -16,7 +16,8 @@ constexpr std::string_view kSetWords =
 constexpr std::string_view kRowFunctions =
     " abs and any apply as ascii between bigint case cast ceil ceiling char char_length character charindex chr "
     "coalesce"
-    " concat convert date date_format date_trunc dateadd datediff datename datepart datetime2 day dec decimal decode"
+    " checksum hash hashtext ora_hash concat convert date date_format date_trunc dateadd datediff datename datepart "
+    "datetime2 day dec decimal decode"
     " else exists extract floor format from greatest ifnull iif in initcap instr integer isnull join least left len"
     " length like locate lower lpad ltrim mod month nchar not nullif number numeric nvarchar nvl nvl2 on or position"
     " power regexp_like regexp_replace regexp_substr replace right round rpad rtrim select sign substr substring then"
@@ -49,14 +50,22 @@ std::vector<std::string> primary_key_of(Session& session, const Place& place) {
   return key;
 }
 
+bool is_large_object(const Vendor& vendor, const Described& column) {
+  const Form form = rule_for(vendor, column).form;
+  return form == Form::kClob || form == Form::kBlob || equal_ignoring_case(column.type_name, "long");
+}
+
 Table table_at(Session& session, const Place& place, bool qualified) {
   const std::string& hints = session.options().url.jdbc.table_hints;
   Table table{.sql_name = sql_name_of(session, place, qualified),
               .in_catalog = place.catalog + '\0' + place.schema + '\0' + place.name,
               .hints = hints.empty() ? "" : fmt::format(" WITH ({})", hints)};
-  for (const Described& column : session.describe(fmt::format("SELECT * FROM {} WHERE 1 = 0", table.sql_name)))
+  for (const Described& column : session.describe(fmt::format("SELECT * FROM {} WHERE 1 = 0", table.sql_name))) {
     table.columns.push_back(column.label);
-  if (!session.vendor().takes_hidden_columns) return table;
+    if (session.options().url.jdbc.omits_large_objects && is_large_object(session.vendor(), column))
+      table.left_out.push_back(column.label);
+  }
+  if (!session.vendor().takes_hidden_columns || session.options().as_sqoop) return table;
   table.columns.clear();
   for (const Row& column : session.list(Listing::kColumns, place))
     table.columns.push_back(text_at(column, listed::kColumn));

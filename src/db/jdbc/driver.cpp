@@ -1,6 +1,9 @@
 #include "db/jdbc/driver.h"
 
+#include <algorithm>
+
 #include "core/log.h"
+#include "core/pause.h"
 #include "db/jdbc/catalog.h"
 #include "db/jdbc/fence.h"
 #include "db/jdbc/loading.h"
@@ -10,13 +13,18 @@
 namespace ladle::db::jdbc {
 namespace {
 
+// Oracle notes which SCN goes with a time every three seconds.
+constexpr auto kLongestLag = std::chrono::seconds(4);
+
 class JdbcConnection final : public Connection, public Sharing {
  public:
   explicit JdbcConnection(const ConnectOptions& options) : session_(options), vendor_(session_.vendor()) {}
 
   const Dialect& dialect() const override { return session_.dialect(); }
-  std::vector<Row> query(const std::string& sql) override { return session_.query(sql); }
-  std::vector<Row> first_rows(const std::string& sql, int64_t count) override { return session_.query(sql, count); }
+  std::vector<Row> query(const std::string& sql) override { return first_rows(sql, 0); }
+  std::vector<Row> first_rows(const std::string& sql, int64_t count) override {
+    return reading([&] { return session_.query(on_chosen_rows(sql), count); });
+  }
   void transact(Step step) override { session_.transact(step); }
 
   std::optional<int64_t> evaluate(const std::string& sql, const ResultHandler& handler) override {
@@ -62,6 +70,7 @@ class JdbcConnection final : public Connection, public Sharing {
 
   Invitation invite(const Scope& scope, int wanted) override {
     if (!vendor_.all_join) begin_reading();
+    tables_ = scope.query.empty() ? scope.tables : std::vector<std::string>();
     const std::optional<std::string> moment = wanted > 0 ? share_moment() : std::nullopt;
     if (vendor_.all_join && !moment) begin_reading();
     guard_transaction();
@@ -79,7 +88,10 @@ class JdbcConnection final : public Connection, public Sharing {
 
   std::string accept(const Invitation& invitation, int /*guest*/) override {
     if (!vendor_.all_join) begin_reading();
-    query(fill(vendor_.join_moment, invitation.token));
+    tables_ = invitation.scope.query.empty() ? invitation.scope.tables : std::vector<std::string>();
+    if (!join_moment(invitation.token))
+      fail(ErrorKind::kTransient, "{} let one connection read the snapshot, and not another.",
+           session_.facts().product);
     guard_transaction();
     return "";
   }
@@ -87,13 +99,14 @@ class JdbcConnection final : public Connection, public Sharing {
   void read(const std::string& sql, std::span<const Fetch> fetches, LossLog& losses,
             const BatchHandler& handler) override {
     try {
-      session_.read(sql, fetches, losses, handler);
+      reading([&] { session_.read(on_chosen_rows(sql), fetches, losses, handler); });
     } catch (const Error&) {
       if (vendor_.errors_abort) recover();
       throw;
     }
   }
 
+  std::string product() override { return session_.facts().product + " " + session_.facts().version; }
   std::unique_ptr<Fence> fence() override { return make_fence(*this, vendor_); }
   std::unique_ptr<Loading> loading() override { return make_loading(session_); }
   void interrupt() noexcept override { session_.interrupt(); }
@@ -105,16 +118,70 @@ class JdbcConnection final : public Connection, public Sharing {
     session_.begin(allowed ? vendor_.isolation : Isolation::kDefault);
   }
 
+  // The refusal comes as the statement first touches such a table, which is usually before it has given any row.
+  template <class Read>
+  std::invoke_result_t<Read> reading(const Read& read) {
+    try {
+      return read();
+    } catch (const Refusal& refusal) {
+      if (!std::ranges::contains(vendor_.isolation_refusals, refusal.code()) || session_.gave_rows()) throw;
+      log::warning(fmt::format("{} So the rows are read without a snapshot, as Sqoop read them.", refusal.what()));
+    }
+    session_.transact(Step::kRollBack);
+    session_.begin(Isolation::kReadCommitted);
+    return read();
+  }
+
+  // Our statements on a table name it first, and that is where its partitions and its moment go.
+  std::string on_chosen_rows(std::string sql) const {
+    const std::vector<std::string>& partitions = session_.options().url.jdbc.partitions;
+    if (as_of_.empty() && partitions.empty()) return sql;
+    for (const std::string& table : tables_) {
+      const size_t at = sql.find(" FROM " + table);
+      if (at == std::string::npos) continue;
+      std::vector<std::string> parts;
+      parts.reserve(partitions.size());
+      for (const std::string& name : partitions)
+        parts.push_back(fmt::format("{} PARTITION ({}){}", table, dialect().quote(name), as_of_));
+      std::string chosen = parts.empty() ? table + as_of_ : parts.front();
+      if (parts.size() > 1) chosen = fmt::format("(SELECT * FROM {})", join(parts, " UNION ALL SELECT * FROM "));
+      return sql.replace(at + 6, table.size(), chosen);
+    }
+    return sql;
+  }
+
+  bool join_moment(const std::string& moment) {
+    const auto can_be_read = [&](const std::string& table) {
+      try {
+        session_.query(on_chosen_rows("SELECT 1 FROM " + table), 1);
+        return true;
+      } catch (const Error& error) {
+        if (error.kind() == ErrorKind::kCancelled) throw;
+        return false;
+      }
+    };
+    as_of_ = fill(vendor_.as_of, moment);
+    if (!as_of_.empty() && !tables_.empty() && std::ranges::all_of(tables_, can_be_read)) return true;
+    as_of_.clear();
+    return session_.attempt(fill(vendor_.join_moment, moment)).has_value();
+  }
+
+  std::optional<std::string> find_moment() {
+    for (const std::string_view sql : vendor_.moments) {
+      if (const auto rows = session_.attempt(std::string(sql))) return text_at(rows->at(0), 0);
+      if (vendor_.errors_abort) session_.transact(Step::kRollBack);
+    }
+    const std::string lagging(vendor_.lagging_moment);
+    if (lagging.empty() || tables_.empty() || !session_.attempt(lagging)) return std::nullopt;
+    // What was committed before the job began must not be missed.
+    pause_for(kLongestLag, session_.options().stop);
+    return text_at(session_.query(lagging).at(0), 0);
+  }
+
   // The token of a point in time that this connection is at, and that others can join.
   std::optional<std::string> share_moment() {
-    for (const std::string_view sql : vendor_.moments) {
-      const auto rows = session_.attempt(std::string(sql));
-      if (!rows && vendor_.errors_abort) session_.transact(Step::kRollBack);
-      if (!rows) continue;
-      std::string moment = text_at(rows->at(0), 0);
-      if (!vendor_.all_join || session_.attempt(fill(vendor_.join_moment, moment))) return moment;
-    }
-    return std::nullopt;
+    std::optional<std::string> moment = find_moment();
+    return moment && (!vendor_.all_join || join_moment(*moment)) ? moment : std::nullopt;
   }
 
   void guard_transaction() {
@@ -131,6 +198,8 @@ class JdbcConnection final : public Connection, public Sharing {
 
   Session session_;
   const Vendor& vendor_;
+  std::vector<std::string> tables_;  // That are being read, unless by a query.
+  std::string as_of_;
 };
 
 }  // namespace

@@ -141,9 +141,11 @@ class JdbcLoader final : public Loader {
     std::vector<std::string> parts;
     parts.reserve(indexes.size());
     for (const size_t i : indexes) {
-      parts.push_back(fmt::format(fmt::runtime(pattern),
-                                  fmt::arg("name", session_.dialect().quote(columns()[i].column.name)),
-                                  fmt::arg("parameter", parameter_of(i)), fmt::arg("type", columns()[i].sql_type)));
+      const bool is_padded_key = &indexes == &load_.key && columns()[i].padded;
+      parts.push_back(
+          fmt::format(fmt::runtime(pattern), fmt::arg("name", session_.dialect().quote(columns()[i].column.name)),
+                      fmt::arg("parameter", is_padded_key ? session_.vendor().padded_parameter : parameter_of(i)),
+                      fmt::arg("type", columns()[i].sql_type)));
     }
     return join(parts, separator);
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "db/jdbc/catalog.h"
+#include "db/jdbc/code_pages.h"
 #include "db/jdbc/loader.h"
 #include "types/parse.h"
 
@@ -134,6 +135,7 @@ class JdbcLoading final : public Loading {
         return row.size() > kIsGenerated && row[listed::kColumn] == described.label && row[kIsGenerated] == "YES";
       });
     }
+    guard_code_pages(session_, target);
     // Some drivers refuse these questions about a view or a synonym.
     if (catalogued.empty() || !table.obstacle.empty()) return target;
     if (!target.merges) target.unique_keys = unique_keys_of(place);
@@ -155,10 +157,13 @@ class JdbcLoading final : public Loading {
         const auto number = [&](size_t at) { return parse_integer<int>(text_at(row, at)).value_or(0); };
         // IN and INOUT.
         if (number(kParameterMode) != 1 && number(kParameterMode) != 2) continue;
+        // For a NUMBER that has no precision, Oracle's driver gives its length in bytes.
+        const bool is_floating = vendor_.name == kOracle && !row[kParameterScale] &&
+                                 equal_ignoring_case(text_at(row, kParameterType), "number");
         target.columns.push_back(target_column(vendor_, {.label = text_at(row, listed::kColumn),
                                                          .type_name = text_at(row, kParameterType),
                                                          .code = number(kParameterCode),
-                                                         .precision = number(kParameterPrecision),
+                                                         .precision = is_floating ? 0 : number(kParameterPrecision),
                                                          .scale = number(kParameterScale)}));
         if (!row[kParameterScale]) target.columns.back().fraction_digits = 6;
       }

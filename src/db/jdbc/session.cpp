@@ -101,8 +101,12 @@ Session::Session(const ConnectOptions& options)
   connect();
   if (dialect_.name_quote != '[') dialect_.name_quote = trim(facts_.quote).empty() ? '\0' : facts_.quote.front();
   dialect_.has_savepoints = dialect_.has_savepoints && facts_.has_savepoints;
+  for (const std::string& sql : options.url.jdbc.first_statements) {
+    if (!attempt(sql)) log::warning(fmt::format("As under Sqoop, the job goes on although this failed: {}", sql));
+  }
   if (options.purpose != Purpose::kRead) return;
-  for (const std::string_view sql : vendor_.reading_setup) query(std::string(sql));
+  // An older server lacks some of these settings, and what they turn off.
+  for (const std::string_view sql : vendor_.reading_setup) attempt(std::string(sql));
 }
 
 Session::~Session() {
@@ -134,10 +138,12 @@ void Session::connect() {
   try {
     Fields reply = call(request);
     facts_ = {.product = reply.text(),
+              .version = reply.text(),
               .quote = reply.text(),
               .escape = reply.text(),
               .catalog = reply.text(),
-              .schema = reply.text(),
+              // DB2 pads it to eight letters.
+              .schema = std::string(trim(reply.text())),
               .user = reply.text(),
               .folds_to_lower = reply.flag(),
               .has_schemas = reply.flag(),
@@ -197,6 +203,7 @@ std::pair<Reply, Fields> Session::receive() {
   Fields fields(reply_.view());
   const auto type = static_cast<Reply>(fields.number());
   busy_ = type == Reply::kRows;
+  gave_rows_ = gave_rows_ || busy_;
   return {type, fields};
 }
 
@@ -204,6 +211,7 @@ void Session::fail_with(Fields failure, ErrorKind blame) const {
   throw_if_stopped(options_.stop);
   const std::string state = failure.text();
   const std::string message = on_one_line(failure.text());
+  const int code = failure.number();
   if (message.contains("java.lang.OutOfMemoryError") || message.contains("Ran out of memory")) {
     fail(ErrorKind::kUsage,
          "The JDBC driver ran out of memory. Lower -m or --fetch-size, or give it more with "
@@ -212,7 +220,9 @@ void Session::fail_with(Fields failure, ErrorKind blame) const {
   const bool connected = !facts_.product.empty();
   const std::string text = fmt::format("{}: {}.", connected ? facts_.product : "Cannot connect", message);
   if (const auto cause = setback_of(state)) throw Setback(connected ? *cause : Setback::kUnreachable, text);
-  throw Error(kind_of(state, blame), text);
+  if (std::ranges::contains(vendor_.conflicts, code)) throw Setback(Setback::kConflict, text);
+  const bool is_of_row = code == 0 || vendor_.is_fault_of_row == nullptr || vendor_.is_fault_of_row(code);
+  throw Refusal(kind_of(state, is_of_row ? blame : ErrorKind::kUsage), text, code);
 }
 
 Fields Session::call(Message& request, ErrorKind blame) {
@@ -241,6 +251,7 @@ int Session::first_fetch_size() const {
 
 Session::Outcome Session::execute(const std::string& sql, int64_t most_rows) {
   log::debug(sql);
+  gave_rows_ = false;
   Fields reply = call(Message(Request::kExecute).add(sql).add(first_fetch_size()).add(most_rows));
   const int count = reply.number();
   if (count < 0) return {.changed = std::max(reply.number(), 0)};

@@ -16,6 +16,7 @@ namespace ladle::db::jdbc {
 /// What the driver says of its database.
 struct Facts {
   std::string product;
+  std::string version;
   std::string quote;
   /// Before a wildcard in the name that a listing takes.
   std::string escape;
@@ -26,6 +27,16 @@ struct Facts {
   bool has_schemas = false;
   bool has_transactions = false;
   bool has_savepoints = false;
+};
+
+/// An Error with the vendor's own number for it, or 0.
+class Refusal : public Error {
+ public:
+  Refusal(ErrorKind kind, const std::string& message, int code) : Error(kind, message), code_(code) {}
+  int code() const { return code_; }
+
+ private:
+  int code_;
 };
 
 /// A table or procedure, as the driver's listings know it. An empty part matches any.
@@ -59,6 +70,9 @@ class Session {
   /// As in Connection, but it commits nothing.
   std::optional<int64_t> evaluate(const std::string& sql, const ResultHandler& handler);
   void read(const std::string& sql, std::span<const Fetch> fetches, LossLog& losses, const BatchHandler& handler);
+
+  /// Whether the last statement handed on any row.
+  bool gave_rows() const { return gave_rows_; }
 
   void begin(Isolation isolation);
   void transact(Step step);
@@ -99,6 +113,7 @@ class Session {
   std::atomic<std::chrono::steady_clock::time_point> deadline_;
   /// A request is unanswered, so no other can follow.
   bool busy_ = false;
+  bool gave_rows_ = false;
   std::stop_callback<std::function<void()>> on_stop_;
 };
 

@@ -1,6 +1,7 @@
 #include "db/jdbc/vendor.h"
 
 #include <algorithm>
+#include <array>
 
 namespace ladle::db::jdbc {
 namespace {
@@ -8,6 +9,7 @@ namespace {
 constexpr Dialect kStandard{.columns_ignore_case = true,
                             .random = "",
                             .has_transactional_ddl = false,
+                            .no_rows = "FROM {} WHERE 1 = 0",
                             .has_limit = false,
                             .sorts_as_it_compares = false};
 
@@ -42,6 +44,8 @@ Vendor oracle() {
   vendor.schemes = {{"oracle:", "oracle.jdbc.OracleDriver"}};
   vendor.managers = {"OracleManager", "OraOopConnManager"};
   vendor.jar = "Oracle's driver, such as ojdbc8.jar,";
+  // Otherwise they pass through NUMBER, which has fewer digits and no NaN.
+  vendor.properties = {{"SetFloatAndDoubleUseBinary", "true"}};
   // DBMS_RANDOM would call PL/SQL for each row.
   vendor.dialect.random = "(ORA_HASH({}, 999999999) * 1E-9)";
   vendor.dialect.list_databases = "SELECT USERNAME FROM ALL_USERS ORDER BY 1";
@@ -78,10 +82,21 @@ Vendor oracle() {
   vendor.local_clocks = {"SELECT CAST(SYSTIMESTAMP AS TIMESTAMP) FROM DUAL"};
   vendor.instant_clocks = {"SELECT SYSTIMESTAMP FROM DUAL"};
   vendor.isolation = Isolation::kSerializable;
-  vendor.moments = {"SELECT DBMS_FLASHBACK.GET_SYSTEM_CHANGE_NUMBER() FROM DUAL"};
+  vendor.moments = {"SELECT DBMS_FLASHBACK.GET_SYSTEM_CHANGE_NUMBER() FROM DUAL", "SELECT CURRENT_SCN FROM V$DATABASE"};
   vendor.join_moment = "CALL DBMS_FLASHBACK.ENABLE_AT_SYSTEM_CHANGE_NUMBER({})";
   vendor.all_join = true;
-  vendor.sharing_needs = "the EXECUTE privilege on DBMS_FLASHBACK";
+  vendor.as_of = " AS OF SCN {}";
+  vendor.lagging_moment = "SELECT TIMESTAMP_TO_SCN(SYSTIMESTAMP) FROM DUAL";
+  vendor.sharing_needs = "the FLASHBACK privilege on another user's table or, for a query, EXECUTE on DBMS_FLASHBACK";
+  // A table that was made or truncated just before the snapshot.
+  vendor.conflicts = {1466};
+  vendor.is_fault_of_row = [](int code) {
+    return (code >= 20'000 && code < 21'000) || std::ranges::contains(std::array{1407, 1461, 12'899, 14'400}, code);
+  };
+  vendor.padded_parameter = "CAST(? AS CHAR(2000))";
+  vendor.code_pages =
+      "SELECT NULL, REGEXP_REPLACE(REGEXP_REPLACE(REGEXP_REPLACE(VALUE, '^[A-Z]+[0-9]+', ''), '^MSWIN', 'windows-'),"
+      " '^ISO8859P', 'ISO-8859-') FROM NLS_DATABASE_PARAMETERS WHERE PARAMETER = 'NLS_CHARACTERSET'";
   vendor.merge =
       "MERGE INTO {table} t USING DUAL ON ({on}){set} WHEN NOT MATCHED THEN INSERT ({names}) VALUES ({values})";
   // A long value cannot be bound in a select list.
@@ -113,15 +128,19 @@ Vendor sql_server() {
   vendor.dialect.count = kWideCount;
   vendor.dialect.list_databases = "SELECT name FROM sys.databases ORDER BY 1";
   const TypeRule stamp = key(as("", Kind::kTimestamp, JdbcType::kTimestamp, Form::kTimestamp));
-  const auto rounded = [&](std::string_view name, auto check) {
+  const auto rounded = [&](std::string_view name, std::string_view parameter, auto check) {
     TypeRule rule = stamp;
     rule.name = name;
+    rule.parameter = parameter;
     rule.check = check;
     return rule;
   };
   vendor.types.append_range(std::vector<TypeRule>{
-      rounded("datetime", check_datetime),
-      rounded("smalldatetime", check_smalldatetime),
+      // As a datetime2, one that ends in 3 or 7 would not equal the column's.
+      rounded("datetime", "CAST(? AS datetime)", check_datetime),
+      rounded("smalldatetime", "?", check_smalldatetime),
+      // A java.sql.Time ends at milliseconds.
+      as("time", Kind::kTime, JdbcType::kTime, Form::kText),
       // As in Sqoop, and only text keeps the offset.
       as("datetimeoffset", Kind::kString, JdbcType::kOther, Form::kText),
       {.name = "money", .kind = Kind::kDecimal, .form = Form::kDecimal, .orderable = true, .size = {{19, 4}}},
@@ -145,10 +164,21 @@ Vendor sql_server() {
                        .key_text = "NVARCHAR(255)",
                        .bytes = "VARBINARY(MAX)"};
   vendor.current_schema = "SELECT SCHEMA_NAME()";
+  vendor.times_by_calendar = true;
   vendor.listed.emplace_back("VIEW");
   vendor.local_clocks = {"SELECT SYSDATETIME()"};
   vendor.isolation = Isolation::kSqlServerSnapshot;
   vendor.isolation_test = "SELECT 1 FROM sys.databases WHERE name = DB_NAME() AND snapshot_isolation_state = 1";
+  // Another database that lacks the option, and linked servers.
+  vendor.isolation_refusals = {3952, 3957, 7420};
+  vendor.is_fault_of_row = [](int code) {
+    constexpr std::array kCodes = {220, 232, 241, 242,  244,  245,  248,  295,  296,  298,
+                                   515, 547, 550, 2601, 2627, 2628, 8114, 8115, 8152, 8169};
+    return code >= 50'000 || std::ranges::contains(kCodes, code);
+  };
+  vendor.code_pages =
+      "SELECT name, 'windows-' + CAST(COLLATIONPROPERTY(collation_name, 'CodePage') AS varchar(9)) FROM sys.columns"
+      " WHERE object_id = OBJECT_ID({}) AND collation_name IS NOT NULL";
   vendor.merge =
       "MERGE INTO {table}{hints} AS t USING (VALUES ({source})) AS s ({names}) ON {on}{set} WHEN NOT MATCHED THEN"
       " INSERT ({names}) VALUES ({values});";
@@ -168,6 +198,7 @@ Vendor db2() {
   vendor.dialect.random = "RAND()";
   vendor.dialect.count = kWideCount;
   vendor.types.push_back(as("xml", Kind::kString, JdbcType::kOther, Form::kText));
+  vendor.times_by_calendar = true;
   vendor.floating_digits = 34;
   vendor.literals = {};
   vendor.type_names = {.time = "TIME", .instant = "TIMESTAMP", .text = "CLOB(1G)", .bytes = "BLOB(1G)"};
@@ -185,8 +216,8 @@ Vendor teradata() {
   vendor.name = "Teradata";
   vendor.schemes = {{"teradata:", "com.teradata.jdbc.TeraDriver"}};
   vendor.jar = "Teradata's driver, terajdbc4.jar,";
-  // The driver's own default is ASCII, in which the server replaces other characters.
-  vendor.properties = {{"CHARSET", "UTF8"}};
+  // In the driver's default, ASCII, the server replaces other characters, and in UTF8 it pads every CHAR.
+  vendor.properties = {{"CHARSET", "UTF16"}};
   vendor.dialect.random = "(RANDOM(0, 999999999) / 1E9)";
   vendor.dialect.count = kWideCount;
   vendor.dialect.has_savepoints = false;

@@ -113,7 +113,7 @@ struct Vendor {
 
   /// Gives the session's own schema, if the driver may not know it.
   std::string_view current_schema;
-  /// An import takes the columns that SELECT * leaves out too, as the native driver does.
+  /// Under Ladle's own name, an import takes the columns that SELECT * leaves out too, as the native driver does.
   bool takes_hidden_columns = false;
   /// The types of table that Sqoop listed.
   std::vector<std::string_view> listed = {"TABLE", "BASE TABLE"};
@@ -127,12 +127,22 @@ struct Vendor {
   Isolation isolation = Isolation::kDefault;
   /// If set, that level is used only if this query returns a row.
   std::string_view isolation_test;
+  /// The errors by which a statement says that it reads something that this level is not for.
+  std::vector<int> isolation_refusals;
   /// Queries for a token that names the present, of which the first that works is used, and what moves a session there.
   std::vector<std::string_view> moments;
   std::string_view join_moment;
   /// The token is only a number, so the first connection has to move there too, and needs no transaction.
   bool all_join = false;
+  /// If set, what follows a table's name to read it at such a number. That needs fewer grants than moving the session.
+  std::string_view as_of;
+  /// One more query for that number, whose answer may be some seconds old.
+  std::string_view lagging_moment;
   std::string_view sharing_needs;
+  /// The vendor's numbers of errors that a new start may get over.
+  std::vector<int> conflicts;
+  /// For a driver whose SQLSTATEs do not say whether a row is to blame. May be null.
+  bool (*is_fault_of_row)(int code) = nullptr;
   /// A failed statement ends its transaction unless there is a savepoint.
   bool errors_abort = false;
 
@@ -141,6 +151,11 @@ struct Vendor {
   /// One column of {source}, with {parameter}, {type} and {name}. If empty, parameters stand where values are used.
   std::string_view merge_value = "{parameter}";
   std::string_view allow_identity_insert;
+  /// A parameter that is compared with a CHAR as one, if ? is not.
+  std::string_view padded_parameter = "?";
+  /// Gives, for the table whose name is the string {}, its columns and ICU's names for their character sets. NULL
+  /// stands for all columns.
+  std::string_view code_pages;
 };
 
 /// That of the manager, or else of the URL, or else standard SQL.

@@ -164,6 +164,15 @@ Decoder date_time_decoder(ZeroDates rule) {
   };
 }
 
+Decoder year_decoder(ZeroDates rule) {
+  return [rule](const Cells& cells, const Column& column, ColumnLosses losses) {
+    return map_values<int32_t>(column, cells, [&](int64_t row) -> std::optional<int32_t> {
+      const auto year = static_cast<uint16_t>(integer_of<false>(cells[row]));
+      return year == 0 ? zero_date<int32_t>(row, losses, rule) : days_from_civil({.year = year, .month = 1, .day = 1});
+    });
+  };
+}
+
 // For UNIX_TIMESTAMP, which is an integer for whole seconds and else a decimal. The zero date gives 0.
 Decoder epoch_decoder(bool fractional, ZeroDates rule) {
   return [fractional, rule](const Cells& cells, const Column& column, ColumnLosses losses) {
@@ -243,7 +252,7 @@ std::pair<Kind, JdbcType> type_of(const MYSQL_FIELD& field, const TypeRules& rul
       if (is_unsigned) return {Kind::kInt64, JdbcType::kBigInt};
       return {Kind::kInt32, JdbcType::kInteger};
     case MYSQL_TYPE_LONGLONG: return {is_unsigned ? Kind::kUInt64 : Kind::kInt64, JdbcType::kBigInt};
-    case MYSQL_TYPE_YEAR: return {Kind::kInt32, JdbcType::kDate};
+    case MYSQL_TYPE_YEAR: return {rules.year_is_date ? Kind::kDate : Kind::kInt32, JdbcType::kDate};
     case MYSQL_TYPE_FLOAT: return {Kind::kFloat, JdbcType::kReal};
     case MYSQL_TYPE_DOUBLE: return {Kind::kDouble, JdbcType::kDouble};
     case MYSQL_TYPE_DATE:
@@ -330,7 +339,10 @@ TypeRules type_rules(const ConnectOptions& options) {
   const std::string given = parameters.get("zerodatetimebehavior").value_or("exception");
   const std::string zero = replace_all(lower(given), "_", "");
   TypeRules rules{.tinyint1_is_boolean = parameters.flag("tinyint1isbit", true),
-                  .session_timestamps = options.session_timestamps};
+                  .year_is_date = parameters.flag("yearisdatetype", options.as_sqoop),
+                  .session_timestamps = options.session_timestamps,
+                  .connectors_zone = options.session_timestamps ? options.connectors_zone : "",
+                  .client_zone = options.client_zone};
   if (zero == "converttonull") {
     rules.zero_dates = ZeroDates::kNull;
   } else if (zero == "round") {
@@ -388,6 +400,12 @@ Fetch fetch_for(const ResultColumn& source, Wish wish, const TypeRules& rules) {
   const auto native = std::bit_cast<Native>(source.native_type);
   const Kind kind = source.column.kind;
   Fetch fetch{.column = source.column, .wire = std::to_underlying(native.form)};
+  if (native.type == MYSQL_TYPE_YEAR && kind == Kind::kDate) {
+    const bool as_number = wish.named && !source.column.as(wish.kind).is_temporal() && wish.kind != Kind::kString;
+    fetch.column.kind = as_number ? Kind::kInt32 : kind;
+    fetch.decode = as_number ? integer_decoder<int32_t>(native.form) : year_decoder(rules.zero_dates);
+    return fetch;
+  }
   if (source.column.is_temporal() && wish.kind == Kind::kString) {
     fetch.column.kind = Kind::kString;
     fetch.decode = temporal_text_decoder(kind, native.decimals);

@@ -17,8 +17,11 @@ enum class ZeroDates : uint8_t { kStop, kNull, kRound };
 
 struct TypeRules {
   bool tinyint1_is_boolean = true;
+  bool year_is_date = false;
   ZeroDates zero_dates = ZeroDates::kStop;
   bool session_timestamps = false;  // As in ConnectOptions.
+  std::string connectors_zone;
+  std::string client_zone;
   bool session_is_utc = true;
   bool session_has_fixed_offset = true;
 };

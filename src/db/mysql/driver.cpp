@@ -32,7 +32,8 @@ std::string obstacle_of(const std::string& name, const std::string& type, const 
 
 class MySqlConnection final : public Connection, public Sharing {
  public:
-  explicit MySqlConnection(const ConnectOptions& options) : rules_(type_rules(options)), session_(options) {
+  explicit MySqlConnection(const ConnectOptions& options)
+      : rules_(type_rules(options)), session_(options), as_sqoop_(options.as_sqoop) {
     dialect_.backslash_escapes = session_.has_backslash_escapes();
     if (session_.is_mariadb()) dialect_.keep_order = " LIMIT 18446744073709551615";
     const Row zone =
@@ -80,7 +81,10 @@ class MySqlConnection final : public Connection, public Sharing {
     if (found.empty()) return std::nullopt;
     table.obstacle = obstacle_of(name, text_at(found.front(), 0), text_at(found.front(), 1));
 
-    table.columns = first_column(query("SHOW COLUMNS FROM " + table.sql_name));
+    for (const Row& column : query("SHOW COLUMNS FROM " + table.sql_name)) {
+      table.columns.push_back(text_at(column, 0));
+      if (as_sqoop_ && text_at(column, 5).contains("INVISIBLE")) table.left_out.push_back(table.columns.back());
+    }
     // The catalog leaves out the columns that the user may not read, where a query would be refused.
     table.has_unlisted_columns = !session_.accepts("SELECT * FROM " + table.sql_name);
     for (const Row& part : query(fmt::format("SHOW KEYS FROM {} WHERE Key_name = 'PRIMARY'", table.sql_name))) {
@@ -134,12 +138,21 @@ class MySqlConnection final : public Connection, public Sharing {
   }
 
   std::optional<Estimate> estimate(const std::string& sql) override {
-    const bool mariadb = session_.is_mariadb();
+    // MySQL has had columns for partitions and for the share that is kept since 5.7.
+    constexpr size_t kShortPlan = 10;
     Estimate estimate{.rows = 1};
-    for (const Row& step : query((mariadb ? "EXPLAIN " : "EXPLAIN FORMAT=TRADITIONAL ") + sql)) {
-      if (text_at(step, 0) != "1") continue;
-      const double percent_kept = mariadb ? 100 : parse_real<double>(text_at(step, 10)).value_or(100);
-      estimate.rows *= parse_real<double>(text_at(step, mariadb ? 8 : 9)).value_or(0) * percent_kept / 100;
+    try {
+      for (const Row& step : query((session_.is_mariadb() ? "EXPLAIN " : "EXPLAIN FORMAT=TRADITIONAL ") + sql)) {
+        if (step.size() < kShortPlan) return Estimate{};
+        if (text_at(step, 0) != "1") continue;
+        const bool is_short = step.size() == kShortPlan;
+        const double percent_kept = is_short ? 100 : parse_real<double>(text_at(step, 10)).value_or(100);
+        estimate.rows *= parse_real<double>(text_at(step, is_short ? 8 : 9)).value_or(0) * percent_kept / 100;
+      }
+    } catch (const Error& error) {
+      // A view can be explained only by whoever may read its tables.
+      if (error.kind() != ErrorKind::kUsage) throw;
+      return Estimate{};
     }
     return estimate;
   }
@@ -151,6 +164,13 @@ class MySqlConnection final : public Connection, public Sharing {
     std::vector<Session*> sessions{&session_};
     for (const auto& companion : companions.connections)
       sessions.push_back(&dynamic_cast<MySqlConnection&>(*companion).session_);
+    const auto is_elsewhere = [&](const auto& other) {
+      return dynamic_cast<MySqlConnection&>(*other).server_ != server_;
+    };
+    if (std::ranges::any_of(companions.connections, is_elsewhere)) {
+      begin_snapshots(std::span(sessions).first(1), scope.tables);
+      return {.shortfall = "a proxy leads the connections to different servers"};
+    }
     std::string shortfall = begin_snapshots(sessions, scope.tables);
     return shortfall.empty() ? std::move(companions) : Companions{.shortfall = std::move(shortfall)};
   }
@@ -181,6 +201,7 @@ class MySqlConnection final : public Connection, public Sharing {
     session_.read(sql, fetches, losses, handler);
   }
 
+  std::string product() override { return "MySQL " + session_.version(); }
   std::unique_ptr<Fence> fence() override { return make_fence(*this, session_); }
   std::unique_ptr<Loading> loading() override { return make_loading(session_, dialect_, rules_); }
   void interrupt() noexcept override { session_.interrupt(); }
@@ -202,9 +223,11 @@ class MySqlConnection final : public Connection, public Sharing {
                    .random = "RAND()",
                    .is_null = "{} <=> NULL",
                    .list_databases = "SHOW DATABASES",
-                   .has_transactional_ddl = false};
+                   .has_transactional_ddl = false,
+                   .no_rows = "FROM DUAL WHERE 1 = 0"};
   TypeRules rules_;
   Session session_;
+  bool as_sqoop_;
   std::string id_;
   Row server_;
 };

@@ -116,6 +116,12 @@ TargetColumn describe_target(std::string name, const std::string& sql_type, cons
   } else if (base == "bit" && size(0, 1) == 1) {
     column.kind = Kind::kBoolean;
     target.native_type = kNeedsNumber;
+  } else if (base == "year" && rules.year_is_date) {
+    column.kind = Kind::kDate;
+    target.native_type = kNeedsNumber;
+    target.check = [](std::string_view text) {
+      return inexact_unless(text.ends_with("-01-01"), "is not the first day of a year");
+    };
   } else if (base == "year") {
     describe_integer(target, 16, true);
     target.native_type = kNeedsNumber;
@@ -150,9 +156,13 @@ ValueForm value_form(const TargetColumn& target, const TypeRules& rules) {
   switch (column.kind) {
     case Kind::kBinary: return {.text = hex_encoder(""), .expression = "UNHEX({})"};
     case Kind::kString:
+    case Kind::kTime: return {.text = plain_encoder(column)};
     case Kind::kDate:
-    case Kind::kTime:
-    case Kind::kTimestamp: return {.text = plain_encoder(column)};
+      return {.text = plain_encoder(column), .expression = target.native_type == kNeedsNumber ? "YEAR({})" : "{}"};
+    case Kind::kTimestamp:
+      if (rules.connectors_zone.empty()) return {.text = plain_encoder(column)};
+      return {.text = then(make_reclocker(column, Zone(rules.client_zone), Zone(rules.connectors_zone)),
+                           plain_encoder(column))};
     case Kind::kInstant:
       if (rules.session_is_utc) return {.text = plain_encoder(column)};
       // The session's zone is left alone for the sake of defaults and triggers, and not every instant survives it.

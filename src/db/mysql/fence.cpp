@@ -25,7 +25,7 @@ class MySqlFence final : public Fence {
   MySqlFence(Connection& connection, Session& session)
       : connection_(connection), session_(session), stop_(session.same_server().stop) {
     const Row server = connection_.query("SELECT @@read_only, @@event_scheduler, @@auto_increment_increment").at(0);
-    is_replica_ = text_at(server, 0) != "0" && text_at(server, 0) != "OFF";
+    is_replica_ = (text_at(server, 0) != "0" && text_at(server, 0) != "OFF") || is_written_from_outside(session);
     // The scheduler's thread counts as running, and so does ours.
     idle_threads_ = text_at(server, 1) == "ON" ? 2 : 1;
     shares_ids_ = text_at(server, 2) != "1";

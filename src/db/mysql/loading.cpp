@@ -214,15 +214,17 @@ class StatementLoader final : public MySqlLoader {
   LoadCounts run(const std::string& sql, int64_t rows) {
     const std::vector<Session::Change> changes = change(sql);
     if (load_.action == Action::kUpdate) {
-      const int64_t updated =
-          std::ranges::count_if(changes, [](const Session::Change& change) { return change.figures[0] > 0; });
+      const int64_t updated = std::ranges::count_if(
+          changes, [](const Session::Change& change) { return change.figures[0].value_or(change.affected) > 0; });
       return {.updated = updated, .unmatched = rows - updated};
     }
     if (load_.action == Action::kInsert) check_all_taken(changes.at(0).affected, rows);
     if (load_.action != Action::kUpsert) return {.inserted = rows};
     // An inserted row counts once, a changed one twice and an unchanged one not at all.
     const Session::Change& change = changes.at(0);
-    const int64_t inserted = rows == 1 ? change.affected % 2 : change.affected - (2 * change.figures[1]);
+    const int64_t inserted =
+        rows == 1 ? change.affected % 2
+                  : change.affected - (2 * change.figures[1].value_or(std::max<int64_t>(change.affected - rows, 0)));
     return {.inserted = inserted, .updated = rows - inserted};
   }
 
@@ -320,7 +322,8 @@ class MySqlLoading final : public Loading {
 
   std::unique_ptr<Loader> open_loader(const Load& load) override {
     // LOAD DATA makes up a value for a column that has none, where INSERT stops.
-    if (load.action == Action::kInsert && session_.can_load_data() && !lacks_required_column(session_, load.target))
+    if (load.action == Action::kInsert && !lacks_required_column(session_, load.target) &&
+        session_.can_load_data(load.target.sql_name))
       return std::make_unique<LoadDataLoader>(session_, dialect_, rules_, load);
     return std::make_unique<StatementLoader>(session_, dialect_, rules_, load);
   }

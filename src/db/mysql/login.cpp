@@ -38,7 +38,14 @@ Tls tls_mode(const Properties& parameters) {
   }
   if (!parameters.flag("usessl", true)) return Tls::kDisabled;
   if (parameters.flag("verifyservercertificate")) return Tls::kVerifyCa;
-  return parameters.flag("usessl") || parameters.flag("requiressl") ? Tls::kRequired : Tls::kPreferred;
+  return parameters.flag("requiressl", parameters.flag("usessl")) ? Tls::kRequired : Tls::kPreferred;
+}
+
+bool allows_old_tls(const Properties& parameters) {
+  const std::vector<std::string> versions =
+      split(first_of(parameters, {"tlsversions", "enabledtlsprotocols"}).value_or(""), ',');
+  return std::ranges::any_of(versions,
+                             [](const std::string& name) { return trim(name) == "TLSv1" || trim(name) == "TLSv1.1"; });
 }
 
 /// The library's own check lets any certificate pass on loopback, and elsewhere always checks the name. It runs on the
@@ -81,6 +88,11 @@ void set_tls(MYSQL* client, const Properties& parameters, Tls mode) {
   mysql_optionsv(client, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &required);
   if (mode == Tls::kDisabled) return;
   mysql_optionsv(client, MARIADB_OPT_TLS_VERIFICATION_CALLBACK, reinterpret_cast<void*>(verify_server));
+
+  if (allows_old_tls(parameters)) {
+    mysql_optionsv(client, MARIADB_OPT_TLS_VERSION, "TLSv1.0,TLSv1.1,TLSv1.2,TLSv1.3");
+    mysql_optionsv(client, MYSQL_OPT_SSL_CIPHER, "HIGH:!aNULL:@SECLEVEL=0");
+  }
 
   const auto set_file = [&](mysql_option option, std::initializer_list<std::string_view> names) {
     auto path = first_of(parameters, names);
@@ -141,6 +153,20 @@ Client log_in(Url& url, Purpose purpose) {
         code == CR_CONNECTION_ERROR || code == CR_CONN_HOST_ERROR || code == CR_UNKNOWN_HOST || code == CR_SERVER_LOST;
     if (unreachable && host + 1 != url.hosts.end()) continue;
     std::string reason = verification.failure.empty() ? mysql_error(client.get()) : verification.failure;
+    const bool is_old = reason.contains("unsupported protocol") || reason.contains("protocol version") ||
+                        reason.contains("key too small");
+    if (is_old && !allows_old_tls(url.parameters)) {
+      if (mode >= Tls::kVerifyCa)
+        fail(ErrorKind::kUsage, "MySQL at {}:{} has only old TLS. To allow that, add tlsVersions=TLSv1.1 to the URL.",
+             host->name, host->port);
+      // Where nobody checks who answers, an older protocol takes nothing away. Further sessions start with it.
+      url.parameters.set("tlsversions", "TLSv1.1");
+      return log_in(url, purpose);
+    }
+    if (reason.contains("server does not support it"))
+      fail(ErrorKind::kUsage,
+           "MySQL at {}:{} has no TLS, which the URL requires. To go without, use sslMode=PREFERRED.", host->name,
+           host->port);
     if (code == CR_CONNECTION_ERROR || code == CR_CONN_HOST_ERROR) reason = "the connection was refused or timed out";
     const std::string text = fmt::format("Cannot connect to MySQL at {}:{}: {}.", host->name, host->port, reason);
     // A server that goes away during the TLS handshake shows as a failure of TLS.

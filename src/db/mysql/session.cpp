@@ -11,6 +11,7 @@
 #include "core/setback.h"
 #include "db/mysql/decode.h"
 #include "db/socket_wait.h"
+#include "types/zone.h"
 
 namespace ladle::db::mysql {
 namespace {
@@ -46,6 +47,28 @@ Heading heading_of(const MYSQL_FIELD& field) {
   return {.label = {field.name, field.name_length}, .width = static_cast<int64_t>(field.length / (is_text ? 4 : 1))};
 }
 
+// Java's names, and MySQL's.
+constexpr auto kEncodings = std::to_array<std::pair<std::string_view, std::string_view>>(
+    {{"ascii", "ascii"},        {"big5", "big5"},         {"cp1250", "cp1250"},
+     {"cp1251", "cp1251"},      {"cp1252", "latin1"},     {"cp932", "cp932"},
+     {"eucjp", "ujis"},         {"euckr", "euckr"},       {"gb18030", "gb18030"},
+     {"gb2312", "gb2312"},      {"gbk", "gbk"},           {"iso88591", "latin1"},
+     {"iso88592", "latin2"},    {"latin1", "latin1"},     {"ms932", "cp932"},
+     {"shiftjis", "sjis"},      {"sjis", "sjis"},         {"usascii", "ascii"},
+     {"windows1251", "cp1251"}, {"windows1252", "latin1"}});
+
+// What Connector/J's forceConnectionTimeZoneToSession sets. Empty for nothing.
+std::string forced_zone(const ConnectOptions& options) {
+  std::string zone = named_zone(options.url);
+  if (!options.url.parameters.flag("forceconnectiontimezonetosession") || equal_ignoring_case(zone, "server"))
+    return "";
+  if (zone.empty() || equal_ignoring_case(zone, "local")) zone = options.client_zone;
+  const auto offset = Zone::parse_offset(zone);
+  return offset ? fmt::format("{}{:02}:{:02}", *offset < 0 ? '-' : '+', std::abs(*offset) / 3600,
+                              std::abs(*offset) / 60 % 60)
+                : zone;
+}
+
 }  // namespace
 
 Session::Session(ConnectOptions options)
@@ -67,6 +90,22 @@ Session::Session(ConnectOptions options)
   pin_settings();
 }
 
+// Values always travel in UTF-8, which holds them all. The URL's encoding is for the strings in the user's SQL.
+void Session::follow_encoding() {
+  const Properties& parameters = options_.url.parameters;
+  const std::string encoding =
+      replace_all(replace_all(lower(parameters.get("characterencoding").value_or("")), "-", ""), "_", "");
+  const auto* known = std::ranges::find(kEncodings, encoding, [](const auto& row) { return row.first; });
+  if (const auto collation = parameters.get("connectioncollation")) {
+    query("SET collation_connection = " + literal(*collation));
+  } else if (known != kEncodings.end()) {
+    query(fmt::format("SET character_set_connection = {}", known->second));
+  } else {
+    return;
+  }
+  converts_literals_ = true;
+}
+
 void Session::pin_settings() {
   if (const auto variables = options_.url.parameters.get("sessionvariables"))
     query("SET " + replace_all(*variables, ";", ","));
@@ -79,12 +118,16 @@ void Session::pin_settings() {
                   "net_write_timeout = {0}, net_read_timeout = {0}, wait_timeout = {0},"
                   " sql_mode = REPLACE(@@sql_mode, 'PAD_CHAR_TO_FULL_LENGTH', ''){1}",
                   kLongestTimeout, has_time_limit ? time_limit : ""));
-  if (options_.purpose != Purpose::kLoad) return;
+  if (const std::string zone = forced_zone(options_); !zone.empty()) query("SET time_zone = " + literal(zone));
+  if (options_.purpose != Purpose::kLoad) {
+    follow_encoding();
+    return;
+  }
   // Rounding a decimal is only a note.
   query(
       fmt::format("SET sql_notes = 1, sql_mode = CONCAT(REPLACE(REPLACE(@@sql_mode, 'NO_BACKSLASH_ESCAPES', ''), "
                   "'EMPTY_STRING_IS_NULL', ''), ',STRICT_ALL_TABLES{}')",
-                  options_.zero_may_ask_for_id ? "" : ",NO_AUTO_VALUE_ON_ZERO"));
+                  options_.as_sqoop ? "" : ",NO_AUTO_VALUE_ON_ZERO"));
 }
 
 ConnectOptions Session::same_server() const {
@@ -176,7 +219,7 @@ std::vector<Session::Change> Session::change(const std::string& sql) {
     take_result({});
     Change& change = changes.emplace_back(Change{.affected = static_cast<int64_t>(mysql_affected_rows(client))});
     const char* remark = mysql_info(client);
-    for (int64_t& figure : change.figures) {
+    for (std::optional<int64_t>& figure : change.figures) {
       remark = remark == nullptr ? nullptr : std::strchr(remark, ':');
       if (remark != nullptr) figure = std::strtoll(++remark, nullptr, 10);
     }
@@ -203,9 +246,19 @@ void Session::refuse_warnings(unsigned count) {
   if (warnings.empty()) fail(ErrorKind::kData, "MySQL gave {} warnings, so it may have altered a value.", count);
 }
 
-bool Session::can_load_data() {
-  return options_.url.parameters.flag("allowloadlocalinfile", true) &&
-         text_at(query("SELECT @@local_infile").at(0), 0) == "1";
+std::string Session::variable(std::string_view name) {
+  const unsigned code = attempt(fmt::format("SELECT @@global.{}", name));
+  if (code == ER_UNKNOWN_SYSTEM_VARIABLE) return "";
+  if (code != 0) fail_with(code, last_error());
+  std::string value;
+  take_result({.row = [&](const Row& row) { value = text_at(row, 0); }});
+  return value;
+}
+
+// A proxy may refuse what the server behind it allows, so it is tried with no rows.
+bool Session::can_load_data(const std::string& table) {
+  return options_.url.parameters.flag("allowloadlocalinfile", true) && variable("local_infile") == "1" &&
+         attempt(fmt::format("LOAD DATA LOCAL INFILE 'rows' INTO TABLE {}", table)) == 0;
 }
 
 int64_t Session::load_data(const std::string& sql, std::string_view rows) {
@@ -218,7 +271,7 @@ std::string Session::literal(std::string_view text) {
   std::string escaped((2 * text.size()) + 1, '\0');
   escaped.resize(mysql_real_escape_string(client_.get(), escaped.data(), text.begin(), text.size()));
   // MariaDB has a mode in which '' is NULL.
-  return text.empty() ? "SPACE(0)" : "'" + escaped + "'";
+  return text.empty() ? "SPACE(0)" : fmt::format("{}'{}'", converts_literals_ ? "_utf8mb4" : "", escaped);
 }
 
 Session::Statement Session::prepare(const std::string& sql) {

@@ -23,12 +23,15 @@ class Session {
   ConnectOptions same_server() const;
   bool is_mariadb() const { return mariadb_connection(client_.get()) != 0; }
   bool has_backslash_escapes() const;
+  std::string version() const { return mysql_get_server_info(client_.get()); }
 
   std::vector<Row> query(const std::string& sql);
   /// As in Connection.
   std::optional<int64_t> evaluate(const std::string& sql, const ResultHandler& handler);
   /// Runs `sql`, which must return no rows, and returns the server's error number, which is 0 on success.
   unsigned attempt(const std::string& sql);
+  /// A global variable. Empty if the server has none of that name.
+  std::string variable(std::string_view name);
   /// Whether the server would run `sql`.
   bool accepts(const std::string& sql);
   /// Whether the user may read some column of the table.
@@ -40,13 +43,14 @@ class Session {
   /// What one statement did. The figures are those of the server's remark, such as "Records: 3  Duplicates: 1".
   struct Change {
     int64_t affected = 0;
-    std::array<int64_t, 2> figures{};
+    /// Unset where the server lacks its file of messages.
+    std::array<std::optional<int64_t>, 2> figures{};
   };
   /// Runs statements that change rows. A warning about a value is a data Error.
   std::vector<Change> change(const std::string& sql);
   void allow_several_statements() { mysql_set_server_option(client_.get(), MYSQL_OPTION_MULTI_STATEMENTS_ON); }
   bool has_row_aliases() const { return !is_mariadb() && mysql_get_server_version(client_.get()) >= 80'019; }
-  bool can_load_data();
+  bool can_load_data(const std::string& table);
   /// Whether a table that can roll back has been used since the last commit.
   bool is_in_transaction() const { return (client_->server_status & SERVER_STATUS_IN_TRANS) != 0; }
   bool has_warnings() const { return mysql_warning_count(client_.get()) > 0; }
@@ -64,6 +68,7 @@ class Session {
   using Statement = Handle<MYSQL_STMT, mysql_stmt_close>;
 
   void pin_settings();
+  void follow_encoding();
   /// Hands on the result that is waiting, if there is one.
   bool take_result(const ResultHandler& handler);
   Statement prepare(const std::string& sql);
@@ -75,6 +80,7 @@ class Session {
   ConnectOptions options_;
   Client client_;
   uint64_t thread_id_;
+  bool converts_literals_ = false;
   std::mutex cancelling_;
   std::atomic<bool> busy_ = false;
   ByteBuffer received_;

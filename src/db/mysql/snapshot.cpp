@@ -25,15 +25,11 @@ void start_all(Sessions sessions, const StartOthers& start_others) {
   for (Session* session : sessions.subspan(1)) start_snapshot(*session);
 }
 
-std::string variable(Session& session, std::string_view name) {
-  return text_at(session.query(fmt::format("SELECT @@global.{}", name)).at(0), 0);
-}
-
 // A commit owns its GTID from before it is visible until it is listed as executed, so the order of these reads matters.
 bool start_between_gtids(Sessions sessions, const StartOthers& start_others) {
-  const std::string executed = variable(*sessions.front(), "gtid_executed");
+  const std::string executed = sessions.front()->variable("gtid_executed");
   start_all(sessions, start_others);
-  return variable(*sessions.front(), "gtid_owned").empty() && variable(*sessions.front(), "gtid_executed") == executed;
+  return sessions.front()->variable("gtid_owned").empty() && sessions.front()->variable("gtid_executed") == executed;
 }
 
 bool start_at_one_binlog_position(Sessions sessions, const StartOthers& start_others) {
@@ -45,7 +41,7 @@ bool start_at_one_binlog_position(Sessions sessions, const StartOthers& start_ot
 
 bool start_without_locks(Sessions sessions, const StartOthers& start_others) {
   Session& first = *sessions.front();
-  if (first.is_mariadb() ? variable(first, "log_bin") != "1" : variable(first, "gtid_mode") != "ON") return false;
+  if (first.is_mariadb() ? first.variable("log_bin") != "1" : first.variable("gtid_mode") != "ON") return false;
   const auto deadline = std::chrono::steady_clock::now() + kTimeForAttempts;
   while (std::chrono::steady_clock::now() < deadline) {
     if ((first.is_mariadb() ? start_at_one_binlog_position : start_between_gtids)(sessions, start_others)) return true;
@@ -86,8 +82,10 @@ std::string start_under_lock(Sessions sessions, std::span<const std::string> tab
       case TableLock::kBusy: return "writers kept the source too busy for several connections to share a snapshot";
       case TableLock::kDenied: break;
     }
-    return fmt::format("to share a snapshot, connections need the LOCK TABLES privilege or a server with {}",
-                       holder.is_mariadb() ? "log_bin" : "gtid_mode=ON");
+    return fmt::format(
+        "to share a snapshot, connections need the LOCK TABLES privilege or a server with {} (--snapshot none reads in "
+        "parallel without one)",
+        holder.is_mariadb() ? "log_bin" : "gtid_mode=ON");
   } catch (const Error& error) {
     if (error.kind() == ErrorKind::kCancelled) throw;
     return fmt::format("no snapshot could be shared ({})", error.what());
@@ -108,7 +106,9 @@ std::string touch(const std::string& table) { return fmt::format("(SELECT 1 FROM
 
 TableLock lock_briefly(Session& holder, const std::string& table, const std::function<void()>& meanwhile) {
   holder.query(fmt::format("SET lock_wait_timeout = {0}, wait_timeout = {0}", kLockWaitSeconds));
-  const unsigned refusal = holder.attempt(fmt::format("LOCK TABLES {} READ", table));
+  unsigned refusal = holder.attempt(fmt::format("LOCK TABLES {} READ", table));
+  // TiDB takes the statement with a warning, and locks nothing.
+  if (refusal == 0 && holder.has_warnings() && holder.version().contains("TiDB")) refusal = ER_NOT_SUPPORTED_YET;
   if (refusal == 0 && meanwhile) meanwhile();
   // The lock has lasted if its session has.
   holder.query("UNLOCK TABLES");
@@ -116,6 +116,8 @@ TableLock lock_briefly(Session& holder, const std::string& table, const std::fun
   if (refusal == 0) return TableLock::kGranted;
   return refusal == ER_LOCK_WAIT_TIMEOUT || refusal == ER_LOCK_DEADLOCK ? TableLock::kBusy : TableLock::kDenied;
 }
+
+bool is_written_from_outside(Session& session) { return session.variable("innodb_read_only") == "1"; }
 
 void start_snapshot(Session& session) { session.query("START TRANSACTION WITH CONSISTENT SNAPSHOT"); }
 
@@ -127,8 +129,12 @@ bool hold_tables(Session& session, std::span<const std::string> tables) {
 std::string begin_snapshots(Sessions sessions, std::span<const std::string> tables, const StartOthers& start_others) {
   for (Session* session : sessions) session->query("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ");
   const bool alone = sessions.size() == 1;
-  std::string shortfall =
-      alone || start_without_locks(sessions, start_others) ? "" : start_under_lock(sessions, tables, start_others);
+  std::string shortfall;
+  if (!alone && is_written_from_outside(*sessions.front())) {
+    shortfall = "this server only reads another's storage, so its connections cannot share a snapshot";
+  } else if (!alone && !start_without_locks(sessions, start_others)) {
+    shortfall = start_under_lock(sessions, tables, start_others);
+  }
   if (alone || !shortfall.empty()) {
     sessions = sessions.first(1);
     start_snapshot(*sessions.front());

@@ -34,4 +34,7 @@ TableLock lock_briefly(Session& holder, const std::string& table, const std::fun
 void start_snapshot(Session& session);
 bool hold_tables(Session& session, std::span<const std::string> tables);
 
+/// As Aurora's readers are. Neither their locks nor their GTIDs say anything of the writer.
+bool is_written_from_outside(Session& session);
+
 }  // namespace ladle::db::mysql

@@ -21,6 +21,7 @@ constexpr Dialect kDialect{.postgres_syntax = true,
                            .list_databases = "SELECT datname FROM pg_database",
                            .overriding_identity = "OVERRIDING SYSTEM VALUE",
                            .longest_name = 63};
+constexpr int kFirstWithIdentities = 100'000;
 constexpr int kFirstWithTidRanges = 140'000;
 constexpr int kSnapshotAttempts = 5;
 constexpr std::string_view kReadableKinds = "('r', 'p', 'v', 'm', 'f')";
@@ -72,9 +73,11 @@ class PostgresLookout final : public Lookout {
 
 class PostgresConnection final : public Connection, public PagedConnection, public Sharing {
  public:
-  explicit PostgresConnection(const ConnectOptions& options) : session_(options) {}
+  explicit PostgresConnection(const ConnectOptions& options) : session_(options) {
+    if (session_.server_version() < kFirstWithIdentities) dialect_.overriding_identity = "";
+  }
 
-  const Dialect& dialect() const override { return kDialect; }
+  const Dialect& dialect() const override { return dialect_; }
   std::vector<Row> query(const std::string& sql) override { return session_.query(sql); }
   std::string literal(const std::string& text, const Column& column) override {
     // In quotes, 1.5 could not be compared with an integer.
@@ -111,18 +114,19 @@ class PostgresConnection final : public Connection, public PagedConnection, publ
       pages = std::max(pages, parse_integer<int64_t>(text_at(member, 2)).value_or(0));
     }
     if (table.obstacle.empty() && text_at(family.front(), 3) == "t" &&
-        session_.server_version() >= kFirstWithTidRanges) {
+        session_.server_version() >= kFirstWithTidRanges && !session_.is_distributed()) {
       table.row_address = "ctid";
       table.pages = pages;
     }
 
     std::vector<std::pair<int, std::string>> key;
     bool key_readable = true;
-    for (const Row& column : query(fmt::format(
-             "SELECT attname, array_position(conkey, attnum), has_column_privilege(attrelid, attnum, 'SELECT')"
-             " FROM pg_attribute LEFT JOIN pg_constraint ON conrelid = attrelid AND contype = 'p'"
-             " WHERE attrelid = {} AND attnum > 0 AND NOT attisdropped ORDER BY attnum",
-             oid))) {
+    for (const Row& column :
+         query(fmt::format("SELECT attname, (SELECT i FROM generate_subscripts(conkey, 1) i WHERE conkey[i] = attnum), "
+                           "has_column_privilege(attrelid, attnum, 'SELECT')"
+                           " FROM pg_attribute LEFT JOIN pg_constraint ON conrelid = attrelid AND contype = 'p'"
+                           " WHERE attrelid = {} AND attnum > 0 AND NOT attisdropped ORDER BY attnum",
+                           oid))) {
       table.columns.push_back(text_at(column, 0));
       if (const auto position = parse_integer<int>(text_at(column, 1))) {
         key.emplace_back(*position, table.columns.back());
@@ -176,6 +180,7 @@ class PostgresConnection final : public Connection, public PagedConnection, publ
 
   Companions begin_snapshot(const Scope& scope, int wanted) override {
     const Invitation invitation = invite(scope, wanted);
+    if (invitation.fit != Fit::kExact) return {.shortfall = invitation.shortfall};
     return open_companions(wanted, [&, options = session_.same_server()] {
       auto companion = std::make_unique<PostgresConnection>(options);
       companion->accept(invitation, 0);
@@ -198,6 +203,13 @@ class PostgresConnection final : public Connection, public PagedConnection, publ
     for (int attempt = 1; !lock_unchanged_tables(begin_reading(scope)); ++attempt) {
       if (attempt == kSnapshotAttempts) fail(Setback::kConflict, "The source keeps being truncated or rewritten.");
       session_.execute("ROLLBACK");
+    }
+    if (session_.is_distributed() && wanted > 0) {
+      session_.set_savepoint();
+      return {
+          .database = address(),
+          .scope = scope,
+          .shortfall = "Greenplum's segments cannot share a snapshot (--snapshot none reads in parallel without one)"};
     }
     std::string snapshot = wanted > 0 ? text_at(query("SELECT pg_export_snapshot()").at(0), 0) : "";
     session_.set_savepoint();
@@ -229,8 +241,9 @@ class PostgresConnection final : public Connection, public PagedConnection, publ
     return open_heap(session_, table, select, fetches);
   }
 
+  std::string product() override { return text_at(query("SELECT split_part(version(), ' on ', 1)").at(0), 0); }
   std::unique_ptr<Fence> fence() override { return make_fence(*this, session_.same_server().stop); }
-  std::unique_ptr<Loading> loading() override { return make_loading(session_, kDialect); }
+  std::unique_ptr<Loading> loading() override { return make_loading(session_, dialect_); }
   void interrupt() noexcept override { session_.interrupt(); }
 
  private:
@@ -239,7 +252,7 @@ class PostgresConnection final : public Connection, public PagedConnection, publ
   std::vector<Row> lock_relations(const std::string& before) {
     return query(
         fmt::format("{}{}SELECT DISTINCT l.relation, relfilenode = coalesce(pg_relation_filenode(c.oid), relfilenode)"
-                    " AND relname = (pg_identify_object_as_address(c.tableoid, c.oid, 0)).object_names[2],"
+                    " AND quote_ident(relname) = (pg_identify_object(c.tableoid, c.oid, 0)).name,"
                     " relhassubclass, relkind IN {} FROM {}",
                     before, held_.explain, kReadableKinds, kLockedRelations));
   }
@@ -277,6 +290,7 @@ class PostgresConnection final : public Connection, public PagedConnection, publ
   };
 
   Session session_;
+  Dialect dialect_ = kDialect;
   Held held_;
 };
 

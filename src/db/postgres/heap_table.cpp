@@ -59,6 +59,7 @@ class HeapInspection {
     const int version = session_.server_version() / 10'000;
     if (version < kOldestDecodedVersion || version > kNewestDecodedVersion)
       return fmt::format("the server's version is not {} to {}", kOldestDecodedVersion, kNewestDecodedVersion);
+    if (session_.is_distributed()) return "other servers hold its rows";
     // There a page may be marked while some snapshot does not yet see its rows.
     return session_.began_on_standby() ? "the server is a standby" : "";
   }

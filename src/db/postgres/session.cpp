@@ -24,6 +24,9 @@
 namespace ladle::db::postgres {
 namespace {
 
+constexpr int kOldestVersion = 90'400;
+constexpr int kFirstWithMissingSettings = 90'600;
+
 using Settings = std::map<std::string, std::string>;
 
 // pgjdbc's parameters under libpq's names.
@@ -230,20 +233,33 @@ Session::Session(const ConnectOptions& options)
 }
 
 void Session::pin_settings() {
+  if (server_version() < kOldestVersion) {
+    fail(ErrorKind::kUsage,
+         "This server has the SQL of PostgreSQL {}, as Redshift and Greenplum 5 do, and the built-in driver needs that "
+         "of 9.4. "
+         "Add --connection-manager org.apache.sqoop.manager.GenericJdbcManager, with PostgreSQL's JDBC driver in "
+         "~/.ladle/drivers.",
+         PQparameterStatus(connection_.get(), "server_version"));
+  }
   std::vector<std::string> settings = {"extra_float_digits = 3", "DateStyle = ISO", "IntervalStyle = postgres",
                                        "bytea_output = hex"};
-  // Compiling a plan (jit) pays for no scan that only sends rows, and would be repeated for every range.
+  // Compiling a plan (jit) pays for no scan that only sends rows, and would be repeated for every range. Listing all
+  // settings takes longer than asking for a few.
   const Row server =
-      query(
-          "SELECT pg_backend_pid(), string_agg(name, ' ') FROM unnest('{statement_timeout,"
-          "idle_in_transaction_session_timeout,transaction_timeout,idle_session_timeout,tcp_user_timeout,"
-          "jit,synchronize_seqscans}'::text[]) name WHERE current_setting(name, true) IS NOT NULL")
+      query(fmt::format("SELECT pg_backend_pid(), string_agg(name, ' ') FROM unnest('{{statement_timeout,"
+                        "idle_in_transaction_session_timeout,transaction_timeout,idle_session_timeout,tcp_user_timeout,"
+                        "jit,synchronize_seqscans,row_security,gp_role}}'::text[]) name WHERE {}",
+                        server_version() >= kFirstWithMissingSettings ? "current_setting(name, true) IS NOT NULL"
+                                                                      : "name IN (SELECT name FROM pg_settings)"))
           .at(0);
+  std::vector<std::string> known = split(text_at(server, 1), ' ');
+  is_distributed_ = std::erase(known, "gp_role") > 0;
+  const bool has_row_security = std::erase(known, "row_security") > 0;
   if (options_.purpose != Purpose::kStatement) {
-    for (const std::string& name : split(text_at(server, 1), ' ')) settings.push_back(name + " = 0");
+    for (const std::string& name : known) settings.push_back(name + " = 0");
   }
   // Left on, row security would hide rows without a word.
-  if (options_.purpose == Purpose::kRead &&
+  if (has_row_security && options_.purpose == Purpose::kRead &&
       !options_.url.parameters.get("options").value_or("").contains("row_security"))
     settings.emplace_back("row_security = off");
   const auto offset = Zone::parse_offset(options_.client_zone);

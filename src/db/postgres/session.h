@@ -33,6 +33,8 @@ class Session {
   /// The server's process for the transaction that `set_savepoint` was called in.
   const std::string& process() const { return process_; }
   /// Servers before version 14 do not say.
+  /// As Greenplum is: other servers hold its rows.
+  bool is_distributed() const { return is_distributed_; }
   bool began_on_standby() const { return began_on_standby_; }
 
   using Result = Handle<PGresult, PQclear>;
@@ -79,6 +81,7 @@ class Session {
   /// Behind a pooler, what each transaction has to start with.
   std::string local_settings_;
   std::string process_;
+  bool is_distributed_ = false;
   bool began_on_standby_ = false;
   bool has_savepoint_ = false;
   bool failed_ = false;

@@ -173,6 +173,7 @@ class SqliteConnection final : public Connection, public PagedConnection {
     return session_.is_copy() ? nullptr : open_table_pages(session_, kDialect, table, fetches);
   }
 
+  std::string product() override { return fmt::format("SQLite {}", sqlite3_libversion()); }
   std::unique_ptr<Fence> fence() override { return make_fence(session_); }
   std::unique_ptr<Loading> loading() override { return make_loading(session_, kDialect); }
   void interrupt() noexcept override { sqlite3_interrupt(session_.handle()); }

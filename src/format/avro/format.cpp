@@ -46,8 +46,8 @@ class AvroFormat final : public Format {
 }  // namespace
 
 std::unique_ptr<Format> make_format(const FormatOptions& options) {
-  if (options.codec == Codec::kLz4)
-    fail(ErrorKind::kUsage, "Avro files cannot be compressed with lz4. Use snappy, zstd, deflate or bzip2.");
+  if (options.codec == Codec::kLz4 || is_lzo(options.codec))
+    fail(ErrorKind::kUsage, "Avro files cannot be compressed with lz4 or LZO. Use snappy, zstd, deflate or bzip2.");
   return std::make_unique<AvroFormat>(options);
 }
 

@@ -108,9 +108,11 @@ ColumnEncoder make_encoder(const Column& column) {
 }
 
 Header header_for(const Schema& stored, const FormatOptions& options) {
-  if (states_zone(stored, options)) return {{kMillisZoneKey, options.zone}};
-  if (options.types != TypeSystem::kHive) return {};
-  return {{kWriterZoneKey, "UTC"}, {"writer.proleptic", "true"}, {"writer.zone.conversion.legacy", "false"}};
+  if (options.types != TypeSystem::kHive)
+    return states_zone(stored, options) ? Header{{kMillisZoneKey, options.zone}} : Header();
+  return {{kWriterZoneKey, options.zone},
+          {"writer.proleptic", options.for_old_hive ? "false" : "true"},
+          {"writer.zone.conversion.legacy", options.for_old_hive ? "true" : "false"}};
 }
 
 class Writer final : public FileWriter {

@@ -13,6 +13,8 @@ namespace {
 // Protocol Buffers' keys: a field's number, times 8, plus its wire type.
 constexpr uint64_t kFooterLengthKey = (1 * 8) + 0;  // In PostScript.
 constexpr uint64_t kCompressionKey = (2 * 8) + 0;   // In PostScript.
+constexpr uint64_t kVersionKey = (6 * 8) + 0;       // In PostScript, of the writer.
+constexpr uint64_t kWriterKey = (9 * 8) + 0;        // In Footer.
 constexpr uint64_t kTypeKey = (4 * 8) + 2;          // In Footer.
 constexpr uint64_t kSubtypesField = 2;              // In Type.
 constexpr uint64_t kFooterKey = (2 * 8) + 2;        // In FileTail.
@@ -57,9 +59,9 @@ Field find_field(std::string_view message, uint64_t wanted) {
   return {};
 }
 
-// By the numbers of ORC's CompressionKind. We have no LZO of our own.
-constexpr std::array<std::optional<Codec>, 6> kFooterCodecs = {Codec::kNone, Codec::kDeflate, Codec::kSnappy,
-                                                               std::nullopt, Codec::kLz4,     Codec::kZstd};
+// By the numbers of ORC's CompressionKind.
+constexpr std::array kFooterCodecs = {Codec::kNone, Codec::kDeflate, Codec::kSnappy,
+                                      Codec::kLzo,  Codec::kLz4,     Codec::kZstd};
 /// Stripes, types and statistics, each of which takes some hundred bytes once it is parsed.
 constexpr int64_t kMostEntries = 1'000'000;
 
@@ -118,26 +120,31 @@ void check_footer(InputFile& file) {
   if (end < 3) return;
   const std::string postscript = bytes_before(file, end, static_cast<uint8_t>(bytes_before(file, end + 1, 1).front()));
   const uint64_t kind = find_field(postscript, kCompressionKey).number;
-  const auto codec = kind < kFooterCodecs.size() ? kFooterCodecs.at(kind) : std::nullopt;
-  if (!codec) return;
+  if (kind >= kFooterCodecs.size()) return;
+  const Codec codec = kFooterCodecs.at(kind);
   const std::string packed =
       bytes_before(file, end - std::ssize(postscript), find_field(postscript, kFooterLengthKey).number);
   ByteBuffer footer;
-  if (*codec != Codec::kNone) unpack_chunks(packed, *codec, footer);
-  check_entries(*codec == Codec::kNone ? std::string_view(packed) : footer.view());
+  if (codec != Codec::kNone) unpack_chunks(packed, codec, footer);
+  check_entries(codec == Codec::kNone ? std::string_view(packed) : footer.view());
 }
 
-std::string declaring_gregorian_calendar(std::string_view tail, bool compressed) {
+std::string completed_tail(std::string_view tail, bool compressed, bool for_old_hive) {
   const size_t postscript_size = static_cast<uint8_t>(tail.back());
   const size_t footer_end = tail.size() - 1 - postscript_size;
   ByteCursor old(tail.substr(footer_end, postscript_size));
   if (take_varint(old) != kFooterLengthKey) fail(ErrorKind::kInternal, "liborc wrote an unexpected postscript.");
 
   // A message may be continued by more fields, and a compressed stream by a chunk that is marked as not compressed.
-  std::string added = varint(kCalendarKey) + varint(kProlepticGregorian);
+  std::string added = varint(kCalendarKey) + varint(for_old_hive ? kJulianGregorian : kProlepticGregorian);
+  if (for_old_hive) added += varint(kWriterKey) + varint(0);
   if (compressed) added.insert(0, {static_cast<char>((added.size() * 2) + 1), 0, 0});
   std::string postscript = varint(kFooterLengthKey) + varint(take_varint(old) + added.size());
-  postscript += old.take(old.left());
+  while (old.left() > 0) {
+    const Field field = take_field(old);
+    if (for_old_hive && field.key == kVersionKey) continue;
+    postscript += varint(field.key) + varint(field.number) + std::string(field.bytes);
+  }
   return std::string(tail.substr(0, footer_end)) + added + postscript + static_cast<char>(postscript.size());
 }
 

@@ -37,8 +37,9 @@ class OrcFormat final : public Format {
 }  // namespace
 
 std::unique_ptr<Format> make_format(const FormatOptions& options) {
-  if (options.codec == Codec::kBzip2)
-    fail(ErrorKind::kUsage, "ORC has no bzip2. --compression-codec takes snappy, deflate, zstd, lz4 or none for it.");
+  if (options.codec == Codec::kBzip2 || is_lzo(options.codec))
+    fail(ErrorKind::kUsage,
+         "ORC takes neither bzip2 nor LZO. --compression-codec takes snappy, deflate, zstd, lz4 or none for it.");
   return std::make_unique<OrcFormat>(options);
 }
 

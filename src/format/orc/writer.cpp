@@ -23,7 +23,8 @@ constexpr Misfit kLastSecondOf1969{
 /// Gathers small writes, and holds back the last bytes, which `close` changes.
 class Output final : public orc::OutputStream {
  public:
-  Output(OutputFile& file, bool compressed) : file_(file), compressed_(compressed) {}
+  Output(OutputFile& file, const FormatOptions& options)
+      : file_(file), compressed_(options.codec != Codec::kNone), for_old_hive_(options.for_old_hive) {}
 
   uint64_t getLength() const override { return file_.size() + gathered_.size(); }
   uint64_t getNaturalWriteSize() const override { return kWriteBytes; }
@@ -36,11 +37,12 @@ class Output final : public orc::OutputStream {
     file_.write(gathered_.view().substr(0, ready));
     gathered_.drop_front(ready);
   }
-  void close() override { file_.write(declaring_gregorian_calendar(gathered_.view(), compressed_)); }
+  void close() override { file_.write(completed_tail(gathered_.view(), compressed_, for_old_hive_)); }
 
  private:
   OutputFile& file_;
   bool compressed_;
+  bool for_old_hive_;
   std::string name_;
   ByteBuffer gathered_;
 };
@@ -127,7 +129,9 @@ void fill(const Column& column, const Array& values, orc::ColumnVectorBatch& to,
   }
 }
 
-orc::WriterOptions writer_options(Codec codec, size_t columns) {
+orc::WriterOptions writer_options(const FormatOptions& format, const Schema& stored) {
+  const Codec codec = format.codec;
+  const size_t columns = stored.size();
   // Each column has several streams, and each stream several blocks.
   const uint64_t block = std::clamp<uint64_t>(std::bit_floor((size_t{4} << 20) / columns), 4096, 65'536);
   orc::WriterOptions options;
@@ -138,6 +142,10 @@ orc::WriterOptions writer_options(Codec codec, size_t columns) {
       .setMemoryBlockSize(block);
   // At its speed setting, liborc's lz4 hardly compresses.
   if (codec == Codec::kLz4) options.setCompressionStrategy(orc::CompressionStrategy_COMPRESSION);
+  if (format.types == TypeSystem::kHive && format.zone != "UTC") options.setTimezoneName(format.zone);
+  // Such a Hive finds no bounds in today's index of timestamps, and would skip their rows as if all were NULL.
+  if (format.for_old_hive && std::ranges::contains(stored, Kind::kTimestamp, &Column::kind))
+    options.setRowIndexStride(0);
   return options;
 }
 
@@ -147,8 +155,8 @@ class OrcWriter final : public FileWriter {
       : stored_(stored),
         print_time_(make_printer({.kind = Kind::kTime}, Zone())),
         type_(to_orc(stored, options)),
-        out_(file, options.codec != Codec::kNone),
-        writer_(orc::createWriter(*type_, &out_, writer_options(options.codec, stored.size()))),
+        out_(file, options),
+        writer_(orc::createWriter(*type_, &out_, writer_options(options, stored))),
         rows_(writer_->createRowBatch(1)) {
     if (states_zone(stored, options)) writer_->addUserMetadata(kMillisZoneKey, options.zone);
   }

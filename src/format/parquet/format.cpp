@@ -30,8 +30,9 @@ class ParquetFormat final : public Format {
 }  // namespace
 
 std::unique_ptr<Format> make_format(const FormatOptions& options) {
-  if (options.codec == Codec::kBzip2)
-    fail(ErrorKind::kUsage, "Parquet has no bzip2. --compression-codec takes snappy, gzip, zstd, lz4 or none for it.");
+  if (options.codec == Codec::kBzip2 || is_lzo(options.codec))
+    fail(ErrorKind::kUsage,
+         "Parquet takes neither bzip2 nor LZO. --compression-codec takes snappy, gzip, zstd, lz4 or none for it.");
   return std::make_unique<ParquetFormat>(options);
 }
 

@@ -139,6 +139,14 @@ class ParquetReader final : public FileReader, public RowCount, public FieldIds 
     return hive.empty() ? property_in(*reader_->metadata(), kMillisZoneKey) : hive;
   }
 
+  bool has_foreign_int96() const override {
+    const parquet::FileMetaData& footer = *reader_->metadata();
+    return !footer.created_by().starts_with("parquet-mr") &&
+           std::ranges::any_of(std::views::iota(0, footer.num_columns()), [&](int column) {
+             return footer.schema()->Column(column)->physical_type() == parquet::Type::INT96;
+           });
+  }
+
   void recall(FormatOptions& options) const override {
     const parquet::FileMetaData& footer = *reader_->metadata();
     options.types = avro_schema_in(footer) ? TypeSystem::kSqoop : TypeSystem::kLogical;

@@ -97,7 +97,8 @@ parquet::schema::NodePtr to_parquet(const Schema& stored, const FormatOptions& o
 
 std::optional<Column> from_parquet(const parquet::ColumnDescriptor& column) {
   const LogicalType& logical = *column.logical_type();
-  if (logical.is_interval() || !logical.is_valid()) return std::nullopt;
+  // One that is newer than the library is read as its physical type.
+  if (logical.is_interval()) return std::nullopt;
   if (!logical.is_decimal()) return Column{.name = column.name(), .kind = kind_of(logical, column.physical_type())};
   if (column.type_precision() > kWidestDecimal) return std::nullopt;
   return decimal_column(column.name(), JdbcType::kDecimal, column.type_precision(), column.type_scale());

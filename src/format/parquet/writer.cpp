@@ -32,6 +32,7 @@ class ParquetWriter final : public SummarizingWriter {
         compression_(arrow_compression(options.codec)),
         compressor_(options.codec),
         out_(arrow_output(file)) {
+    has_statistics_ = options.has_statistics;
     declarations.resize(stored.size());
     descriptor_.Init(to_parquet(stored, options, declarations));
     // Readers trust statistics only from a writer whose name has this form.
@@ -47,8 +48,10 @@ class ParquetWriter final : public SummarizingWriter {
       properties_ = own;
     }
     if (options.types == TypeSystem::kHive) {
+      const std::string proleptic = options.for_old_hive ? "false" : "true";
       properties_ = arrow::key_value_metadata(
-          {kWriterZoneKey, "writer.date.proleptic", "writer.zone.conversion.legacy"}, {"UTC", "true", "false"});
+          {kWriterZoneKey, "writer.date.proleptic", "writer.proleptic", "writer.zone.conversion.legacy"},
+          {options.zone, proleptic, proleptic, options.for_old_hive ? "true" : "false"});
     }
     for (const Column& column : stored) {
       const bool is_int96 =
@@ -115,7 +118,7 @@ class ParquetWriter final : public SummarizingWriter {
     statistics.set_null_count(chunk.null_count);
     statistics.set_is_signed(metadata.descr()->sort_order() == parquet::SortOrder::SIGNED);
     if (chunk.min && chunk.max) statistics.set_min(*chunk.min).set_max(*chunk.max);
-    metadata.SetStatistics(statistics);
+    if (has_statistics_) metadata.SetStatistics(statistics);
     pages->Close(chunk.dictionary.has_value(), chunk.dictionary && !chunk.pages.back().uses_dictionary);
     return size;
   }
@@ -125,6 +128,7 @@ class ParquetWriter final : public SummarizingWriter {
   arrow::Compression::type compression_;
   Compressor compressor_;
   std::shared_ptr<arrow::io::OutputStream> out_;
+  bool has_statistics_;
   parquet::SchemaDescriptor descriptor_;
   std::unique_ptr<parquet::FileMetaDataBuilder> footer_;
   std::shared_ptr<const arrow::KeyValueMetadata> properties_;

@@ -9,7 +9,10 @@ namespace {
 
 class SequenceFormat final : public Format {
  public:
-  explicit SequenceFormat(FormatOptions options) : options_(std::move(options)) {}
+  explicit SequenceFormat(FormatOptions options) : options_(std::move(options)) {
+    // Hadoop cannot read a SequenceFile that declares LzopCodec, not even its own.
+    if (options_.codec == Codec::kLzop) options_.codec = Codec::kLzo;
+  }
 
   std::string extension() const override { return ""; }
   Schema stored_as(const Schema& schema) const override { return as_members(schema); }

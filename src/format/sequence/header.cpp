@@ -31,6 +31,9 @@ constexpr auto kCodecs = std::to_array<Named<Codec>>({
     {Codec::kSnappy, "org.apache.hadoop.io.compress.SnappyCodec"},
     {Codec::kLz4, "org.apache.hadoop.io.compress.Lz4Codec"},
     {Codec::kZstd, "org.apache.hadoop.io.compress.ZStandardCodec"},
+    {Codec::kLzo, "com.hadoop.compression.lzo.LzoCodec"},
+    {Codec::kLzo, "org.apache.hadoop.io.compress.LzoCodec"},
+    {Codec::kLzop, "com.hadoop.compression.lzo.LzopCodec"},
 });
 
 constexpr auto kKinds = std::to_array<Named<Kind>>({

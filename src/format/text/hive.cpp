@@ -20,6 +20,10 @@ constexpr Misfit kBreaksHiveRow{
     .remedy =
         "a table that declares ESCAPED BY, or one that this import creates (or, to remove line breaks and \\001, "
         "--hive-drop-import-delims)"};
+constexpr Misfit kBreaksOldHiveRow{
+    .loss = Loss::kDelimiters,
+    .problem = "holds a line break, which Hive 1 cannot read in a text table",
+    .remedy = "a new table with --as-parquetfile (or, to remove line breaks and \\001, --hive-drop-import-delims)"};
 constexpr Misfit kIsHiveNull{.loss = Loss::kNullText,
                              .problem = "is the Hive table's text for NULL",
                              .remedy = "a table with another serialization.null.format"};
@@ -50,6 +54,7 @@ class HiveFramer {
       : column_(column.as(Kind::kString)),
         // Hive undoes escapes in strings alone.
         escape_(column.kind == Kind::kString ? options.escape : ""),
+        escapes_line_breaks_(options.escapes_line_breaks),
         null_text_(options.null_string.value_or("")),
         specials_("\n\r" + options.field + escape_) {}
 
@@ -64,8 +69,9 @@ class HiveFramer {
       if (value.starts_with(kByteOrderMark)) to = put(to, escape_);
       const char* at = value.begin();
       for (const char* hit = nullptr; (hit = specials_.find(at, value.end())) != value.end(); at = hit + 1) {
-        if (escape_.empty()) {
-          losses.report(row, kBreaksHiveRow);
+        if (const bool is_break = !escapes_line_breaks_ && (*hit == '\n' || *hit == '\r');
+            is_break || escape_.empty()) {
+          losses.report(row, is_break ? kBreaksOldHiveRow : kBreaksHiveRow);
           break;
         }
         to = put(put_padded(to, {at, hit}), escape_);
@@ -97,6 +103,7 @@ class HiveFramer {
 
   Column column_;
   std::string escape_;
+  bool escapes_line_breaks_;
   std::string null_text_;
   ByteSet specials_;
 };
@@ -146,7 +153,7 @@ class Lines {
     for (size_t i = 0; i < text.size(); ++i) {
       const bool escaped = text[i] == options_.escape.front() && i + 1 < text.size();
       const char c = text[escaped ? ++i : i];
-      *to++ = escaped ? translated(c, "nr", "\n\r") : c;
+      *to++ = escaped && options_.escapes_line_breaks ? translated(c, "nr", "\n\r") : c;
     }
     return to;
   }

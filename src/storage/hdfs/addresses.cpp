@@ -34,8 +34,20 @@ class Resolver {
     if (!host.empty() && host != "0.0.0.0") {
       add(address);
     } else if (const std::string rpc = rpc_address(suffix); !rpc.empty()) {
-      add_host(host_of(rpc), port_of(address.empty() ? web_address("") : address));
+      address.empty() ? add_beside(rpc) : add_host(host_of(rpc), port_of(address));
     }
+  }
+
+  /// For a server of which only the RPC address is known. A router may share its host with a NameNode, which has other
+  /// files. The site's web address may be another cluster's, so only its port is borrowed.
+  void add_beside(const std::string& rpc) {
+    const auto router_port = [&](const std::string& protocol, const char* usual) {
+      return port_of(
+          hadoop_value(properties_, fmt::format("dfs.federation.router.{}-address", protocol)).value_or(usual));
+    };
+    const bool is_router = port_of(rpc) == router_port("rpc", ":8888");
+    add_host(host_of(rpc),
+             is_router ? router_port(protocol_, protocol_ == "https" ? ":50072" : ":50071") : port_of(web_address("")));
   }
 
   /// Without a port, those of Hadoop 3 and Hadoop 2.
@@ -101,9 +113,8 @@ std::vector<std::string> web_addresses(const std::string& scheme, const std::str
       return resolver.urls();
     }
   }
-  // The site's address may be another cluster's, so only its port is borrowed.
   const bool has_web_port = scheme != "hdfs" && !port_of(authority).empty();
-  resolver.add_host(host_of(authority), port_of(has_web_port ? authority : resolver.web_address("")));
+  has_web_port ? resolver.add_host(host_of(authority), port_of(authority)) : resolver.add_beside(authority);
   return resolver.urls();
 }
 

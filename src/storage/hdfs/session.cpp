@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <nlohmann/json.hpp>
 
+#include "core/log.h"
 #include "storage/hadoop_config.h"
 #include "storage/hdfs/addresses.h"
 #include "storage/hdfs/tokens.h"
@@ -27,9 +28,9 @@ constexpr auto kLasting = std::to_array<std::string_view>(
      "ParentNotDirectory", "PathIs", "InvalidPath", "IllegalArgument", "Quota", "TooLong", "MaxDirectoryItems",
      "Snapshot", "Unsupported", "Param"});
 // And what some plain IOExceptions say.
-constexpr auto kLastingWords = std::to_array<std::string_view>({"encryption zone", "minimum value", "exceeds maximum",
-                                                                "less than the required minimum", "snapshottable",
-                                                                "must divide block size", "Invalid path name"});
+constexpr auto kLastingWords = std::to_array<std::string_view>(
+    {"encryption zone", "minimum value", "exceeds maximum", "less than the required minimum", "snapshottable",
+     "must divide block size", "Invalid path name", "DECRYPT_EEK"});
 
 struct Complaint {
   std::string exception;
@@ -57,6 +58,11 @@ bool is_from_standby(const http::Response& reply) {
 http::Options client_options(const std::vector<std::string>& addresses, const Properties& properties,
                              http::Login login) {
   http::Options options{.login = login};
+  // A gateway such as Knox takes a password in place of Hadoop's own logins.
+  if (const auto user = hadoop_value(properties, "ladle.hdfs.user"))
+    options = {.login = http::Login::kBasic,
+               .user = *user,
+               .password = Secret(properties.get("ladle.hdfs.password").value_or(""))};
   if (std::ranges::any_of(addresses, [](const std::string& url) { return url.starts_with("https:"); }))
     http::add_hadoop_trust(properties, options);
   return options;
@@ -73,11 +79,11 @@ Session::Session(const std::string& scheme, const std::string& authority, const 
       patience_(properties),
       plain_(client_options(addresses_, properties, http::Login::kNone)),
       negotiating_(client_options(addresses_, properties, http::Login::kNegotiate)),
+      has_password_(hadoop_value(properties, "ladle.hdfs.user").has_value()),
       uses_kerberos_(lower(hadoop_value(properties, "hadoop.security.authentication").value_or("")) == "kerberos") {
   if (const char* user = std::getenv("HADOOP_PROXY_USER"); user != nullptr && *user != '\0')
     proxy_parameter_ = "&doas=" + http::percent_encode(user);
-  if (const char* file = std::getenv("HADOOP_TOKEN_FILE_LOCATION"); file != nullptr && *file != '\0')
-    given_token_ = read_delegation_token(file, host_of(authority));
+  given_token_ = given_hdfs_token(host_of(authority));
 }
 
 void Session::fail_to(const Call& call, ErrorKind kind, std::string_view reason) const {
@@ -115,11 +121,17 @@ http::Response Session::send_to_active(const Call& call, const std::string& logi
       reasons.emplace_back(error.what());
     }
   }
+  if (!patience_.has_answered()) {
+    reasons.push_back(fmt::format(
+        "If WebHDFS is elsewhere, give its URL as ladle.hdfs.url.{}; if it is off, set ladle.hdfs.client=libhdfs.",
+        host_of(root_.substr(root_.find("//") + 2))));
+  }
   fail_to(call, kind, join(reasons, " "));
 }
 
 // Without a token of ours, the NameNode would issue and log one for each call that it passes on to a DataNode.
 std::string Session::login_parameters() {
+  if (has_password_) return "";
   if (given_token_) return "&delegation=" + given_token_->reveal();
   if (!uses_kerberos_) return user_parameter_ + proxy_parameter_;
   const std::scoped_lock lock(mutex_);
@@ -138,7 +150,7 @@ std::string Session::login_parameters() {
 http::Response Session::send_logged_in(const Call& call, std::span<char> into) {
   const std::string login = login_parameters();
   http::Response reply = send_to_active(call, login, into);
-  if (given_token_ || reply.status < 400) return reply;
+  if (has_password_ || given_token_ || reply.status < 400) return reply;
   if (reply.status == kUnauthorized && login.starts_with(user_parameter_)) {
     uses_kerberos_ = true;
   } else if (const Complaint complaint = complaint_in(reply);
@@ -152,13 +164,28 @@ http::Response Session::send_logged_in(const Call& call, std::span<char> into) {
   return send_to_active(call, login_parameters(), into);
 }
 
+void Session::log_out() noexcept {
+  try {
+    const std::scoped_lock lock(mutex_);
+    const std::string token = std::exchange(own_token_, std::nullopt).value_or(Secret()).reveal();
+    if (token.empty()) return;
+    send_to_active(
+        {.method = "PUT", .operation = "CANCELDELEGATIONTOKEN&token=" + token, .path = "/", .action = "log out of"},
+        proxy_parameter_, {});
+  } catch (const std::exception& error) {
+    log::debug(error.what());
+  }
+}
+
 void Session::check(const Call& call, const http::Response& reply) {
   if (reply.ok()) return;
   auto [exception, message] = complaint_in(reply);
   if (reply.status == kUnauthorized && exception.empty()) {
+    if (has_password_) fail_to(call, ErrorKind::kUsage, "ladle.hdfs.user and ladle.hdfs.password were refused.");
     fail_to(call, ErrorKind::kUsage,
             given_token_ ? "the token in HADOOP_TOKEN_FILE_LOCATION was refused."
-                         : "HDFS wants a Kerberos login, and no ticket was accepted. Run kinit.");
+                         : "HDFS wants a Kerberos login, and no ticket was accepted. Run kinit or, for a gateway that "
+                           "takes a password, set ladle.hdfs.user and ladle.hdfs.password.");
   }
   const bool lasting =
       exception.empty()
@@ -170,8 +197,11 @@ void Session::check(const Call& call, const http::Response& reply) {
     message = fmt::format("the server answered with HTTP status {}, and not as WebHDFS does", reply.status);
   if (message.empty()) message = exception;
   if (!message.ends_with('.')) message += '.';
-  throw Refusal(lasting ? ErrorKind::kUsage : ErrorKind::kTransient,
-                fmt::format("Cannot {} '{}{}': {}", call.action, root_, call.path, message), exception);
+  // WebHDFS decrypts on the DataNode, as the user hdfs, which many sites keep from their keys.
+  if (message.contains("DECRYPT_EEK")) message += " In this encryption zone, set ladle.hdfs.client=libhdfs.";
+  const std::string whole = fmt::format("Cannot {} '{}{}': {}", call.action, root_, call.path, message);
+  if (exception == "AccessControlException") throw Denied(whole);
+  throw Refusal(lasting ? ErrorKind::kUsage : ErrorKind::kTransient, whole, exception);
 }
 
 json Session::ask(const Call& call) {

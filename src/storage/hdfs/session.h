@@ -49,6 +49,9 @@ class Session {
   /// The same with a body. The reply must be given to `check`.
   std::unique_ptr<http::Upload> start_upload(const Call& call);
 
+  /// Cancels the token that this session fetched, which the NameNode would otherwise keep for a day.
+  void log_out() noexcept;
+
   /// Throws unless the reply tells of success.
   void check(const Call& call, const http::Response& reply);
   [[noreturn]] void fail_to(const Call& call, ErrorKind kind, std::string_view reason) const;
@@ -71,6 +74,7 @@ class Session {
   http::Client plain_;
   http::Client negotiating_;
 
+  bool has_password_;
   std::atomic<bool> uses_kerberos_;
   std::optional<Secret> given_token_;
   std::mutex mutex_;

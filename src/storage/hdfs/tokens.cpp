@@ -18,8 +18,8 @@
 namespace ladle::hdfs {
 namespace {
 
-enum Field : uint8_t { kIdentifier, kPassword, kKind, kService, kFields };
-using Token = std::array<std::string_view, kFields>;
+// In the order in which they are stored.
+constexpr std::array kTokenFields = {&Token::identifier, &Token::password, &Token::kind, &Token::service};
 
 class Reader {
  public:
@@ -67,15 +67,17 @@ std::vector<Token> parse(std::string_view bytes, const std::string& path) {
   if (reader.take(1).front() == 0) {
     for (int64_t count = reader.vint(); count > 0; --count) {
       reader.take(reader.vint());  // Its alias.
-      for (std::string_view& field : tokens.emplace_back()) field = reader.take(reader.vint());
+      Token& token = tokens.emplace_back();
+      for (const auto field : kTokenFields) token.*field = reader.take(reader.vint());
     }
     return tokens;
   }
   for (const std::string_view entry : protobuf_fields(reader.delimited(), 1, path)) {
     for (const std::string_view message : protobuf_fields(entry, 2, path)) {
       int number = 0;
-      for (std::string_view& field : tokens.emplace_back()) {
-        for (const std::string_view value : protobuf_fields(message, ++number, path)) field = value;
+      Token& token = tokens.emplace_back();
+      for (const auto field : kTokenFields) {
+        for (const std::string_view value : protobuf_fields(message, ++number, path)) token.*field = value;
       }
     }
   }
@@ -96,34 +98,55 @@ bool has_address(const std::string& server, const std::string& number) {
 
 // A service is ha-SCHEME:NAMESERVICE, or HOST:PORT where the host is usually a number.
 bool is_for(const Token& token, const std::string& server) {
-  if (token[kKind] != "HDFS_DELEGATION_TOKEN" && !token[kKind].ends_with("WEBHDFS delegation")) return false;
-  const std::string service(token[kService]);
-  const std::string host = host_of(service);
-  if (host == "ha-hdfs" || host == "ha-webhdfs" || host == "ha-swebhdfs") return service == host + ":" + server;
+  if (token.kind != "HDFS_DELEGATION_TOKEN" && !token.kind.ends_with("WEBHDFS delegation")) return false;
+  const std::string host = host_of(token.service);
+  if (host == "ha-hdfs" || host == "ha-webhdfs" || host == "ha-swebhdfs") return token.service == host + ":" + server;
   return equal_ignoring_case(host, server) || has_address(server, host);
 }
 
-Secret encode(const Token& token) {
-  std::vector<unsigned char> bytes;
-  for (const std::string_view field : token) {
-    std::array<char, kLongestVint> length{};
-    bytes.insert(bytes.end(), length.data(), put_vint(length.data(), std::ssize(field)));
-    bytes.append_range(field);
-  }
-  std::vector<unsigned char> base64((bytes.size() / 3 * 4) + 5);
-  base64.resize(EVP_EncodeBlock(base64.data(), bytes.data(), static_cast<int>(bytes.size())));
-  std::erase(base64, '=');
-  return Secret(replace_all(replace_all(std::string(base64.begin(), base64.end()), "+", "-"), "/", "_"));
+std::string token_file() {
+  const char* path = std::getenv("HADOOP_TOKEN_FILE_LOCATION");
+  return path != nullptr ? path : "";
 }
 
 }  // namespace
 
-std::optional<Secret> read_delegation_token(const std::string& path, const std::string& server) {
-  const std::string bytes = read_local_file(path);
-  for (const Token& token : parse(bytes, path)) {
-    if (is_for(token, server)) return encode(token);
+// An identifier starts with its version, and then the owner's principal.
+std::string Token::owner() const {
+  const std::string path = token_file();
+  Reader reader(identifier, path);
+  reader.take(1);
+  const std::string_view principal = reader.take(reader.vint());
+  return std::string(principal.substr(0, principal.find_first_of("/@")));
+}
+
+Secret Token::encoded() const {
+  std::string bytes;
+  for (const auto field : kTokenFields) {
+    std::array<char, kLongestVint> length{};
+    bytes.append(length.data(), put_vint(length.data(), std::ssize(this->*field)));
+    bytes += this->*field;
+  }
+  return Secret(replace_all(replace_all(replace_all(to_base64(bytes), "=", ""), "+", "-"), "/", "_"));
+}
+
+std::vector<Token> given_tokens() {
+  const std::string path = token_file();
+  return path.empty() ? std::vector<Token>() : parse(read_local_file(path), path);
+}
+
+std::optional<Secret> given_hdfs_token(const std::string& server) {
+  for (const Token& token : given_tokens()) {
+    if (is_for(token, server)) return token.encoded();
   }
   return std::nullopt;
+}
+
+std::string to_base64(std::string_view bytes) {
+  std::string text((bytes.size() / 3 * 4) + 5, '\0');
+  text.resize(EVP_EncodeBlock(reinterpret_cast<unsigned char*>(text.data()),
+                              reinterpret_cast<const unsigned char*>(bytes.data()), static_cast<int>(bytes.size())));
+  return text;
 }
 
 }  // namespace ladle::hdfs

@@ -89,6 +89,8 @@ class Files final : public WebHdfs, public std::enable_shared_from_this<Files> {
 
   std::string root() const override { return session_->root(); }
 
+  void log_out() noexcept override { session_->log_out(); }
+
   std::string home() override {
     return ask({"GET", "GETHOMEDIRECTORY", "/", "reach"},
                [](const json& reply) { return reply.at("Path").get<std::string>(); });

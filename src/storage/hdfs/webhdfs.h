@@ -13,6 +13,8 @@ class WebHdfs : public FileSystem {
  public:
   /// The user's home directory, which only the server knows for a Kerberos principal or a token.
   virtual std::string home() = 0;
+  /// Cancels the token that it fetched, if any.
+  virtual void log_out() noexcept = 0;
 };
 
 /// The scheme is hdfs, webhdfs or swebhdfs. This sends nothing yet.

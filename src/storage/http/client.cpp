@@ -93,7 +93,7 @@ class Client::Exchange {
     set(CURLOPT_CUSTOMREQUEST, request.method.c_str());
     set(CURLOPT_PROTOCOLS_STR, "http,https");
     set(CURLOPT_HTTP_VERSION, CURL_HTTP_VERSION_1_1);
-    set(CURLOPT_PROXY, "");
+    if (!shared.options().may_use_proxy || !request.url.starts_with("https:")) set(CURLOPT_PROXY, "");
     set(CURLOPT_NOSIGNAL, 1L);
     set(CURLOPT_TCP_KEEPALIVE, 1L);
     set(CURLOPT_USERAGENT, "ladle");

@@ -11,7 +11,7 @@
 
 #include "core/secret.h"
 
-/// HTTP on libcurl, which starts when the first request is made. Redirects are not followed, and no proxy is used.
+/// HTTP on libcurl, which starts when the first request is made. Redirects are not followed.
 namespace ladle::http {
 
 enum class Login : uint8_t {
@@ -24,6 +24,9 @@ struct Options {
   /// The authorities to trust, as PEM (see trust_store.h). If empty, those that this machine trusts.
   std::string authorities;
   bool verify_host_name = true;
+
+  /// Obeys $https_proxy and $no_proxy, for a service that may lie outside the firm's network.
+  bool may_use_proxy = false;
 
   Login login = Login::kNone;
   /// For kBasic.

@@ -13,6 +13,7 @@
 #include "storage/hadoop_config.h"
 #include "storage/hdfs/webhdfs.h"
 #include "storage/local.h"
+#include "storage/locator/mount_table.h"
 #include "storage/s3/store.h"
 
 namespace ladle {
@@ -70,6 +71,7 @@ StoreSettings store_settings(const Uri& uri, const Properties& properties) {
 struct Remote {
   std::shared_ptr<FileSystem> files;
   std::function<std::string()> home = [] { return "/user/" + hadoop_user(); };
+  std::function<void()> log_out = [] {};
 };
 
 Remote open_hdfs(const Uri& uri, const Properties& properties) {
@@ -77,12 +79,18 @@ Remote open_hdfs(const Uri& uri, const Properties& properties) {
   if (client != "webhdfs" && client != "libhdfs")
     fail(ErrorKind::kUsage, "ladle.hdfs.client must be webhdfs or libhdfs, not '{}'.", client);
   if (client == "libhdfs" && uri.scheme == "hdfs") return {.files = open_libhdfs(uri.authority, properties)};
-  const std::shared_ptr<hdfs::WebHdfs> files = hdfs::open_webhdfs(uri.scheme, uri.authority, properties);
-  return {.files = files, .home = [files] { return files->home(); }};
+  Properties with_password = properties;
+  if (hadoop_value(properties, "ladle.hdfs.user")) {
+    const auto password = store_settings(uri, properties).secret("ladle.hdfs.password");
+    with_password.set("ladle.hdfs.password", password.value_or(Secret()).reveal());
+  }
+  const std::shared_ptr<hdfs::WebHdfs> files = hdfs::open_webhdfs(uri.scheme, uri.authority, with_password);
+  return {.files = files, .home = [files] { return files->home(); }, .log_out = [files] { files->log_out(); }};
 }
 
 Remote open_s3(const Uri& uri, const Properties& properties) {
-  return {.files = as_file_system(s3::open_store(uri.authority, store_settings(uri, properties)), properties)};
+  return {.files =
+              as_file_system(s3::open_store(uri.scheme, uri.authority, store_settings(uri, properties)), properties)};
 }
 
 Remote open_google(const Uri& uri, const Properties& properties) {
@@ -105,13 +113,24 @@ constexpr auto kSchemes = std::to_array<Scheme>({{"hdfs", open_hdfs},
                                                  {"s3a", open_s3},
                                                  {"s3", open_s3},
                                                  {"s3n", open_s3},
+                                                 {"oss", open_s3},
+                                                 {"cosn", open_s3},
                                                  {"gs", open_google},
+                                                 {"wasb", open_azure},
+                                                 {"wasbs", open_azure},
                                                  {"abfs", open_azure},
                                                  {"abfss", open_azure}});
 
 const Scheme* find_scheme(std::string_view name) {
   const auto* found = std::ranges::find(kSchemes, name, &Scheme::name);
   return found == kSchemes.end() ? nullptr : found;
+}
+
+// Opening one can open another, for its keys. They are never closed, because their libraries may end first.
+std::recursive_mutex remotes_mutex;
+auto& opened_remotes() {
+  static auto& opened = *new std::map<Properties::Entries, Remote>;
+  return opened;
 }
 
 Remote shared_remote(const Scheme& scheme, const Uri& uri, const Properties& properties) {
@@ -121,15 +140,35 @@ Remote shared_remote(const Scheme& scheme, const Uri& uri, const Properties& pro
       if (name.starts_with(prefix)) identity[name] = value;
     }
   }
-  // Opening one can open another, for its keys. They are never closed, because their libraries may end first.
-  static std::recursive_mutex mutex;
-  static auto& opened = *new std::map<Properties::Entries, Remote>;
-  const std::scoped_lock lock(mutex);
+  const std::scoped_lock lock(remotes_mutex);
+  auto& opened = opened_remotes();
   if (const auto found = opened.find(identity); found != opened.end()) return found->second;
   return opened.emplace(identity, scheme.open(uri, properties)).first->second;
 }
 
+std::string normal_path(const std::string& path, const std::function<std::string()>& home) {
+  std::string normal =
+      std::filesystem::path("/." + (path.starts_with('/') ? path : child_of(home(), path))).lexically_normal();
+  if (normal.size() > 1 && normal.ends_with('/')) normal.pop_back();
+  return normal;
+}
+
+// Since Hadoop 3.3 a site can also put a mount table behind hdfs://.
+Uri resolved(const std::string& path, const Properties& properties) {
+  Uri uri = qualified(path, properties);
+  const bool is_view = uri.scheme == "viewfs";
+  if (!is_view && !hadoop_value(properties, "fs." + uri.scheme + ".impl").value_or("").contains(".View")) return uri;
+  const MountTable table(uri.authority.substr(0, uri.authority.find(':')), properties);
+  if (!is_view && table.is_empty()) return uri;
+  return Uri(table.resolve(normal_path(uri.path, [&] { return child_of(table.homes(), hadoop_user()); })));
+}
+
 }  // namespace
+
+void log_out_of_file_systems() {
+  const std::scoped_lock lock(remotes_mutex);
+  for (const auto& [identity, remote] : opened_remotes()) remote.log_out();
+}
 
 void find_credentials_with(CredentialFinder finder) { credential_finder = finder; }
 
@@ -142,13 +181,13 @@ std::optional<Secret> find_secret(const std::string& name, const Properties& pro
 }
 
 std::optional<std::string> unreachable_file_system(const std::string& path, const Properties& properties) {
-  const std::string scheme = qualified(path, properties).scheme;
+  const std::string scheme = resolved(path, properties).scheme;
   return scheme == "file" || find_scheme(scheme) != nullptr ? std::nullopt : std::optional(scheme + "://");
 }
 
 Location locate(const std::string& path, const Properties& properties) {
   if (path.empty()) fail(ErrorKind::kUsage, "A path is empty.");
-  const Uri uri = qualified(path, properties);
+  const Uri uri = resolved(path, properties);
   if (uri.scheme == "file") {
     if (!uri.authority.empty() && uri.authority != "localhost") {
       fail(ErrorKind::kUsage, "'{}' names a host, '{}'. A local path has three slashes: file:///PATH.", path,
@@ -165,10 +204,7 @@ Location locate(const std::string& path, const Properties& properties) {
     fail(ErrorKind::kUsage, "'{}' names no server or bucket, and fs.defaultFS gives none for {}://.", path, uri.scheme);
   }
   const Remote remote = shared_remote(*scheme, uri, properties);
-  const std::string absolute = uri.path.starts_with('/') ? uri.path : child_of(remote.home(), uri.path);
-  std::string normal = std::filesystem::path("/." + absolute).lexically_normal();
-  if (normal.size() > 1 && normal.ends_with('/')) normal.pop_back();
-  return {.files = remote.files, .path = normal};
+  return {.files = remote.files, .path = normal_path(uri.path, remote.home)};
 }
 
 }  // namespace ladle

@@ -27,4 +27,7 @@ void find_credentials_with(CredentialFinder finder);
 /// From those credential stores, or else from the property of that name.
 std::optional<Secret> find_secret(const std::string& name, const Properties& properties);
 
+/// Gives back the tokens that this process was issued, as it ends. It never throws.
+void log_out_of_file_systems();
+
 }  // namespace ladle

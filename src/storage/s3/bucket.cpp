@@ -52,14 +52,17 @@ class Bytes final : public Aws::IOStream {
   Aws::Utils::Stream::PreallocatedStreamBuf buffer_;
 };
 
+bool environment_names_endpoint() {
+  return std::getenv("AWS_ENDPOINT_URL") != nullptr || std::getenv("AWS_ENDPOINT_URL_S3") != nullptr;
+}
+
 Aws::S3::S3ClientConfiguration configuration_of(const Options& options) {
   // The instance's own region says nothing of the bucket's, and asking costs seconds off EC2.
   Aws::S3::S3ClientConfiguration configuration(Aws::Client::ClientConfigurationInitValues{.shouldDisableIMDS = true});
   if (!options.region.empty()) configuration.region = options.region;
   if (!options.endpoint.empty()) configuration.endpointOverride = options.endpoint;
   // Stores that are named by the environment seldom have a host name for each bucket.
-  const bool named_by_environment = options.endpoint.empty() && (std::getenv("AWS_ENDPOINT_URL") != nullptr ||
-                                                                 std::getenv("AWS_ENDPOINT_URL_S3") != nullptr);
+  const bool named_by_environment = options.endpoint.empty() && environment_names_endpoint();
   configuration.useVirtualAddressing = !options.path_style && !named_by_environment;
   configuration.payloadSigningPolicy = Aws::Client::AWSAuthV4Signer::PayloadSigningPolicy::Never;
   // Many stores other than Amazon's refuse the newer checksums.
@@ -108,19 +111,20 @@ Credentials credentials_of(const Options& options, const Aws::S3::S3ClientConfig
   return assumed;
 }
 
-std::unique_ptr<S3Client> connect(const std::string& name, const Options& options) {
+std::unique_ptr<S3Client> connect(const Options& options) {
   start_sdk();
   Aws::S3::S3ClientConfiguration configuration = configuration_of(options);
-  const Credentials credentials = credentials_of(options, configuration, "s3a://" + name);
+  const Credentials credentials = credentials_of(options, configuration, options.root);
   auto client = std::make_unique<S3Client>(credentials, nullptr, configuration);
   if (!options.region.empty()) return client;
   // S3 names the bucket's region even when it refuses the request.
-  const auto outcome = client->HeadBucket(model::HeadBucketRequest().WithBucket(name));
+  const auto outcome = client->HeadBucket(model::HeadBucketRequest().WithBucket(options.bucket));
   if (outcome.IsSuccess()) return client;
   const auto& headers = outcome.GetError().GetResponseHeaders();
   const auto region = headers.find("x-amz-bucket-region");
-  if (region == headers.end() || region->second == configuration.region) return client;
-  configuration.region = region->second;
+  if (region == headers.end() && (!options.endpoint.empty() || environment_names_endpoint())) return client;
+  // China, GovCloud and closed subnets get no answer from the usual region. There the instance's own is the likeliest.
+  configuration.region = region != headers.end() ? region->second : Aws::Client::ClientConfiguration().region;
   return std::make_unique<S3Client>(credentials, nullptr, configuration);
 }
 
@@ -128,12 +132,12 @@ std::string prefix_of(const std::string& directory) { return child_of(directory,
 
 class SdkBucket final : public Bucket {
  public:
-  SdkBucket(std::string name, const StoreSettings& settings)
-      : name_(std::move(name)),
-        root_("s3a://" + name_),
-        options_(read_options(name_, settings)),
-        patience_(settings.properties),
-        client_(connect(name_, options_)) {}
+  SdkBucket(Options options, const Properties& properties)
+      : name_(options.bucket),
+        root_(options.root),
+        options_(std::move(options)),
+        patience_(properties),
+        client_(connect(options_)) {}
 
   const std::string& root() const override { return root_; }
   size_t part_size() const override { return options_.part_size; }
@@ -150,8 +154,8 @@ class SdkBucket final : public Bucket {
                   .etag = found.GetETag(),
                   .metadata = found.GetMetadata()};
     }
-    if (outcome.GetError().GetResponseCode() == HttpResponseCode::FORBIDDEN && !has_any_below(path))
-      fail(ErrorKind::kUsage, "Cannot reach '{}{}': access is denied.", root_, path);
+    if (outcome.GetError().GetResponseCode() == HttpResponseCode::FORBIDDEN && !has_any_below(path) && is_listed(path))
+      throw Denied(fmt::format("Cannot reach '{}{}': access is denied.", root_, path));
     return std::nullopt;
   }
 
@@ -265,6 +269,13 @@ class SdkBucket final : public Bucket {
   }
 
  private:
+  // A login that may list only one prefix is refused a missing object in the same way as a closed one.
+  bool is_listed(const std::string& path) {
+    const auto request = on_bucket<model::ListObjectsV2Request>().WithPrefix(path.substr(1)).WithMaxKeys(1);
+    const auto outcome = send("reach", path, [&] { return client_->ListObjectsV2(request); });
+    return std::ranges::contains(outcome.GetResult().GetContents(), path.substr(1), &model::Object::GetKey);
+  }
+
   template <class Request>
   Request on_bucket() const {
     Request request;
@@ -321,7 +332,9 @@ class SdkBucket final : public Bucket {
     // S3 can report a failed copy or completion inside a 200.
     const bool passing = error.ShouldRetry() || status >= 500 || status / 100 == 2 ||
                          error.GetResponseCode() == HttpResponseCode::TOO_MANY_REQUESTS;
-    fail(passing ? ErrorKind::kTransient : ErrorKind::kUsage, "Cannot {} '{}{}': {}.", action, root_, path, reason);
+    const std::string message = fmt::format("Cannot {} '{}{}': {}.", action, root_, path, reason);
+    if (error.GetErrorType() == Aws::S3::S3Errors::ACCESS_DENIED) throw Denied(message);
+    throw Error(passing ? ErrorKind::kTransient : ErrorKind::kUsage, message);
   }
 
   std::string name_;
@@ -333,8 +346,8 @@ class SdkBucket final : public Bucket {
 
 }  // namespace
 
-std::unique_ptr<Bucket> open_bucket(const std::string& name, const StoreSettings& settings) {
-  return std::make_unique<SdkBucket>(name, settings);
+std::unique_ptr<Bucket> open_bucket(const std::string& scheme, const std::string& name, const StoreSettings& settings) {
+  return std::make_unique<SdkBucket>(read_options(scheme, name, settings), settings.properties);
 }
 
 }  // namespace ladle::s3

@@ -9,8 +9,11 @@
 
 namespace ladle::s3 {
 
-/// What the fs.s3a.* properties say of one bucket. Empty text leaves the choice to the SDK.
+/// What the site's properties say of one bucket. Empty text leaves the choice to the SDK.
 struct Options {
+  std::string bucket;
+  /// As FileSystem::root.
+  std::string root;
   std::string endpoint;
   std::string region;
   bool path_style = false;
@@ -35,6 +38,7 @@ struct Options {
 };
 
 /// Throws a usage Error for a setting that we cannot honour and must not ignore.
-Options read_options(const std::string& bucket, const StoreSettings& settings);
+/// The `scheme` says whose properties count: Alibaba's for oss, Tencent's for cosn, and else fs.s3a.* and EMR's.
+Options read_options(const std::string& scheme, const std::string& authority, const StoreSettings& settings);
 
 }  // namespace ladle::s3

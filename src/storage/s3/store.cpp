@@ -265,14 +265,15 @@ class Store final : public ObjectStore {
 
 }  // namespace
 
-std::unique_ptr<ObjectStore> open_store(const std::string& bucket, const StoreSettings& settings) {
+std::unique_ptr<ObjectStore> open_store(const std::string& scheme, const std::string& bucket,
+                                        const StoreSettings& settings) {
   // Hadoop 2 took KEY:SECRET@BUCKET. As a bucket's name it would reach every message, and the name server.
   if (bucket.find_first_of(":@") != std::string::npos) {
     fail(ErrorKind::kUsage,
          "An S3 path takes a bucket's name alone. Give its keys as fs.s3a.access.key and fs.s3a.secret.key, and a host "
          "as fs.s3a.endpoint.");
   }
-  return std::make_unique<Store>(open_bucket(bucket, settings));
+  return std::make_unique<Store>(open_bucket(scheme, bucket, settings));
 }
 
 }  // namespace ladle::s3

@@ -10,7 +10,8 @@
 /// them a file can be published only by a copy, which S3 limits to 5 GB.
 namespace ladle::s3 {
 
-/// Reads the fs.s3a.* properties. The SDK starts when the first store is opened.
-std::unique_ptr<ObjectStore> open_store(const std::string& bucket, const StoreSettings& settings);
+/// Reads the properties as s3::read_options does. The SDK starts when the first store is opened.
+std::unique_ptr<ObjectStore> open_store(const std::string& scheme, const std::string& bucket,
+                                        const StoreSettings& settings);
 
 }  // namespace ladle::s3

@@ -35,6 +35,7 @@ public final class HadoopProbe {
       };
 
   public static void main(String[] args) throws Exception {
+    CONF.set("io.compression.codecs", "com.hadoop.compression.lzo.LzoCodec,com.hadoop.compression.lzo.LzopCodec");
     List<String> texts = new ArrayList<>();
     for (String file : Arrays.asList(args).subList(1, args.length)) {
       Path path = new Path(file);

@@ -65,6 +65,23 @@ final class Session implements Closeable {
     }
   }
 
+  /** Goes through a statement's results. The counts of its triggers come before its own. */
+  static int lastCount(Statement statement, boolean startsWithRows) throws SQLException {
+    int last = startsWithRows ? -1 : statement.getUpdateCount();
+    boolean[] several = new boolean[1];
+    ifSupported(() -> several[0] = statement.getConnection().getMetaData().supportsMultipleResultSets());
+    while (several[0]) {
+      if (!statement.getMoreResults()) {
+        int count = statement.getUpdateCount();
+        if (count == -1) {
+          break;
+        }
+        last = count;
+      }
+    }
+    return last;
+  }
+
   void serve() throws IOException {
     for (Request type = null; type != Request.CLOSE; ) {
       Message request = Message.receive(in);
@@ -112,7 +129,7 @@ final class Session implements Closeable {
   private void explain(Throwable failure) {
     failure.printStackTrace();
     if (!(failure instanceof SQLException)) {
-      reply.start(Reply.FAILED.ordinal()).putText("").putText(failure.toString());
+      reply.start(Reply.FAILED.ordinal()).putText("").putText(failure.toString()).putInt(0);
       return;
     }
     SQLException cause = (SQLException) failure;
@@ -121,6 +138,7 @@ final class Session implements Closeable {
       cause = cause.getNextException();
     }
     reply.start(Reply.FAILED.ordinal()).putText(cause.getSQLState()).putText(cause.getMessage());
+    reply.putInt(cause.getErrorCode());
   }
 
   private void answer(Request type, Message request) throws SQLException, IOException, ReflectiveOperationException {
@@ -192,7 +210,9 @@ final class Session implements Closeable {
       throw new SQLException(driver.getClass().getName() + " does not take this URL");
     }
     DatabaseMetaData facts = connection.getMetaData();
-    reply.putText(facts.getDatabaseProductName()).putText(facts.getIdentifierQuoteString());
+    String[] version = {""};
+    ifSupported(() -> version[0] = facts.getDatabaseMajorVersion() + "." + facts.getDatabaseMinorVersion());
+    reply.putText(facts.getDatabaseProductName()).putText(version[0]).putText(facts.getIdentifierQuoteString());
     String[] names = new String[4];
     ifSupported(() -> names[0] = facts.getSearchStringEscape());
     ifSupported(() -> names[1] = connection.getCatalog());
@@ -260,8 +280,8 @@ final class Session implements Closeable {
       rows = statement.getResultSet();
       putColumns(rows.getMetaData());
     } else {
-      reply.putInt(-1).putInt(statement.getUpdateCount());
-      finishStatement();
+      reply.putInt(-1).putInt(lastCount(statement, false));
+      closeResult();
     }
   }
 
@@ -337,10 +357,8 @@ final class Session implements Closeable {
 
   // Where one text holds several statements, a later one's error comes only with its result.
   private void finishStatement() throws SQLException {
-    boolean[] several = new boolean[1];
-    ifSupported(() -> several[0] = statement != null && connection.getMetaData().supportsMultipleResultSets());
-    while (several[0] && (statement.getMoreResults() || statement.getUpdateCount() != -1)) {
-      stopIfCancelled();
+    if (statement != null) {
+      lastCount(statement, true);
     }
     closeResult();
   }

@@ -40,6 +40,10 @@ final class Times {
         hasJavaTime |= fields != null;
         return fields;
       } catch (SQLException | RuntimeException | AbstractMethodError refusal) {
+        // Some drivers fail on NULL alone.
+        if (refusal instanceof NullPointerException && rows.getObject(index) == null) {
+          return null;
+        }
         if (hasJavaTime) {
           throw refusal;
         }

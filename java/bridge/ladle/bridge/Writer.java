@@ -51,8 +51,7 @@ final class Writer {
       if (batched) {
         statement.addBatch();
       } else {
-        statement.execute();
-        counts[row] = statement.getUpdateCount();
+        counts[row] = Session.lastCount(statement, statement.execute());
       }
     }
     return batched ? statement.executeBatch() : counts;
