@@ -1,13 +1,13 @@
 #include "format/parquet/writer.h"
 
 #include <arrow/util/key_value_metadata.h>
-#include <parquet/column_page.h>
-#include <parquet/column_writer.h>
 #include <parquet/file_writer.h>
 #include <parquet/metadata.h>
+#include <parquet/statistics.h>
 
 #include "core/version.h"
 #include "format/arrow_io.h"
+#include "format/avro/binary.h"
 #include "format/parquet/schema.h"
 #include "format/stored_types.h"
 #include "types/arrow_status.h"
@@ -21,7 +21,23 @@ using parquet::Encoding;
 constexpr size_t kRowGroupBytes = size_t{32} << 20;
 constexpr int64_t kRowGroupRows = int64_t{1} << 20;
 
-std::shared_ptr<arrow::Buffer> buffer_of(std::string_view bytes) { return std::make_shared<arrow::Buffer>(bytes); }
+// In Thrift's compact protocol, whose numbers are Avro's. The library's own headers always have statistics, if only
+// empty ones, and Hive 1.1 fails on those.
+std::string page_header(bool is_dictionary, size_t size, size_t compressed_size,
+                        std::initializer_list<int64_t> details) {
+  std::string header;
+  const auto add_fields = [&](std::initializer_list<int64_t> numbers) {
+    for (const int64_t number : numbers) {
+      std::array<char, avro_format::kLongestLong> digits{};
+      header.append("\x15").append(digits.data(), avro_format::put_long(digits.data(), number));
+    }
+  };
+  add_fields({is_dictionary ? 2 : 0, static_cast<int64_t>(size), static_cast<int64_t>(compressed_size)});
+  // A structure as field 7 or 5.
+  header += is_dictionary ? '\x4C' : '\x2C';
+  add_fields(details);
+  return header.append(2, '\0');
+}
 
 class ParquetWriter final : public SummarizingWriter {
  public:
@@ -99,27 +115,44 @@ class ParquetWriter final : public SummarizingWriter {
 
   // Returns the size before compression.
   int64_t write_chunk(const Chunk& chunk, parquet::ColumnChunkMetaDataBuilder& metadata) {
-    const auto pages = parquet::PageWriter::Open(out_, compression_, &metadata);
+    const int64_t start = unwrap(out_->Tell());
     int64_t size = 0;
+    const auto write_page = [&](const std::string& header, std::string_view compressed, size_t plain_size) {
+      check(out_->Write(header));
+      check(out_->Write(compressed));
+      size += static_cast<int64_t>(header.size() + plain_size);
+    };
     // PLAIN_DICTIONARY is the older name of the encoding, and the one that every reader knows.
+    std::map<Encoding::type, int32_t> dictionaries;
     if (chunk.dictionary) {
-      size += pages->WriteDictionaryPage(
-          {buffer_of(*chunk.dictionary), chunk.dictionary_entries, Encoding::PLAIN_DICTIONARY});
+      ByteBuffer packed;
+      compressor_.append(*chunk.dictionary, packed);
+      write_page(page_header(true, chunk.dictionary->size(), packed.size(),
+                             {chunk.dictionary_entries, Encoding::PLAIN_DICTIONARY}),
+                 packed.view(), chunk.dictionary->size());
+      dictionaries[Encoding::PLAIN_DICTIONARY] = 1;
     }
+    const int64_t first_page = unwrap(out_->Tell());
+    std::map<Encoding::type, int32_t> encodings;
     std::string_view data = chunk.data;
+    int64_t rows = 0;
     for (const Page& page : chunk.pages) {
-      size +=
-          pages->WriteDataPage(parquet::DataPageV1(buffer_of(data.substr(0, page.compressed_size)), page.rows,
-                                                   page.uses_dictionary ? Encoding::PLAIN_DICTIONARY : Encoding::PLAIN,
-                                                   Encoding::RLE, Encoding::RLE, static_cast<int64_t>(page.size)));
+      const Encoding::type encoding = page.uses_dictionary ? Encoding::PLAIN_DICTIONARY : Encoding::PLAIN;
+      write_page(
+          page_header(false, page.size, page.compressed_size, {page.rows, encoding, Encoding::RLE, Encoding::RLE}),
+          data.substr(0, page.compressed_size), page.size);
       data.remove_prefix(page.compressed_size);
+      ++encodings[encoding];
+      rows += page.rows;
     }
     parquet::EncodedStatistics statistics;
     statistics.set_null_count(chunk.null_count);
     statistics.set_is_signed(metadata.descr()->sort_order() == parquet::SortOrder::SIGNED);
     if (chunk.min && chunk.max) statistics.set_min(*chunk.min).set_max(*chunk.max);
     if (has_statistics_) metadata.SetStatistics(statistics);
-    pages->Close(chunk.dictionary.has_value(), chunk.dictionary && !chunk.pages.back().uses_dictionary);
+    metadata.Finish(rows, chunk.dictionary ? start : 0, -1, first_page, unwrap(out_->Tell()) - start, size,
+                    chunk.dictionary.has_value(), chunk.dictionary && !chunk.pages.back().uses_dictionary, dictionaries,
+                    encodings);
     return size;
   }
 
