@@ -12,13 +12,18 @@ class Certificates:
     key: Path
 
 
-def issue_certificates(folder: Path, name: str = "IP:127.0.0.1") -> Certificates:
+def issue_certificates(folder: Path, name: str = "IP:127.0.0.1", *, rsa: bool = False) -> Certificates:
     """By default the certificate names the address only, so that `localhost` is a wrong name for the same server."""
 
     def issue(stem: str, subject: str, options: str = "") -> None:
-        command = "openssl req -x509 -days 30 -nodes -newkey ec -pkeyopt ec_paramgen_curve:prime256v1"
-        command += f" -subj /CN={subject} -keyout {stem}.key -out {stem}.crt {options}"
-        subprocess.run(command.split(), cwd=folder, check=True, capture_output=True)
+        make_key = (
+            f"genrsa -traditional -out {stem}.key"
+            if rsa
+            else f"ecparam -genkey -noout -name prime256v1 -out {stem}.key"
+        )
+        sign = f"req -x509 -days 30 -key {stem}.key -subj /CN={subject} -out {stem}.crt {options}"
+        for command in (f"{make_key} -out {stem}.key", sign):
+            subprocess.run(["openssl", *command.split()], cwd=folder, check=True, capture_output=True)
 
     issue("ca", "ladle-test-ca")
     extensions = f"-addext subjectAltName={name} -addext basicConstraints=CA:FALSE"

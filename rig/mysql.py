@@ -28,6 +28,10 @@ class MySql(Server):
     def version(self) -> tuple[int, ...]:
         return version_of(self.program())
 
+    @property
+    def needs_rsa(self) -> bool:
+        return self.version < (8,)
+
     def connect(self, database: str | None = None) -> Any:
         # caching_sha2_password needs TLS for a user's first login.
         tls = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
@@ -54,8 +58,11 @@ class MySql(Server):
         return ["--no-defaults", f"--datadir={self.data}", "--innodb-doublewrite=OFF", "--innodb-use-native-aio=OFF"]
 
     def _product_options(self) -> list[str]:
-        positions = ["--gtid-mode=ON", "--enforce-gtid-consistency=ON"] if self.binlog else ["--skip-log-bin"]
-        return ["--loose-mysqlx=OFF", "--server-id=1", *(["--log-bin=binlog"] if self.binlog else []), *positions]
+        positions = ["--log-bin=binlog", "--gtid-mode=ON", "--enforce-gtid-consistency=ON"]
+        positions = positions if self.binlog else ["--skip-log-bin"]
+        # The package of 5.7 does not find its own error messages.
+        messages = [f"--lc-messages-dir={Path(self.program()).parents[1]}/share/mysql"] if self.version < (8,) else []
+        return ["--loose-mysqlx=OFF", "--server-id=1", *positions, *messages]
 
     def _initialise(self) -> None:
         self._run(

@@ -35,6 +35,8 @@ class Postgres(Server):
             host=HOST, port=self.port, user=USER, password=PASSWORD, dbname=database or "postgres", sslmode="disable"
         )
         connection.autocommit = True
+        if connection.server_version < 120_000:
+            connection.cursor().execute("SET extra_float_digits = 3")
         psycopg2.extensions.register_type(AS_TEXT, connection)
         return connection
 

@@ -158,6 +158,11 @@ class Server(Daemon):
         self.cache_mb = cache_mb
         self._keep_data = keep_data
 
+    @property
+    def needs_rsa(self) -> bool:
+        """Whether its TLS library is too old for elliptic curves."""
+        return False
+
     @abstractmethod
     def connect(self, database: str | None = None) -> Any:
         """A DB-API connection in autocommit mode whose values are the server's own text."""
@@ -171,7 +176,7 @@ class Server(Daemon):
         """The command that serves the data folder on `self.port`."""
 
     def _bring_up(self) -> None:
-        self.certificates = issue_certificates(self.folder)
+        self.certificates = issue_certificates(self.folder, rsa=self.needs_rsa)
         self.data = self._keep_data.resolve() if self._keep_data else self.folder / "data"
         self.data.mkdir(mode=0o700, parents=True, exist_ok=True)
         hand_over(self.data, self.certificates.key)

@@ -157,6 +157,12 @@ db::ConnectOptions connect_options(const Invocation& invocation) {
   if (const auto user = arguments.value("username")) options.url.user = *user;
   if (const auto password = read_password(arguments)) options.url.password = password;
   if (const auto path = arguments.value("connection-param-file")) add_parameters(*path, options.url);
+  // Sqoop's MySQL connector took a YEAR for a number. Its generic one, which --driver chose, asked Connector/J.
+  if (invocation.as_sqoop && options.url.engine == db::Engine::kMySql) {
+    const bool is_generic = arguments.has("driver") && !arguments.has("connection-manager");
+    const bool is_date = is_generic && options.url.parameters.flag("yearisdatetype", true);
+    options.url.set_parameter("yearIsDateType", is_date ? "true" : "false");
+  }
   options.connectors_zone = connectors_zone(invocation, options.url, options.client_zone);
   // Sqoop added this to the URL when it imported a table.
   if (allows_what_sqoop_did(parse_allowed_losses(arguments.text("allow-loss"))) && !arguments.has("query") &&

@@ -39,8 +39,7 @@ struct ConnectOptions {
   bool independent_readers = false;
   /// Readers keep their locks although another session waits for them (--lock-policy hold). See lock_watch.h.
   bool holds_locks = false;
-  /// On MySQL: a YEAR is a date, invisible columns are left out, and the server's sql_mode decides whether a 0 asks for
-  /// the next id.
+  /// On MySQL: invisible columns are left out, and the server's sql_mode decides whether a 0 asks for the next id.
   bool as_sqoop = false;
   /// A request to stop interrupts whatever the connection is doing.
   std::stop_token stop;

@@ -6,9 +6,19 @@ import pytest
 
 from rig import Postgres, ServerDatabase, Session, SqliteDatabase, mysql_flavour
 from tests.e2e.support.awkward import script
-from tests.e2e.support.dialects import DIALECTS, end_sessions
+from tests.e2e.support.dialects import DIALECTS, end_sessions, major_version
 from tests.e2e.support.program import Ladle
 from tests.e2e.support.server import Server
+
+
+def pytest_collection_modifyitems(config, items):
+    def is_too_new(item):
+        dialect = item.callspec.params.get("dialect") if hasattr(item, "callspec") else None
+        needed = [mark.kwargs[dialect] for mark in item.iter_markers("since") if dialect in mark.kwargs]
+        return any(major_version(dialect) < version for version in needed)
+
+    config.hook.pytest_deselected(items=[item for item in items if is_too_new(item)])
+    items[:] = [item for item in items if not is_too_new(item)]
 
 
 @pytest.fixture(scope="session")

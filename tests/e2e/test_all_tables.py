@@ -125,6 +125,7 @@ def test_many_tables_share_one_pool_of_connections(ladle, db, warehouse):
 
 
 @on("postgres")
+@pytest.mark.since(postgres=10)
 def test_rows_of_partitions_and_heirs_are_imported_once(ladle, db):
     db.run(
         "CREATE TABLE sales (id INT) PARTITION BY LIST (id); CREATE TABLE one PARTITION OF sales FOR VALUES IN (1);"

@@ -8,7 +8,7 @@ import pytest
 
 from rig.certificates import issue_certificates
 from rig.server import HOST
-from tests.e2e.support.dialects import limited_user, make_items, on, on_servers
+from tests.e2e.support.dialects import limited_user, major_version, make_items, on, on_servers
 from tests.e2e.support.proxy import Proxy
 
 SECRET = "s3cr3t p@ss&w=rd/é"
@@ -170,6 +170,7 @@ TLS_MODES = [
     ("mysql", "useSSL=false&allowPublicKeyRetrieval=true", HOST, "plain"),
     ("mysql", "sslMode=DISABLED&allowPublicKeyRetrieval=true", HOST, "plain"),
     ("mysql", "sslMode=REQUIRED", HOST, "encrypted"),
+    ("mysql", "useSSL=true&requireSSL=false", HOST, "encrypted"),
     ("mysql", "useSSL=true&requireSSL=true&verifyServerCertificate=false", HOST, "encrypted"),
     ("mysql", "sslMode=VERIFY_CA&serverSslCert={ca}", HOST, "encrypted"),
     ("mysql", "sslMode=VERIFY_CA&serverSslCert={other_ca}", HOST, "refused"),
@@ -182,6 +183,9 @@ TLS_MODES = [
 @pytest.mark.parametrize(("dialect", "parameters", "host", "outcome"), TLS_MODES)
 def test_tls_is_as_the_url_asks(ladle, reader, parameters, host, outcome):
     parameters = parameters.format(ca=reader.server.certificates.ca, other_ca=issue_certificates(ladle.home).ca)
+    if reader.dialect == "mysql" and major_version("mysql") < 8 and "Cert=" in parameters:
+        ladle.attempt(replace(reader, parameters=parameters), "--table", "items").failed("add tlsVersions=TLSv1.1")
+        parameters += "&tlsVersions=TLSv1.1"
     with Proxy(replace(reader, parameters=parameters), host=host) as proxy:
         result = ladle.attempt(proxy.db, "--table", "items")
     if outcome == "refused":

@@ -57,6 +57,7 @@ def test_duplicate_key_late_in_the_input_names_its_line_and_changes_nothing(ladl
     assert table_rows(either_way) == ORIGINAL
 
 
+@pytest.mark.since(mysql=8)
 def test_broken_constraint_stops_the_job(ladle, either_way):
     either_way.run("CREATE TABLE checked (id INTEGER NOT NULL, n INTEGER, CHECK (n > 0))")
     export(ladle, either_way, "1,1\n2,0\n", table="checked").failed("line 2 of")
@@ -106,12 +107,12 @@ def test_mysql_upserts_on_the_tables_own_keys_and_needs_only_insert_and_update(l
 
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT], ids=["kill", "ctrl-c"])
 @on_servers
-def test_signal_in_mid_load_changes_nothing(ladle, stock, how):
+def test_signal_in_mid_load_changes_nothing(ladle, stock, sql, how):
     with stock.session() as blocker:
         blocker.run("BEGIN")
         blocker.run(f"INSERT INTO items VALUES ({MANY}, 'held', 0)")
         running = ladle.start(*export_args(ladle, stock, lines(3, MANY)))
-        waiting = {"postgres": "wait_event_type = 'Lock'", "mysql": "time >= 1 AND command = 'Query'"}[stock.dialect]
+        waiting = "time >= 1 AND command = 'Query'" if stock.dialect == "mysql" else sql.waits_for_lock
         wait_until(lambda: sessions(stock, waiting), "the load waits for the held row")
         assert running.signal(how).status != 0
         blocker.run("ROLLBACK")

@@ -36,6 +36,7 @@ FOR_READING |= {"--enclosed-by", "--optionally-enclosed-by", "--escaped-by"}
     ("dialect", "name"),
     [(case["database"], name) for name, case in RECORDED_CASES.items() if name != "pg-collisions-raw"],
 )
+@pytest.mark.since(mysql=8)
 def test_folder_that_sqoop_wrote_gives_an_equal_table(ladle, db, name):
     args = RECORDED_CASES[name]["args"]
     table = args[1]

@@ -83,6 +83,7 @@ def test_ctrl_c_ends_the_wait(ladle, db):
 
 
 @on("postgres")
+@pytest.mark.since(postgres=12)
 def test_the_server_waits_for_a_slow_reader(ladle, db):
     make_table(db, "id INTEGER PRIMARY KEY, note TEXT", "g, repeat('x', 60000)", 250)
     limits = ("statement_timeout", "idle_in_transaction_session_timeout", "tcp_user_timeout")

@@ -18,8 +18,8 @@ from tests.e2e.support.dialects import (
     make_table,
     on,
     on_servers,
-    sessions,
     stuck_sessions,
+    waiting_sessions,
 )
 from tests.e2e.support.increments import BY_ID, AsJob
 from tests.e2e.support.loading import export_args
@@ -188,7 +188,7 @@ def test_victim_of_a_deadlock_starts_over(ladle, db):
     def wait_for_waiters(count):
         def waiters():
             if db.dialect == "postgres":
-                return sessions(db, "wait_event_type = 'Lock'")
+                return waiting_sessions(db)
             time.sleep(0.11)  # InnoDB refreshes this table only after such a pause.
             return db.query("SELECT 1 FROM information_schema.innodb_trx WHERE trx_state = 'LOCK WAIT'")
 
@@ -321,13 +321,12 @@ DDL = {
 @pytest.mark.usefixtures("items")
 @pytest.mark.parametrize("change", DDL)
 def test_ddl_during_a_read_that_holds_its_locks_waits_and_the_import_has_the_table_as_it_was(ladle, db, plain, change):
-    waiting = "wait_event_type = 'Lock'" if db.dialect == "postgres" else "state LIKE '%metadata lock%'"
     changes = []
     with ThreadPoolExecutor() as background:
 
         def interfere():
             changes.append(background.submit(db.run, DDL[change]))
-            wait_until(lambda: changes[0].done() or sessions(db, waiting), "the statement waits")
+            wait_until(lambda: changes[0].done() or waiting_sessions(db), "the statement waits")
 
         with Proxy(plain, faults=[Fault(20_000, interfere)]) as proxy:
             ladle.load(proxy.db, *ITEMS, "-m", 2, "--lock-policy", "hold")

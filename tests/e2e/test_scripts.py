@@ -30,6 +30,7 @@ def imported(ladle, db, *args, name="sqoop"):
 
 
 @on("mysql")
+@pytest.mark.since(mysql=8)
 def test_sqoop_leaves_out_invisible_columns_unless_they_are_named(ladle, db):
     db.run("CREATE TABLE items (id INT AUTO_INCREMENT PRIMARY KEY INVISIBLE, a INT, b CHAR(1))")
     export(ladle, db, "10,x\n", name="sqoop").succeeded()
@@ -39,14 +40,17 @@ def test_sqoop_leaves_out_invisible_columns_unless_they_are_named(ladle, db):
 
 
 @on("mysql")
-def test_a_year_is_a_date_for_sqoop_unless_the_url_says_otherwise(ladle, db):
+def test_a_year_is_a_date_where_sqoop_left_it_to_the_driver(ladle, db):
+    generic = ["--driver", "com.mysql.jdbc.Driver"]
     db.run("CREATE TABLE items (y YEAR)")
-    export(ladle, db, "2021-01-01\n", name="sqoop").succeeded()
-    assert export(ladle, db, "2021-05-01\n", name="sqoop").status == 1
-    assert imported(ladle, db) == "2021-01-01\n"
-    assert imported(ladle, with_url(db, "yearIsDateType=false")) == "2021\n"
-    assert imported(ladle, db, "--map-column-java", "y=Integer") == "2021\n"
-    assert imported(ladle, db, name="ladle") == "2021\n"
+    export(ladle, db, "2021-01-01\n", *generic, name="sqoop").succeeded()
+    assert export(ladle, db, "2021-05-01\n", *generic, name="sqoop").status == 1
+    assert imported(ladle, db, *generic) == "2021-01-01\n"
+    assert imported(ladle, with_url(db, "yearIsDateType=false"), *generic) == "2021\n"
+    assert imported(ladle, db, *generic, "--map-column-java", "y=Integer") == "2021\n"
+    assert imported(ladle, db) == imported(ladle, with_url(db, "yearIsDateType=true")) == "2021\n"
+    assert imported(ladle, db, *generic, name="ladle") == "2021\n"
+    assert imported(ladle, with_url(db, "yearIsDateType=true"), name="ladle") == "2021-01-01\n"
 
 
 @on("mysql")

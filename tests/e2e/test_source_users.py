@@ -10,7 +10,7 @@ from dataclasses import replace
 import pytest
 
 from rig import PgBouncer, ServerDatabase
-from tests.e2e.support.dialects import limited_user, make_items, make_table, on, on_servers, sessions
+from tests.e2e.support.dialects import limited_user, make_items, make_table, on, on_servers, waiting_sessions
 from tests.e2e.support.increments import BY_ID
 from tests.e2e.support.output import Dataset
 from tests.e2e.support.program import ONE_CONNECTION, wait_until
@@ -22,7 +22,6 @@ ITEMS = ["--table", "items"]
 SLOWLY = ["--max-rows-per-second", 1500, "--retry-wait", 0]
 # The other users' own limit on waiting for a lock. It is no measure of speed: they fail if it runs out.
 PATIENCE = {"postgres": "SET lock_timeout = '2s'", "mysql": "SET lock_wait_timeout = 2, innodb_lock_wait_timeout = 2"}
-WAITS_FOR_LOCK = {"postgres": "wait_event_type = 'Lock'", "mysql": "state LIKE 'Waiting for table%'"}
 CHANGE = "ALTER TABLE items ADD extra INTEGER"
 
 WAYS = {
@@ -150,9 +149,9 @@ def test_waiting_behind_a_change_holds_no_other_table(ladle, source, way):
     with ThreadPoolExecutor() as background, source.session() as report:
         report.run("BEGIN; SELECT 1 FROM items WHERE id = 1")
         change = background.submit(source.run, CHANGE)
-        wait_until(lambda: sessions(source, WAITS_FOR_LOCK[source.dialect]), "the change waits")
+        wait_until(lambda: waiting_sessions(source), "the change waits")
         running = start(ladle, source, way)
-        wait_until(lambda: len(sessions(source, WAITS_FOR_LOCK[source.dialect])) > 1, "the reading waits")
+        wait_until(lambda: len(waiting_sessions(source)) > 1, "the reading waits")
         with impatient(source) as administrator:
             administrator.run("ALTER TABLE others ADD extra INTEGER")
         report.run("COMMIT")

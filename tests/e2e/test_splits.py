@@ -43,6 +43,7 @@ def test_skewed_keys_are_shared_evenly(ladle, db, split):
     assert max(sizes) < 0.7 * count
 
 
+@pytest.mark.since(postgres=14)
 def test_table_without_a_key_needs_no_split_column(ladle, db):
     make_table(db, "a INTEGER, b VARCHAR(9)", "g % 10, 'same'", 20_000)
     result = ladle.attempt(db, "--table", "items", "-m", 3).succeeded()
@@ -64,6 +65,7 @@ def test_null_and_repeated_split_keys_lose_no_row(ladle, items, source, column):
 
 
 @from_table_or_query
+@pytest.mark.since(postgres=10)
 def test_text_split_key_follows_the_databases_order(ladle, db, sql, source):
     digests = [hashlib.sha1(bytes([n % 256, n // 256])).hexdigest() for n in range(600)]
     keys = [key.upper() if n % 2 else key for n, key in enumerate(digests)]
@@ -129,7 +131,11 @@ def test_split_limit_changes_neither_the_rows_nor_the_limit_on_files(ladle, item
         ("SELECT sum(kind) AS id FROM items WHERE $CONDITIONS", "id"),
         ("SELECT id, kind FROM items WHERE kind = 1 OR kind = 2 AND $CONDITIONS", "id"),
         ("SELECT id, kind FROM items WHERE $CONDITIONS AND kind = 1 or kind = 2", "id"),
-        ("SELECT id, row_number() OVER (ORDER BY id) AS n FROM items WHERE $CONDITIONS", "id"),
+        pytest.param(
+            "SELECT id, row_number() OVER (ORDER BY id) AS n FROM items WHERE $CONDITIONS",
+            "id",
+            marks=pytest.mark.since(mysql=8),
+        ),
         ("SELECT id FROM items WHERE $CONDITIONS UNION ALL SELECT id FROM items WHERE id < 9", "id"),
         ("SELECT DISTINCT kind FROM items WHERE $CONDITIONS", "kind"),
         ("SELECT a.id, b.id AS other FROM items a JOIN items b ON b.k = a.id + 1 WHERE $CONDITIONS", "a.id"),

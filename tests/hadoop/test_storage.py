@@ -5,7 +5,7 @@ import time
 import pytest
 
 from tests.e2e.support import CASES
-from tests.e2e.support.dialects import make_items, make_table, sessions
+from tests.e2e.support.dialects import make_items, make_table, waiting_sessions
 from tests.e2e.support.output import AVRO, ORC, PARQUET, TEXT, assert_same_rows
 from tests.e2e.support.program import wait_until
 
@@ -207,7 +207,7 @@ def test_export_starts_over_when_its_folder_is_published_anew(store, db):
         gate.run("BEGIN; LOCK TABLE copy")
         options = ["--table", "copy", "--export-dir", f"{store.uri}/out", "-m", 1]
         running = store.ladle.start("export", *db.connect_args(), *options)
-        wait_until(lambda: sessions(db, "wait_event_type = 'Lock'"), "the export has listed its files")
+        wait_until(lambda: waiting_sessions(db), "the export has listed its files")
         store.load(db, "--table", "many", "-m", 3, "--delete-target-dir")
     assert running.wait().succeeded().retries == 1
     assert_same_table(db, "copy", "many")

@@ -339,7 +339,7 @@ TypeRules type_rules(const ConnectOptions& options) {
   const std::string given = parameters.get("zerodatetimebehavior").value_or("exception");
   const std::string zero = replace_all(lower(given), "_", "");
   TypeRules rules{.tinyint1_is_boolean = parameters.flag("tinyint1isbit", true),
-                  .year_is_date = parameters.flag("yearisdatetype", options.as_sqoop),
+                  .year_is_date = parameters.flag("yearisdatetype"),
                   .session_timestamps = options.session_timestamps,
                   .connectors_zone = options.session_timestamps ? options.connectors_zone : "",
                   .client_zone = options.client_zone};

@@ -54,8 +54,16 @@ struct Verification {
   Tls mode = Tls::kDisabled;
   std::string host;
   std::string failure;
+  bool allows_old_tls = false;
 };
 thread_local Verification verification;
+
+// yaSSL, in MySQL up to 5.7.27, has no secure renegotiation. The library has no option for that, so it is set as
+// OpenSSL makes the library's context.
+void on_new_context(void* context, void* /*data*/, CRYPTO_EX_DATA* /*all*/, int /*index*/, long /*number*/,
+                    void* /*pointer*/) {
+  if (verification.allows_old_tls) SSL_CTX_set_options(static_cast<SSL_CTX*>(context), SSL_OP_LEGACY_SERVER_CONNECT);
+}
 
 // The start of the library's MARIADB_TLS, whose header does not compile by itself.
 struct TlsSession {
@@ -120,7 +128,10 @@ void set_tls(MYSQL* client, const Properties& parameters, Tls mode) {
 
 Client log_in(Url& url, Purpose purpose) {
   static std::once_flag initialised;
-  std::call_once(initialised, [] { mysql_library_init(0, nullptr, nullptr); });
+  std::call_once(initialised, [] {
+    mysql_library_init(0, nullptr, nullptr);
+    SSL_CTX_get_ex_new_index(0, nullptr, on_new_context, nullptr, nullptr);
+  });
 
   const Tls mode = tls_mode(url.parameters);
   const int64_t millis = url.parameters.integer("connecttimeout").value_or(10'000);
@@ -139,11 +150,13 @@ Client log_in(Url& url, Purpose purpose) {
     mysql_optionsv(client.get(), MYSQL_OPT_CONNECT_ATTR_ADD, "program_name", "ladle");
     if (url.parameters.flag("usecompression")) mysql_optionsv(client.get(), MYSQL_OPT_COMPRESS, nullptr);
     set_tls(client.get(), url.parameters, mode);
-    verification = {.mode = mode, .host = host->name};
-
-    if (mysql_real_connect(
-            client.get(), host->name.c_str(), url.user.c_str(), url.password ? url.password->reveal().c_str() : "",
-            url.database.empty() ? nullptr : url.database.c_str(), host->port, nullptr, flags) != nullptr) {
+    verification = {.mode = mode, .host = host->name, .allows_old_tls = allows_old_tls(url.parameters)};
+    const bool connected = mysql_real_connect(client.get(), host->name.c_str(), url.user.c_str(),
+                                              url.password ? url.password->reveal().c_str() : "",
+                                              url.database.empty() ? nullptr : url.database.c_str(), host->port,
+                                              nullptr, flags) != nullptr;
+    verification.allows_old_tls = false;
+    if (connected) {
       keep_alive(mysql_get_socket(client.get()));
       std::iter_swap(url.hosts.begin(), host);
       return client;
@@ -154,7 +167,7 @@ Client log_in(Url& url, Purpose purpose) {
     if (unreachable && host + 1 != url.hosts.end()) continue;
     std::string reason = verification.failure.empty() ? mysql_error(client.get()) : verification.failure;
     const bool is_old = reason.contains("unsupported protocol") || reason.contains("protocol version") ||
-                        reason.contains("key too small");
+                        reason.contains("key too small") || reason.contains("legacy renegotiation");
     if (is_old && !allows_old_tls(url.parameters)) {
       if (mode >= Tls::kVerifyCa)
         fail(ErrorKind::kUsage, "MySQL at {}:{} has only old TLS. To allow that, add tlsVersions=TLSv1.1 to the URL.",

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "db/postgres/sequences.h"
+
 namespace ladle::db::postgres {
 namespace {
 
@@ -33,20 +35,18 @@ class PostgresFence final : public Fence {
   }
 
   Counter read_counter(const FenceRequest& request) override {
-    const std::string sequences = sequences_of(relations_of(request.rows), connection_.literal(request.column, {}));
-    if (!has_version_10_) return {.exists = !connection_.query(sequences).empty()};
-    // A session keeps the ids of its cache for as long as it lives.
-    const Row facts = one_row(fmt::format(
-        "SELECT count(*) > 0, min(CASE WHEN has_sequence_privilege(seqrelid, 'SELECT, USAGE') AND NOT "
-        "pg_is_in_recovery()"
-        " THEN coalesce(pg_sequence_last_value(seqrelid), seqmin - 1::numeric) END), bool_or(seqincrement <> 1),"
-        " bool_or(seqcache > 1) AND (pg_is_in_recovery() OR EXISTS (SELECT FROM pg_stat_activity WHERE datid = {} AND"
-        " usesysid IS NOT NULL AND pid <> pg_backend_pid() AND application_name <> '{}'))"
-        " FROM pg_sequence WHERE seqrelid IN ({})",
-        kThisDatabase, kReaderName, sequences));
-    Counter counter{.exists = text_at(facts, 0) == "t", .last = parse_integer<Int128>(text_at(facts, 1))};
-    if (text_at(facts, 2) == "t") counter.disorder = "its sequence's INCREMENT leaves the ids between to the writers";
-    if (text_at(facts, 3) == "t") counter.disorder = "its sequence's CACHE gives each session ids of its own";
+    const std::vector<Sequence> sequences =
+        read_sequences(sequences_of(relations_of(request.rows), connection_.literal(request.column, {})),
+                       [&](const std::string& sql) { return connection_.query(sql); });
+    Counter counter{.exists = !sequences.empty()};
+    for (const Sequence& sequence : sequences) {
+      if (sequence.last) counter.last = std::min(counter.last.value_or(*sequence.last), *sequence.last);
+      if (sequence.increment.value_or(1) != 1)
+        counter.disorder = "its sequence's INCREMENT leaves the ids between to the writers";
+      // A session keeps the ids of its cache for as long as it lives.
+      if (sequence.cache.value_or(1) > 1 && may_have_writers())
+        counter.disorder = "its sequence's CACHE gives each session ids of its own";
+    }
     return counter;
   }
 
@@ -68,6 +68,14 @@ class PostgresFence final : public Fence {
 
  private:
   Row one_row(const std::string& sql) { return connection_.query(sql).at(0); }
+
+  bool may_have_writers() {
+    const std::string others = fmt::format(
+        "SELECT FROM pg_stat_activity WHERE datid = {} AND usesysid IS NOT NULL AND pid <> pg_backend_pid()"
+        " AND application_name <> '{}' LIMIT 1",
+        kThisDatabase, kReaderName);
+    return is_standby_ || !connection_.query(others).empty();
+  }
 
   // As a list of oids. Planning a statement locks all that it will read, through views and partitions too.
   std::string relations_of(const RowSet& rows) {
@@ -146,16 +154,6 @@ class PostgresFence final : public Fence {
 };
 
 }  // namespace
-
-std::string sequences_of(const std::string& relations, const std::string& column) {
-  return fmt::format(
-      "SELECT oid FROM pg_class WHERE relkind = 'S' AND oid IN (WITH a AS (SELECT attrelid, attnum FROM pg_attribute"
-      " WHERE attrelid IN ({}) AND attname = {}) SELECT objid FROM pg_depend JOIN a ON refclassid ="
-      " 'pg_class'::regclass AND refobjid = attrelid AND refobjsubid = attnum UNION ALL"
-      " SELECT refobjid FROM pg_depend JOIN pg_attrdef d ON classid = 'pg_attrdef'::regclass AND objid = d.oid"
-      " JOIN a ON adrelid = attrelid AND adnum = attnum)",
-      relations, column);
-}
 
 std::unique_ptr<Fence> make_fence(Connection& connection, const std::stop_token& stop) {
   return std::make_unique<PostgresFence>(connection, stop);

@@ -9,10 +9,6 @@ namespace ladle::db::postgres {
 /// The application_name of sessions that only read, which no fence need wait for.
 inline constexpr std::string_view kReaderName = "ladle import";
 
-/// A query for the oids of the sequences that those relations' columns of that name own, or name in a default. Both are
-/// SQL.
-std::string sequences_of(const std::string& relations, const std::string& column = "attname");
-
 std::unique_ptr<Fence> make_fence(Connection& connection, const std::stop_token& stop);
 
 }  // namespace ladle::db::postgres

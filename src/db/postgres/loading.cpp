@@ -5,7 +5,7 @@
 #include "core/error.h"
 #include "db/postgres/decode.h"
 #include "db/postgres/encode.h"
-#include "db/postgres/fence.h"
+#include "db/postgres/sequences.h"
 #include "db/postgres/target_types.h"
 
 namespace ladle::db::postgres {
@@ -274,7 +274,7 @@ class PostgresLoading final : public Loading {
   std::string follow_ids(const Load& load, bool may_move) override {
     std::string remarks;
     const std::string table = session_.literal(load.target.sql_name) + "::regclass";
-    if (session_.server_version() < 100'000 || session_.query(sequences_of(table)).empty()) return remarks;
+    if (session_.query(sequences_of(table)).empty()) return remarks;
     for (const TargetColumn& column : load.target.columns) {
       if (column.column.is_integer()) remarks += follow_ids_of(load.target, column.column.name, may_move);
     }
@@ -296,24 +296,21 @@ class PostgresLoading final : public Loading {
 
   std::string follow_ids_of(const Target& target, const std::string& column, bool may_move) {
     const std::string table = session_.literal(target.sql_name) + "::regclass";
-    const std::vector<Row> found =
-        session_.query(fmt::format("SELECT seqrelid::regclass, has_column_privilege({}, {}, 'SELECT') AND "
-                                   "has_sequence_privilege(seqrelid, 'SELECT, USAGE'),"
-                                   " seqincrement = 1 AND has_sequence_privilege(seqrelid, 'UPDATE'), seqstart - "
-                                   "1::numeric, seqmax FROM pg_sequence"
-                                   " WHERE seqincrement > 0 AND seqrelid IN ({})",
-                                   table, session_.literal(column), sequences_of(table, session_.literal(column))));
-    if (found.empty()) return "";
-    const Row& sequence = found.front();
-    const std::string name = text_at(sequence, 0);
-    if (text_at(sequence, 1) != "t")
+    const auto query = [&](const std::string& sql) { return session_.query(sql); };
+    const std::vector<Sequence> found = read_sequences(sequences_of(table, session_.literal(column)), query);
+    if (found.empty() || found.front().increment.value_or(1) < 0) return "";
+    const Sequence& sequence = found.front();
+    const std::string& name = sequence.name;
+    const std::string may_read =
+        fmt::format("SELECT has_column_privilege({}, {}, 'SELECT')", table, session_.literal(column));
+    if (!sequence.last || text_at(query(may_read).at(0), 0) != "t")
       return fmt::format(" The sequence {} was not moved on, and may be behind the ids in '{}'.", name, column);
-    const std::vector<Row> behind = session_.query(fmt::format(
-        "SELECT n FROM (SELECT max({}) AS n FROM {}) t WHERE n > coalesce(pg_sequence_last_value({}), {}) AND n <= {}",
-        dialect_.quote(column), target.sql_name, session_.literal(name), text_at(sequence, 3), text_at(sequence, 4)));
+    const std::vector<Row> behind =
+        query(fmt::format("SELECT n FROM (SELECT max({}) AS n FROM {}) t WHERE n > {} AND n <= {}",
+                          dialect_.quote(column), target.sql_name, *sequence.last, sequence.largest.value_or(0)));
     if (behind.empty()) return "";
     const std::string move = fmt::format("SELECT setval({}, {})", session_.literal(name), text_at(behind.front(), 0));
-    if (!may_move || text_at(sequence, 2) != "t")
+    if (!may_move || !sequence.may_move || sequence.increment != 1)
       return fmt::format(" The sequence {} was not moved on, and is behind the ids in '{}'. To move it, run: {}.", name,
                          column, move);
     session_.execute(move);

@@ -7,7 +7,7 @@ import pytest
 
 from rig import MariaDb, mysql_flavour
 from tests.e2e.support import CASES
-from tests.e2e.support.dialects import DIALECTS
+from tests.e2e.support.dialects import DIALECTS, major_version
 from tests.e2e.support.output import AVRO, ORC, PARQUET, TEXT
 
 
@@ -91,8 +91,27 @@ LIST_TABLES = {
 }
 
 
+# The major version that a table's definition needs.
+SINCE = {
+    "postgres": {
+        "t_numeric": 15,
+        "t_doc": 12,
+        "t_range": 14,
+        "t_misc": 13,
+        "s_generated": 12,
+        "s_part": 11,
+        "icu": 12,
+        "s_ci": 12,
+    },
+    "mysql": {"s_generated": 8},
+}
+
+
 def script(dialect):
-    return (CASES / f"awkward-{dialect}.sql").read_text()
+    """Without what the server is too old for. A statement's further lines are indented."""
+    too_new = [name for name, version in SINCE.get(dialect, {}).items() if major_version(dialect) < version]
+    statements = re.split(r"(?m)^(?=\S)", (CASES / f"awkward-{dialect}.sql").read_text())
+    return "".join(text for text in statements if not any(name in text.partition("\n")[0] for name in too_new))
 
 
 def table_names(dialect):

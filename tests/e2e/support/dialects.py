@@ -2,11 +2,12 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
 import pytest
 
-from rig import Session
+from rig import Postgres, Session, mysql_flavour
 from tests.e2e.support.program import wait_until
 
 
@@ -28,6 +29,7 @@ class Dialect:
     no_tls: str = ""
     sessions: str = ""
     is_stuck: str = ""
+    waits_for_lock: str = ""
     end_session: str = ""
     cancel_query: str = ""
     create_user: str = ""
@@ -50,6 +52,7 @@ DIALECTS = {
         no_tls="sslmode=disable",
         sessions="SELECT pid FROM pg_stat_activity WHERE datname = '{}'",
         is_stuck="wait_event = 'PgSleep'",
+        waits_for_lock="pid IN (SELECT pid FROM pg_locks WHERE NOT granted)",
         end_session="SELECT pg_terminate_backend({})",
         cancel_query="SELECT pg_cancel_backend({})",
         create_user="CREATE USER {user} PASSWORD '{password}'",
@@ -71,6 +74,7 @@ DIALECTS = {
         no_tls="useSSL=false&allowPublicKeyRetrieval=true",
         sessions="SELECT id FROM information_schema.processlist WHERE db = '{}'",
         is_stuck="time >= 1 AND info LIKE '%BENCHMARK%' AND info NOT LIKE 'EXPLAIN%'",
+        waits_for_lock="state LIKE 'Waiting for table%'",
         end_session="KILL CONNECTION {}",
         cancel_query="KILL QUERY {}",
         create_user="CREATE USER {user} IDENTIFIED BY '{password}'",
@@ -89,6 +93,12 @@ DIALECTS = {
         binary="BLOB",
     ),
 }
+
+
+@cache
+def major_version(dialect):
+    """Of the server that the tests will start."""
+    return (Postgres if dialect == "postgres" else mysql_flavour())().version[0]
 
 
 def on(*dialects):
@@ -154,7 +164,13 @@ def end_sessions(db):
             session.query(DIALECTS[db.dialect].end_session.format(session_id))
 
 
+def waiting_sessions(db):
+    return sessions(db, DIALECTS[db.dialect].waits_for_lock)
+
+
 def stuck_sessions(db):
+    if db.dialect == "postgres" and major_version(db.dialect) < 10:
+        return sessions(db, "state = 'active' AND query LIKE '%pg_sleep%' AND query_start < now() - interval '1s'")
     return sessions(db, DIALECTS[db.dialect].is_stuck)
 
 
