@@ -146,6 +146,7 @@ def test_a_staging_folder_may_have_any_name(warehouse, db, hive):
 
 
 @only_through("metastore")
+@pytest.mark.parametrize("hive", ["2.1", "3.1-hdp"], indirect=True)
 def test_timestamps_of_other_parquet_writers_are_exported_as_hive_shows_them(warehouse, db, hive):
     folder = hive.folder / warehouse.name
     folder.mkdir()
