@@ -29,6 +29,8 @@ struct Clock {
 struct Counter {
   /// Otherwise the application picks them, in any order and at any time.
   bool exists = false;
+  /// The login may not see how it counts, so `disorder` is unknown.
+  bool is_hidden = false;
   /// The last that it gave out, if we may know.
   std::optional<Int128> last;
   /// Why it may yet give out a number below one that is committed; empty if it never does.

@@ -30,8 +30,9 @@ std::vector<Workspace> existing_workspaces(const Location& target) {
   for (const Workspace& workspace : {Workspace::inside(target), Workspace::beside(target)}) {
     try {
       if (target.files->stat(workspace.path)) found.push_back(workspace);
-    } catch (const Denied&) {
-      continue;
+    } catch (const Error& error) {
+      // The folder is closed, or the target is a file.
+      if (error.kind() != ErrorKind::kUsage) throw;
     }
   }
   return found;
@@ -86,7 +87,11 @@ void StagedDirectory::make_with_parents(const std::string& directory) {
   }
   for (const std::string& path : std::views::reverse(missing)) {
     files_.make_directory(path);
-    if (path != workspace_.path) made_.push_back(path);
+    if (path == workspace_.path) {
+      made_workspace_ = true;
+    } else {
+      made_.push_back(path);
+    }
   }
 }
 
@@ -246,7 +251,7 @@ void StagedDirectory::release() noexcept {
     // Without a publisher nothing was staged, or else settling has just failed.
     if (publisher_) settle(folder_);
     const bool was_let_in = std::exchange(lock_, nullptr) != nullptr;
-    if (was_let_in || !made_.empty()) files_.remove_if_empty(workspace_.path);
+    if (was_let_in || made_workspace_) files_.remove_if_empty(workspace_.path);
     for (const std::string& parent : std::views::reverse(made_)) files_.remove_if_empty(parent);
   } catch (const std::exception& error) {
     log::warning(fmt::format("{} The next run will clear up '{}'.", error.what(), files_.shown(workspace_.path)));

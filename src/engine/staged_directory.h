@@ -97,6 +97,7 @@ class StagedDirectory {
   std::vector<std::string> made_;  // Outermost first.
   std::unique_ptr<FileLock> lock_;
   std::unique_ptr<Publisher> publisher_;
+  bool made_workspace_ = false;
   bool target_exists_ = false;
   std::optional<std::vector<FileInfo>> expected_;
   bool publishing_ = false;

@@ -15,7 +15,7 @@ using namespace std::string_view_literals;
 constexpr std::string_view kLzopMagic = "\x89LZO\0\r\n\x1A\n"sv;
 // The versions of lzop, of its library and of the oldest reader; the method LZO1X-1 and its level; the flags for Unix
 // and kAdlerOfPlain; the mode 644; no time and no name.
-constexpr std::string_view kOurHeader = "\x10\x10\x20\x60\x09\x40\1\5\3\0\0\1\0\0\x81\xA4\0\0\0\0\0\0\0\0\0"sv;
+constexpr std::string_view kOurHeader = "\x10\x10\x20\x30\x09\x40\1\5\3\0\0\1\0\0\x81\xA4\0\0\0\0\0\0\0\0\0"sv;
 constexpr uint16_t kFirstWithLevel = 0x0940;
 constexpr size_t kLargestLzopBlock = size_t{64} << 20;
 

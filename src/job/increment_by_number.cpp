@@ -125,8 +125,8 @@ class ByNumber {
       filled.resize(std::min(filled.size(), kMostGapsNamed));
     }
     increment.fresh = condition_for(rows_, filled);
-    const bool are_closed =
-        counter_.exists && counter_.disorder.empty() && clearance_.blind_spot.empty() && clearance_.doubt.empty();
+    const bool are_closed = counter_.exists && !counter_.is_hidden && counter_.disorder.empty() &&
+                            clearance_.blind_spot.empty() && clearance_.doubt.empty();
     if (are_closed && takes_all) return;
 
     gaps = without(from_.gaps, filled);

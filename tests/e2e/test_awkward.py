@@ -41,7 +41,7 @@ def test_no_table_of_the_script_is_left_out(db):
 
 
 @in_both_formats
-@pytest.mark.parametrize(("dialect", "table"), STOPS)
+@pytest.mark.parametrize(("dialect", "table"), [table for table in TABLES if table in STOPS])
 def test_allowing_every_loss_delivers_every_row(ladle, db, table, file_format):
     attempt(ladle, db, table, file_format, "--allow-loss", "all").succeeded()
     qualified = ".".join(filter(None, [SCHEMAS.get(db.dialect), table]))
@@ -62,7 +62,7 @@ def test_table_without_columns_is_refused_by_name(ladle, db):
 
 
 @on("postgres")
-@pytest.mark.parametrize("table", ["t_int", "s_part_b"])
+@pytest.mark.parametrize("table", ["t_int", pytest.param("s_part_b", marks=pytest.mark.since(postgres=11))])
 def test_schema_option_chooses_among_tables_of_one_name(ladle, db, table):
     expectation(db, table, "Other Schema").check(ladle.load(db, "--table", table, "--", "--schema", "Other Schema"))
 

@@ -165,7 +165,11 @@ def test_table_that_cannot_roll_back_needs_consent(ladle, stock):
     ("dialect", "definition"),
     [
         ("mysql", "CREATE PROCEDURE put(k INT, v VARCHAR(9)) INSERT INTO items VALUES (k, v, k * 2)"),
-        ("postgres", "CREATE PROCEDURE put(k int, v text) LANGUAGE sql AS 'INSERT INTO items VALUES (k, v, k * 2)'"),
+        pytest.param(
+            "postgres",
+            "CREATE PROCEDURE put(k int, v text) LANGUAGE sql AS 'INSERT INTO items VALUES (k, v, k * 2)'",
+            marks=pytest.mark.since(postgres=11),
+        ),
         (
             "postgres",
             "CREATE FUNCTION put(int, text) RETURNS void LANGUAGE sql AS 'INSERT INTO items VALUES ($1, $2, $1 * 2)'",

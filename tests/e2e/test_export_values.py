@@ -8,11 +8,12 @@ from decimal import Decimal
 import pytest
 
 from rig import MariaDb, mysql_flavour
-from tests.e2e.support.dialects import on, on_servers
+from tests.e2e.support.dialects import major_version, on, on_servers
 from tests.e2e.support.loading import export, table_rows
 
 SERVERS = ("postgres", "mysql")
 ALL = (*SERVERS, "sqlite")
+WITH_ANY_SCALE = ["postgres"] if major_version("postgres") >= 15 else []
 
 
 def cases(*rows):
@@ -41,8 +42,8 @@ def cases(*rows):
         (SERVERS, "FLOAT(24)", "0.1234567891", "precision"),
         (SERVERS, "FLOAT(24)", "1e39", "range"),
         (["postgres"], "timestamp", "2024-01-01 10:00:00+02", "precision"),
-        (["postgres"], "numeric(5,-3)", "1500", "precision"),
-        (["postgres"], "numeric(3,6)", "0.001", "range"),
+        (WITH_ANY_SCALE, "numeric(5,-3)", "1500", "precision"),
+        (WITH_ANY_SCALE, "numeric(3,6)", "0.001", "range"),
         (["postgres"], "money", "1.234", "precision"),
         (["postgres"], "uuid", "1234", ""),
         (["mysql"], "TINYINT UNSIGNED", "-1", "range"),

@@ -13,19 +13,21 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from tests.e2e.support.dialects import limited_user
+from tests.e2e.support.dialects import limited_user, major_version
 
 UTC = datetime.UTC
 WITH_BINARY_FORMS = [
     "boolean", "smallint", "integer", "bigint", "real", "double precision", "numeric", "numeric(5,2)",
-    "numeric(3,-2)", "money", "date", "time", "time(0)", "timestamp", "timestamp(2)", "timestamptz", "text",
+    "numeric(3,-2)" if major_version("postgres") >= 15 else "numeric(3)",
+    "money", "date", "time", "time(0)", "timestamp", "timestamp(2)", "timestamptz", "text",
     "varchar(3)", "char(3)", "bytea", "uuid", "json", "jsonb", "bit(1)",
 ]  # fmt: skip
 TYPES = {
     "postgres": [
         *WITH_BINARY_FORMS,
         "bit(8)", "varbit(8)", '"char"', "interval", "interval day", "interval hour to minute", "interval(0)",
-        "timetz(0)", "inet", "mood", "numeric(5,2)[]", "date[]", "real[]", "varchar(3)[]", "cents", "cents[]",
+        "timetz(0)", "inet", "mood", "numeric(5,2)[]", "date[]", "real[]", "varchar(3)[]", "cents",
+        "cents[]" if major_version("postgres") >= 11 else "cents",
         "tsrange", "priced",
     ],
     "mysql": [

@@ -64,7 +64,8 @@ def twin(db, table):
     elif db.dialect == "mysql":
         db.run(f"CREATE TABLE {name} LIKE {source}" + (f"; ALTER TABLE {name} ENGINE InnoDB" * (table == "s_myisam")))
     else:
-        db.run(f"CREATE TABLE {name} (LIKE {source} INCLUDING GENERATED INCLUDING IDENTITY)")
+        computed = "INCLUDING GENERATED INCLUDING IDENTITY" if table == "s_generated" else ""
+        db.run(f"CREATE TABLE {name} (LIKE {source} {computed})")
     yield "twin"
     db.run(f"DROP TABLE {name}")
 

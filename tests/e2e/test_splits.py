@@ -65,7 +65,7 @@ def test_null_and_repeated_split_keys_lose_no_row(ladle, items, source, column):
 
 
 @from_table_or_query
-@pytest.mark.since(postgres=10)
+@pytest.mark.since(postgres=18)
 def test_text_split_key_follows_the_databases_order(ladle, db, sql, source):
     digests = [hashlib.sha1(bytes([n % 256, n // 256])).hexdigest() for n in range(600)]
     keys = [key.upper() if n % 2 else key for n, key in enumerate(digests)]

@@ -128,7 +128,7 @@ def test_a_table_that_sqoop_made_stops_only_for_a_value(warehouse, db):
 @pytest.mark.parametrize(
     ("columns", "mention"),
     [
-        ("(id INT)", "1 columns, not 2"),
+        ("(name STRING)", "1 columns, not 2"),
         ("(label STRING, id INT)", "no column 'name'"),
         ("(id DATE, name STRING)", "'id' is date"),
         ("(id INT, name ARRAY<STRING>)", "array<string>"),

@@ -34,13 +34,15 @@ def make_stock(db):
     db.create(STOCK, "1, 'old', 1", "2, 'old', 2")
 
 
-def test_values_go_in_and_come_out_unchanged_in_any_zone(ladle, other):
+def test_values_go_in_and_come_out_unchanged_in_any_zone(ladle, kind, other):
     ladle.environment["TZ"] = "America/New_York"
     other.create(TYPES)
     export(ladle, other, "".join(RECORDS)).succeeded()
     price, label, at_time = other.query("SELECT price, label, at_time FROM items WHERE id = 1")[0]
     assert (Decimal(price), label) == (Decimal("-99999999999999999999999999.9999"), "it's é中😀")
-    assert at_time.startswith("1500-03-01 00:00:00.000001")
+    # These two real drivers count Julian days before 1582, and H2, which stands in for them, does not.
+    day = "11" if kind in ("sqlserver", "db2") else "01"
+    assert at_time.startswith(f"1500-03-{day} 00:00:00.000001")
 
     whole = ["--query", "SELECT * FROM items WHERE $CONDITIONS ORDER BY id", "-m", 1, "--delete-target-dir"]
     assert ladle.load(other, *whole).bytes().decode() == "".join(RECORDS)

@@ -2,6 +2,7 @@
 
 #include <openssl/err.h>
 #include <openssl/pem.h>
+#include <openssl/provider.h>
 #include <openssl/ssl.h>
 #include <sasl/sasl.h>
 #include <sys/socket.h>
@@ -111,6 +112,9 @@ class SaslMessages final : public Messages {
       return;
     }
     if (endpoint.login == Login::kToken) {
+      // DIGEST-MD5 encrypts with RC4 or DES, and its library crashes if OpenSSL has not been asked for those.
+      static const bool has_ciphers = OSSL_PROVIDER_try_load(nullptr, "legacy", 1) != nullptr;
+      if (!has_ciphers) refuse("OpenSSL lacks the ciphers of a delegation token");
       // These are the names that Hive's server gives itself.
       log_in("DIGEST-MD5", "null", "default");
       return;
@@ -166,7 +170,10 @@ class SaslMessages final : public Messages {
     static const int started = sasl_client_init(callbacks.data());
     checked(started);
     sasl_conn_t* connection = nullptr;
-    checked(sasl_client_new(service.c_str(), host.c_str(), nullptr, nullptr, nullptr, 0, &connection));
+    // The library offers only the mechanisms whose questions it knows will be answered.
+    static constexpr std::array<sasl_callback_t, 4> kAnswered{
+        {{.id = SASL_CB_AUTHNAME}, {.id = SASL_CB_PASS}, {.id = SASL_CB_GETREALM}, {.id = SASL_CB_LIST_END}}};
+    checked(sasl_client_new(service.c_str(), host.c_str(), nullptr, nullptr, kAnswered.data(), 0, &connection));
     sasl_.reset(connection);
     const sasl_security_properties_t protection{
         .min_ssf = endpoint_.least_protection, .max_ssf = 256, .maxbufsize = (1U << 24) - 1};

@@ -40,6 +40,7 @@ class PostgresFence final : public Fence {
                        [&](const std::string& sql) { return connection_.query(sql); });
     Counter counter{.exists = !sequences.empty()};
     for (const Sequence& sequence : sequences) {
+      if (!sequence.increment) counter.is_hidden = true;
       if (sequence.last) counter.last = std::min(counter.last.value_or(*sequence.last), *sequence.last);
       if (sequence.increment.value_or(1) != 1)
         counter.disorder = "its sequence's INCREMENT leaves the ids between to the writers";
@@ -95,13 +96,13 @@ class PostgresFence final : public Fence {
   }
 
   // Taking an id locks its sequence until the transaction ends. A table with no sequence of its own may share any.
-  static std::string writers_of(const std::string& relations) {
+  std::string writers_of(const std::string& relations) const {
     return fmt::format(
-        "WITH own AS ({1}) SELECT DISTINCT virtualtransaction, pid, NULL::bigint FROM pg_locks"
-        " WHERE mode = 'RowExclusiveLock' AND database = {2} AND (relation IN ({0})"
-        " OR relation IN (SELECT oid FROM own) OR (NOT EXISTS (SELECT FROM own)"
-        " AND (SELECT relkind FROM pg_class WHERE oid = relation) = 'S'))",
-        relations, sequences_of(relations), kThisDatabase);
+        "WITH own AS ({1}) SELECT DISTINCT virtualtransaction, pid, NULL::bigint FROM pg_locks WHERE database = {2}"
+        " AND ((mode = 'RowExclusiveLock' AND relation IN ({0})) OR (mode = '{3}' AND"
+        " (relation IN (SELECT oid FROM own) OR (NOT EXISTS (SELECT FROM own)"
+        " AND (SELECT relkind FROM pg_class WHERE oid = relation) = 'S'))))",
+        relations, sequences_of(relations), kThisDatabase, has_version_10_ ? "RowExclusiveLock" : "AccessShareLock");
   }
 
   // now() is the start of a transaction, so one that has written nothing yet counts too. Autovacuum has no user, and a

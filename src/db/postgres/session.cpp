@@ -409,7 +409,9 @@ std::vector<Session::Field> Session::describe(const std::string& sql) {
   for (int i = 0; i < PQnfields(result.get()); ++i) {
     const Oid oid = PQftype(result.get(), i);
     const int money_scale =
-        oid == kMoneyOid ? std::stoi(text_at(query("SELECT scale(1::money::numeric)").at(0), 0)) : 0;
+        oid == kMoneyOid
+            ? std::stoi(text_at(query("SELECT length(split_part(1::money::numeric::text, '.', 2))").at(0), 0))
+            : 0;
     fields.push_back({.name = PQfname(result.get(), i),
                       .oid = oid,
                       .modifier = PQfmod(result.get(), i),

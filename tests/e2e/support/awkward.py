@@ -91,17 +91,19 @@ LIST_TABLES = {
 }
 
 
-# The major version that a table's definition needs.
+# The major version that a table needs. Older packages of PostgreSQL come without ICU.
 SINCE = {
     "postgres": {
         "t_numeric": 15,
+        "t_array": 11,
         "t_doc": 12,
         "t_range": 14,
         "t_misc": 13,
         "s_generated": 12,
         "s_part": 11,
-        "icu": 12,
-        "s_ci": 12,
+        "icu": 18,
+        "s_ci": 18,
+        "t_interval": 15,
     },
     "mysql": {"s_generated": 8},
 }
