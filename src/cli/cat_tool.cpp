@@ -5,12 +5,12 @@
 #include <set>
 
 #include "cli/row_table.h"
-#include "cli/settings.h"
 #include "codegen/record_class.h"
 #include "connector/dataset.h"
 #include "core/error.h"
 #include "core/log.h"
 #include "format/text/writer.h"
+#include "option/settings.h"
 #include "storage/locator/locate.h"
 #include "types/epoch_millis.h"
 
@@ -70,7 +70,7 @@ std::vector<RowTable::Heading> headings_of(const Schema& schema) {
 class Cat {
  public:
   explicit Cat(const Invocation& invocation)
-      : options_(format_options(invocation, "")),
+      : options_(format_options(invocation.arguments, "")),
         allowed_(parse_allowed_losses(invocation.arguments.text("allow-loss"))),
         schema_only_(invocation.arguments.has("schema")),
         rows_left_(invocation.arguments.integer("limit").value_or(INT64_MAX)) {

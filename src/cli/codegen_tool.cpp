@@ -6,15 +6,15 @@
 #include <array>
 #include <filesystem>
 
-#include "cli/hive_options.h"
 #include "cli/hive_tools.h"
-#include "cli/settings.h"
 #include "codegen/jdk.h"
 #include "codegen/source.h"
+#include "connector/hive/connector.h"
 #include "core/error.h"
 #include "core/log.h"
 #include "core/random_name.h"
-#include "job/import.h"
+#include "job/registry.h"
+#include "option/settings.h"
 #include "storage/local.h"
 #include "types/java.h"
 
@@ -28,7 +28,7 @@ constexpr std::string_view kSupportJar = "ladle-records.jar";
 codegen::RecordClass checked_record(const Invocation& invocation, const std::string& table) {
   const Arguments& arguments = invocation.arguments;
   codegen::RecordClass record{.name = record_class_name(arguments, table),
-                              .output = format_options(invocation, table).text,
+                              .output = format_options(invocation.arguments, table).text,
                               .input = input_text_options(arguments)};
   record.input.hive_replacement.reset();
   codegen::check_class_name(record.name);
@@ -104,18 +104,14 @@ void check_codegen_tool(const Invocation& invocation) {
 
 int run_codegen_tool(const Invocation& invocation) {
   const Arguments& arguments = invocation.arguments;
-  JobSpec job{.database = connect_options(invocation),
-              .source = table_spec(invocation),
-              .transfer = transfer_options(invocation)};
-  const std::string& table = job.source.table;
-  const Schema schema = imported_columns(job, {});
+  const std::string table = arguments.text("table");
+  const Schema schema = offered_columns({.connector = std::string(kTableConnector), .options = arguments}, {});
   log::sqoop_line("tool.CodeGenTool", "Beginning code generation");
   generate(invocation, table, schema);
   if (!arguments.has("hive-import")) return 0;
-  job.hive = hive_spec(arguments, table);
-  job.sink.format = format_options(invocation, table);
-  const std::string stem = replace_all(table.empty() ? job.hive->name.table : table, "/", "%2F");
-  codegen::replace_file(fs::path(arguments.value("outdir").value_or(".")) / (stem + ".q"), hive_script(job, schema));
+  const std::string stem = replace_all(table.empty() ? hive_spec(arguments, table).name.table : table, "/", "%2F");
+  codegen::replace_file(fs::path(arguments.value("outdir").value_or(".")) / (stem + ".q"),
+                        hive_script(arguments, table, schema, false));
   return 0;
 }
 

@@ -4,12 +4,12 @@
 #include <filesystem>
 #include <fstream>
 
-#include "cli/console.h"
 #include "cli/interruption.h"
 #include "cli/tools.h"
-#include "connector/drivers.h"
+#include "core/console.h"
 #include "core/error.h"
 #include "core/strings.h"
+#include "db/drivers/drivers.h"
 
 namespace ladle::cli {
 namespace {
@@ -42,7 +42,7 @@ void enter_demo_folder(const std::filesystem::path& folder) {
 
 void make_shop() {
   std::filesystem::remove(kShopFile);
-  const auto shop = connect_database(
+  const auto shop = db::connect_database(
       {.url = {.database = kShopFile}, .purpose = db::Purpose::kStatement, .create_file = true}, stop_on_signals());
   for (const char* statement : kShopStatements) shop->query(statement);
 }
@@ -56,7 +56,8 @@ void show_and_run(std::string_view command) {
   show_command(command);
   const std::vector<std::string> words = split(command, ' ');
   const Tool& tool = require_tool(words[1], words[0]);
-  const Invocation invocation{.arguments = Arguments(std::span(words).subspan(2), tool.groups, tool.takes_paths)};
+  const Invocation invocation{
+      .arguments = Arguments(all_options(), std::span(words).subspan(2), tool.groups, false, tool.takes_paths)};
   check_invocation(tool, invocation);
   if (tool.run(invocation) != 0) fail(ErrorKind::kInternal, "The demo's {} failed.", tool.name);
 }

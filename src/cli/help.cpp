@@ -4,8 +4,10 @@
 #include <map>
 
 #include "cli/tools.h"
+#include "core/console.h"
 #include "core/error.h"
 #include "core/version.h"
+#include "job/check.h"
 
 namespace ladle::cli {
 namespace {
@@ -39,15 +41,10 @@ struct Section {
 // The usable options of `groups`, each under one title.
 std::vector<Section> sections_of(Groups groups) {
   std::vector<Section> sections;
-  Groups listed = 0;
-  for (const auto& [group, title] : group_titles()) {
-    Section section{.title = title};
-    for (const Option& option : all_options()) {
-      if ((option.groups & group & groups) != 0 && (option.groups & listed) == 0 && is_usable(option))
-        section.options.push_back(&option);
-    }
-    if (!section.options.empty()) sections.push_back(std::move(section));
-    listed |= group & groups;
+  for (const Option& option : all_options()) {
+    if ((option.groups & groups) == 0 || !is_usable(option)) continue;
+    if (sections.empty() || sections.back().title != option.section) sections.push_back({.title = option.section});
+    sections.back().options.push_back(&option);
   }
   return sections;
 }
@@ -202,6 +199,31 @@ std::string completion_script(std::string_view shell) {
       // From $fpath, zsh runs the whole file as the function.
       "if [[ ${{funcstack[1]}} == _ladle ]]; then _ladle \"$@\"; else compdef _ladle ladle sqoop; fi\n",
       choose);
+}
+
+int run_help_command(std::span<const std::string> words, bool as_sqoop) {
+  const std::string subject = words.empty() ? "" : words.front();
+  const std::string_view program = as_sqoop ? "sqoop" : "ladle";
+  const std::map<std::string, std::string (*)()> pages{
+      {"--markdown", reference_page}, {"--man", manual_page}, {"--capabilities", capabilities_page}};
+  if (pages.contains(subject)) {
+    print(pages.at(subject)());
+  } else {
+    print(subject.empty() ? program_help(program) : command_help(subject, program));
+  }
+  return 0;
+}
+
+int run_version_command(std::span<const std::string> /*words*/, bool as_sqoop) {
+  print(as_sqoop ? fmt::format("Sqoop {0}\ngit commit id ladle-{1}\nCompiled by Ladle {1} on Linux\n", kSqoopVersion,
+                               version())
+                 : fmt::format("Ladle {}\n", version()));
+  return 0;
+}
+
+int run_completion_command(std::span<const std::string> words, bool /*as_sqoop*/) {
+  print(completion_script(words.empty() ? "" : words.front()));
+  return 0;
 }
 
 }  // namespace ladle::cli

@@ -1,10 +1,13 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 
 /// Everything that is made from the declarations of the tools and their options.
 namespace ladle::cli {
+
+inline constexpr std::string_view kSqoopVersion = "1.4.7";
 
 std::string program_help(std::string_view program);
 /// Throws a usage Error if there is no such command.
@@ -17,5 +20,10 @@ std::string manual_page();
 
 /// Throws a usage Error unless `shell` is bash or zsh.
 std::string completion_script(std::string_view shell);
+
+/// As Command::run.
+int run_help_command(std::span<const std::string> words, bool as_sqoop);
+int run_version_command(std::span<const std::string> words, bool as_sqoop);
+int run_completion_command(std::span<const std::string> words, bool as_sqoop);
 
 }  // namespace ladle::cli

@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "cli/arguments.h"
 #include "cli/report.h"
+#include "job/run.h"
 
 namespace ladle::store {
 class HeldJob;
@@ -14,8 +14,6 @@ namespace ladle::cli {
 /// A tool's parsed command line, with the site's properties added.
 struct Invocation {
   Arguments arguments;
-  /// The program was started as sqoop, and has Sqoop's defaults and output.
-  bool as_sqoop = false;
   /// The saved job that this is a run of, if any.
   store::HeldJob* job = nullptr;
   /// Never null.

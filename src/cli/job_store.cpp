@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "cli/saved_command.h"
-#include "connector/drivers.h"
 #include "core/error.h"
 #include "core/home.h"
 #include "core/log.h"
+#include "db/drivers/drivers.h"
 #include "storage/http/trust_store.h"
 #include "store/formats.h"
 #include "store/remote_store.h"
@@ -39,7 +39,7 @@ db::Url parse_store_url(const std::string& text, std::string_view option) {
   return db::parse_url(text);
 }
 
-std::unique_ptr<db::Connection> connect(const db::Url& url) { return connect_database({.url = url}, {}); }
+std::unique_ptr<db::Connection> connect(const db::Url& url) { return db::connect_database({.url = url}, {}); }
 
 db::Url store_url(const Arguments& arguments) {
   if (!arguments.has("meta-connect") && !arguments.properties().flag("sqoop.metastore.client.enable.autoconnect", true))

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "cli/arguments.h"
+#include "option/arguments.h"
 #include "store/sqoop_metastore.h"
 #include "store/store.h"
 

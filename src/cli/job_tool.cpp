@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include "cli/console.h"
 #include "cli/failure.h"
 #include "cli/interruption.h"
 #include "cli/job_store.h"
@@ -12,6 +11,7 @@
 #include "cli/run_options.h"
 #include "cli/saved_command.h"
 #include "cli/sqoop_keys.h"
+#include "core/console.h"
 #include "core/error.h"
 #include "core/log.h"
 #include "store/held_job.h"
@@ -28,6 +28,13 @@ const Tool& tool_of(const store::Command& command) { return require_tool(command
 void check_runnable(const Tool& tool, const Invocation& invocation) {
   check_invocation(tool, invocation);
   require_supported(tool, invocation);
+}
+
+// For HeldJob::settle. Only a tool that runs a job makes promises.
+std::function<bool(Ledger&)> settler(store::Command command, std::stop_token stop) {
+  return [command = std::move(command), stop = std::move(stop)](Ledger& ledger) {
+    return settle(tool_of(command).job(invocation_of(command).arguments), ledger, stop);
+  };
 }
 
 /// A job that exists, and the store that it is in.
@@ -52,7 +59,7 @@ class Found {
     try {
       const std::unique_ptr<HeldJob> held = HeldJob::take(*store_, job_.name);
       if (!held) return;
-      held->settle(invocation_of(job_.command).arguments.properties(), stop_on_signals());
+      held->settle(settler(job_.command, stop_on_signals()));
       job_ = held->job();
     } catch (const Error& error) {
       log::warning(fmt::format("{} So it is not known whether the last run published its rows.", error.what()));
@@ -100,7 +107,7 @@ int delete_job(const Invocation& invocation, const std::string& name) {
   try {
     // A damaged job must be deleted all the same.
     if (const auto job = store->find(name); job && job->promise)
-      HeldJob(*store, nullptr, *job).settle(invocation_of(job->command).arguments.properties(), stop_on_signals());
+      HeldJob(*store, nullptr, *job).settle(settler(job->command, stop_on_signals()));
   } catch (const Error& error) {
     log::warning(error.what());
   }
@@ -124,20 +131,21 @@ int exec_job(const Invocation& invocation, const std::string& name) {
   report.open(run.arguments.value("report"), properties);
   check_runnable(tool, run);
   // Signals are left alone until the tool asks for them, so that Ctrl-C ends its prompt for a password.
-  held->settle(properties, {});
-  held->begin_run(run.arguments.value("last-value"));
+  if (const auto last_value = run.arguments.value("last-value")) held->ledger().start_from(*last_value);
+  held->settle(settler(command, {}));
+  held->begin_run();
 
   run.job = held.get();
   log::configure(log::style(), run.arguments.has("verbose") || invocation.arguments.has("verbose"));
   try {
     const int status = tool.run(run);
-    held->end_run(status == 0 ? "" : fmt::format("Exit status {}.", status), properties);
+    held->end_run(status == 0 ? "" : fmt::format("Exit status {}.", status));
     return status;
   } catch (const std::exception&) {
     const std::string message = describe_failure();
     report_failure(tool.logger, tool.failure_prefix, message);
     report.set_failure();
-    held->end_run(message.empty() ? "Its output was closed." : message, properties);
+    held->end_run(message.empty() ? "Its output was closed." : message);
     return tool.failure_status;
   }
 }
@@ -245,7 +253,7 @@ const Operation& operation_of(const Arguments& arguments) {
 
 }  // namespace
 
-void check_job(const Invocation& invocation) { operation_of(invocation.arguments); }
+void check_job_tool(const Invocation& invocation) { operation_of(invocation.arguments); }
 
 int run_job_tool(const Invocation& invocation) {
   // The statement that saves a job may hold its password.

@@ -7,7 +7,7 @@
 
 namespace ladle::cli {
 
-void check_job(const Invocation& invocation);
+void check_job_tool(const Invocation& invocation);
 int run_job_tool(const Invocation& invocation);
 
 /// For `check`: what --create would save or, if the job is in the default store, what --exec would run.

@@ -7,8 +7,8 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "cli/jdbc_settings.h"
 #include "core/java_text.h"
+#include "option/database.h"
 #include "storage/hadoop_config.h"
 #include "storage/local.h"
 

@@ -2,13 +2,13 @@
 
 #include <fmt/format.h>
 
-#include "cli/directory_properties.h"
 #include "cli/interruption.h"
-#include "cli/settings.h"
-#include "cli/values.h"
+#include "connector/directory/merge_tool.h"
+#include "connector/files.h"
 #include "core/log.h"
 #include "core/stopwatch.h"
-#include "job/merge.h"
+#include "option/settings.h"
+#include "option/values.h"
 #include "storage/locator/locate.h"
 
 namespace ladle::cli {
@@ -19,12 +19,11 @@ int run_merge_tool(const Invocation& invocation) {
   const auto record = jar_record_class(arguments);
   MergeSpec spec{.newer = path("new-data"),
                  .older = path("onto"),
-                 .result = directory_properties(arguments.properties()),
+                 .result = directory_spec(arguments, ""),
                  .columns = record.transform([](const auto& found) { return found.schema; }),
                  .key = parse_list(arguments.text("merge-key")),
                  .allowed_losses = parse_allowed_losses(arguments.text("allow-loss"))};
   spec.result.target = path("target-dir");
-  spec.result.format = format_options(invocation, "");
   spec.result.format.text = reading_text_options(arguments, record);
   // The tool has no option for a codec, so any comes from Hadoop's properties.
   if (spec.result.format.codec != Codec::kNone) spec.codec = spec.result.format.codec;

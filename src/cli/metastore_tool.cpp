@@ -59,7 +59,7 @@ int run_metastore_tool(const Invocation& invocation) {
   ServerRole role{.name = "metastore",
                   .port = port ? store::parse_port(trim(*port)) : store::kMetastorePort,
                   .properties = properties,
-                  .as_sqoop = invocation.as_sqoop};
+                  .as_sqoop = invocation.arguments.as_sqoop()};
   if (invocation.arguments.has("shutdown")) {
     if (!stop_server(role)) log::warning("No metastore is running.");
     return 0;

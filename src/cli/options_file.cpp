@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <iostream>
 
-#include "cli/values.h"
 #include "core/error.h"
+#include "option/values.h"
 #include "storage/local.h"
 #include "types/utf8.h"
 

@@ -1,6 +1,7 @@
 #include "cli/own_inputs.h"
 
 #include "core/error.h"
+#include "db/drivers/drivers.h"
 #include "db/url.h"
 #include "storage/local.h"
 #include "storage/locator/locate.h"
@@ -52,7 +53,7 @@ void refuse_outputs_over_inputs(const Arguments& arguments) {
   for (const char* option : {"jar-file", "connection-param-file"}) inputs.add(option, true);
   for (const char* option : {"connect", "to-connect"}) {
     const std::string url = arguments.text(option);
-    if (db::engine_of(url) == db::Engine::kSqlite) inputs.add(option, db::parse_url(url).database, true);
+    if (db::engine_of(url)) inputs.add(option, db::file_of(db::parse_url(url)).value_or(""), true);
   }
   for (const Place& output : outputs.all) {
     for (const Place& input : inputs.all) {

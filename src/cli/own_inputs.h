@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cli/arguments.h"
+#include "option/arguments.h"
 
 namespace ladle::cli {
 

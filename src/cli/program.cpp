@@ -4,35 +4,29 @@
 #include <csignal>
 #include <utility>
 
-#include "cli/check_command.h"
-#include "cli/console.h"
-#include "cli/demo.h"
 #include "cli/failure.h"
 #include "cli/help.h"
+#include "cli/interruption.h"
 #include "cli/log4j.h"
 #include "cli/options_file.h"
 #include "cli/own_inputs.h"
-#include "cli/repository_command.h"
 #include "cli/rules.h"
 #include "cli/run_options.h"
-#include "cli/runner_options.h"
-#include "cli/server_command.h"
-#include "cli/site.h"
 #include "cli/tools.h"
-#include "cluster/task.h"
 #include "core/bundle.h"
+#include "core/console.h"
 #include "core/error.h"
 #include "core/log.h"
 #include "core/log_layout.h"
-#include "core/version.h"
-#include "shell/shell.h"
+#include "option/site.h"
+#include "runner/yarn/task.h"
+#include "security/credential_store.h"
 #include "storage/file_system.h"
+#include "storage/hadoop_config.h"
 #include "storage/locator/locate.h"
 
 namespace ladle::cli {
 namespace {
-
-constexpr std::string_view kSqoopVersion = "1.4.7";
 
 class Program {
  public:
@@ -82,43 +76,31 @@ class Program {
     words_ = expand_options_files(words_);
     if (words_.empty()) fail(ErrorKind::kUsage, "Try '{} help' for usage.", name());
     apply_log_format(glimpse_option(words_, "log-format"));
-    if (words_.front() == "shell") return shell::run_shell(std::span(words_).subspan(1));
     const std::string& command = words_.front();
-    if (command == "server") return run_server_command(std::span(words_).subspan(1), as_sqoop_);
-    if (command == "repository") return run_repository_command(std::span(words_).subspan(1), as_sqoop_);
-    if (!std::ranges::contains(all_tools(), command, &Tool::name)) greet();
-    const std::string subject = words_.size() > 1 ? words_[1] : "";
-    if (command == "help" && subject == "--markdown") {
-      print(reference_page());
-    } else if (command == "help" && subject == "--man") {
-      print(manual_page());
-    } else if (command == "help" || (!as_sqoop_ && (command == "--help" || command == "-h"))) {
-      print(subject.empty() ? program_help(name()) : command_help(subject, name()));
-    } else if (command == "version" && as_sqoop_) {
-      print(fmt::format("Sqoop {0}\ngit commit id ladle-{1}\nCompiled by Ladle {1} on Linux\n", kSqoopVersion,
-                        version()));
-    } else if (command == "version" || (!as_sqoop_ && command == "--version")) {
-      print(fmt::format("Ladle {}\n", version()));
-    } else if (command == "completion") {
-      print(completion_script(subject));
-    } else if (command == cluster::kTaskCommand) {
-      return run_task_command();
-    } else if (command == "demo") {
-      return run_demo(std::span(words_).subspan(1));
-    } else {
+    const std::span<const std::string> rest = std::span(words_).subspan(1);
+    if (command == yarn::kTaskCommand) {
+      find_credentials_with(find_credential);
+      run_remote_task(stop_on_signals());
+      return 0;
+    }
+    const bool is_option = !as_sqoop_ && (command == "--help" || command == "-h" || command == "--version");
+    const std::string_view wanted = command == "--version" ? "version" : "help";
+    const auto plain = std::ranges::find(plain_commands(), is_option ? wanted : command, &Command::name);
+    if (plain == plain_commands().end() || plain->reads_site) {
+      if (!std::ranges::contains(all_tools(), command, &Tool::name)) greet();
       load_sqoop_environment();
       if (as_sqoop_ && site_logs_to_output()) log::use_standard_output();
-      return command == "check" ? run_check_command(std::span(words_).subspan(1), as_sqoop_)
-                                : run_tool(require_tool(command, name()));
+    } else if (plain->was_sqoop1s) {
+      greet();
     }
-    return 0;
+    return plain != plain_commands().end() ? plain->run(rest, as_sqoop_) : run_tool(require_tool(command, name()));
   }
 
   Invocation parse(const Tool& tool) const {
     try {
-      Invocation invocation{.arguments = Arguments(std::span(words_).subspan(1), tool.groups, tool.takes_paths),
-                            .as_sqoop = as_sqoop_,
-                            .report = report_};
+      Invocation invocation{
+          .arguments = Arguments(all_options(), std::span(words_).subspan(1), tool.groups, as_sqoop_, tool.takes_paths),
+          .report = report_};
       if (invocation.arguments.has("help")) return invocation;
       configure_log(invocation.arguments.has("verbose"));
       add_site_properties(invocation.arguments, false);

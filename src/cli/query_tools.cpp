@@ -4,11 +4,12 @@
 
 #include <algorithm>
 
-#include "cli/console.h"
 #include "cli/interruption.h"
-#include "cli/settings.h"
-#include "connector/drivers.h"
+#include "core/console.h"
 #include "core/log.h"
+#include "db/drivers/drivers.h"
+#include "option/database.h"
+#include "option/settings.h"
 
 namespace ladle::cli {
 namespace {
@@ -16,9 +17,9 @@ namespace {
 constexpr int64_t kWidestCell = 20;
 
 std::unique_ptr<db::Connection> connect(const Invocation& invocation) {
-  db::ConnectOptions options = connect_options(invocation);
+  db::ConnectOptions options = connect_options(invocation.arguments);
   options.purpose = db::Purpose::kStatement;
-  return connect_database(options, stop_on_signals());
+  return db::connect_database(options, stop_on_signals());
 }
 
 // Scripts cut these lines at the bars, so a long value is never shortened.
@@ -59,7 +60,7 @@ int run_eval_tool(const Invocation& invocation) {
                      {.start = start, .row = [&](const db::Row& row) { print(line_of(row, widths)); }});
   if (!changed) {
     print(rule);
-  } else if (invocation.as_sqoop) {
+  } else if (invocation.arguments.as_sqoop()) {
     log::sqoop_line("tool.EvalSqlTool", fmt::format("{} row(s) updated.", *changed));
   } else {
     log::note(fmt::format("{} row(s) updated.", *changed));
@@ -70,7 +71,7 @@ int run_eval_tool(const Invocation& invocation) {
 int run_list_databases_tool(const Invocation& invocation) { return print_names(connect(invocation)->list_databases()); }
 
 int run_list_tables_tool(const Invocation& invocation) {
-  return print_names(connect(invocation)->list_tables(schema_option(invocation), false));
+  return print_names(connect(invocation)->list_tables(schema_option(invocation.arguments), false));
 }
 
 }  // namespace ladle::cli

@@ -9,16 +9,15 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
-#include "cli/console.h"
 #include "cli/failure.h"
-#include "connector/comparison.h"
-#include "connector/merge.h"
+#include "core/console.h"
 #include "core/log.h"
 #include "core/stopwatch.h"
 #include "core/version.h"
-#include "job/export.h"
-#include "job/import_all.h"
-#include "job/position.h"
+#include "engine/merge/merge.h"
+#include "engine/position.h"
+#include "job/comparison.h"
+#include "job/run.h"
 #include "storage/local.h"
 #include "storage/locator/locate.h"
 
@@ -50,24 +49,36 @@ std::string_view kind_of_failure() {
   return "internal";
 }
 
-ReportJson fields_of_transfer(const TransferResult& result) {
-  ReportJson losses = ReportJson::array();
-  for (const CountedLoss& loss : result.losses)
-    losses.push_back({{"column", loss.column}, {"kind", name_of(loss.loss)}, {"values", loss.values}});
-  return {{"rows", result.written.rows},
-          {"bytes", result.written.bytes},
-          {"losses", losses},
-          {"transfer_seconds", to_the_millisecond(result.seconds)},
-          {"commit_seconds", to_the_millisecond(result.commit_seconds)}};
-}
+ReportJson text_or_null(const std::optional<std::string>& text) { return text ? ReportJson(*text) : ReportJson(); }
 
-ReportJson fields_of_import(const TransferResult& result) {
-  ReportJson fields = fields_of_transfer(result);
-  fields.update({{"quoted", result.written.quoted}, {"files_written", result.written.files}, {"files", result.files}});
+ReportJson fields_of(const JobResult& result) {
+  const TransferResult& moved = result.transfer;
+  const TaskResult written = result.commit ? moved.written : TaskResult();
+  const CommitResult commit = result.commit.value_or(CommitResult());
+  ReportJson losses = ReportJson::array();
+  for (const CountedLoss& loss : moved.losses)
+    losses.push_back({{"column", loss.column}, {"kind", name_of(loss.loss)}, {"values", loss.values}});
+  ReportJson fields{{"rows", result.rows()},
+                    {"bytes", written.bytes},
+                    {"losses", losses},
+                    {"transfer_seconds", to_the_millisecond(moved.seconds)},
+                    {"commit_seconds", to_the_millisecond(result.commit_seconds)}};
+  if (const auto& load = commit.load) {
+    fields.update({{"inserted", load->counts.inserted},
+                   {"updated", load->counts.updated},
+                   {"unmatched", load->counts.unmatched},
+                   {"skipped", load->counts.skipped},
+                   {"rejected", load->rejected}});
+  } else {
+    fields.update({{"quoted", written.quoted}, {"files_written", written.files}, {"files", commit.files}});
+  }
+  if (const auto& advance = result.advance) {
+    fields["position"] = {{"check_column", advance->check_column},
+                          {"from", text_or_null(advance->from.last_value)},
+                          {"last_value", text_or_null(advance->next.last_value)}};
+  }
   return fields;
 }
-
-ReportJson text_or_null(const std::optional<std::string>& text) { return text ? ReportJson(*text) : ReportJson(); }
 
 void replace_report(const Location& file, const std::string& text) {
   FileSystem& files = *file.files;
@@ -162,28 +173,16 @@ void Report::set_failure() {
   state_->fields["error"] = {{"kind", kind_of_failure()}, {"message", redact(describe_failure())}};
 }
 
-void Report::follow(RetryPolicy& policy) {
-  policy.on_retry = [this](const Error& cause, std::chrono::milliseconds pause) {
-    state_->fields["retries"].push_back(
-        {{"cause", redact(cause.what())}, {"wait_seconds", std::chrono::duration<double>(pause).count()}});
-  };
+void Report::add_retry(const Error& cause, std::chrono::milliseconds pause) {
+  state_->fields["retries"].push_back(
+      {{"cause", redact(cause.what())}, {"wait_seconds", std::chrono::duration<double>(pause).count()}});
 }
 
 void Report::set_ends(std::string_view source, std::string_view target) {
   state_->fields.update({{"source", source}, {"target", target}});
 }
 
-void Report::set_import(const TransferResult& result) { state_->fields.update(fields_of_import(result)); }
-
-void Report::set_load(const LoadResult& result) {
-  state_->fields.update(fields_of_transfer(result.transfer));
-  state_->fields.update({{"rows", result.rows()},
-                         {"inserted", result.counts.inserted},
-                         {"updated", result.counts.updated},
-                         {"unmatched", result.counts.unmatched},
-                         {"skipped", result.counts.skipped},
-                         {"rejected", result.rejected}});
-}
+void Report::set_result(const JobResult& result) { state_->fields.update(fields_of(result)); }
 
 void Report::set_merge(const MergeResult& result) {
   state_->fields.update({{"rows", result.new_rows},
@@ -204,19 +203,14 @@ void Report::set_comparison(const Comparison& result) {
                          {"examples", examples}});
 }
 
-void Report::set_position(std::string_view check_column, const Position& from, const Position& next) {
-  state_->fields["position"] = {{"check_column", check_column},
-                                {"from", text_or_null(from.last_value)},
-                                {"last_value", text_or_null(next.last_value)}};
-}
-
-void Report::add_table(const TableOutcome& outcome, std::string_view target) {
+void Report::add_table(const TableResult& done) {
+  const TableOutcome& outcome = done.outcome;
   ReportJson table{{"source", outcome.table},
-                   {"status", outcome.result ? "succeeded" : "failed"},
+                   {"status", done.result ? "succeeded" : "failed"},
                    {"snapshot", outcome.snapshot},
                    {"seconds", to_the_millisecond(outcome.seconds)}};
-  table.update(outcome.result ? fields_of_import(*outcome.result) : ReportJson{{"error", redact(outcome.error)}});
-  if (outcome.result) table["target"] = target;
+  table.update(done.result ? fields_of(*done.result) : ReportJson{{"error", redact(outcome.error)}});
+  if (done.result) table["target"] = done.target;
   ReportJson& fields = state_->fields;
   for (const char* count : {"rows", "bytes"})
     fields[count] = fields.value(count, int64_t{0}) + table.value(count, int64_t{0});

@@ -1,20 +1,19 @@
 #pragma once
 
+#include <chrono>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 
+#include "core/error.h"
 #include "core/properties.h"
 
 namespace ladle {
 struct Comparison;
-struct LoadResult;
+struct JobResult;
 struct MergeResult;
-struct Position;
-struct RetryPolicy;
-struct TableOutcome;
-struct TransferResult;
+struct TableResult;
 }  // namespace ladle
 
 namespace ladle::cli {
@@ -36,16 +35,13 @@ class Report {
   void set_job(std::string_view name);
   /// For the exception that is being handled.
   void set_failure();
-  /// Has the policy record its retries here.
-  void follow(RetryPolicy& policy);
+  void add_retry(const Error& cause, std::chrono::milliseconds pause);
 
   void set_ends(std::string_view source, std::string_view target);
-  void set_import(const TransferResult& result);
-  void set_load(const LoadResult& result);
+  void set_result(const JobResult& result);
   void set_merge(const MergeResult& result);
   void set_comparison(const Comparison& result);
-  void set_position(std::string_view check_column, const Position& from, const Position& next);
-  void add_table(const TableOutcome& outcome, std::string_view target);
+  void add_table(const TableResult& done);
 
  private:
   struct State;

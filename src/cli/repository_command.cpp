@@ -9,16 +9,16 @@
 #include <cstring>
 #include <filesystem>
 
-#include "cli/console.h"
 #include "cli/failure.h"
 #include "cli/pid_file.h"
 #include "cli/server_command.h"
-#include "cli/site.h"
-#include "cli/values.h"
+#include "core/console.h"
 #include "core/error.h"
 #include "core/log.h"
 #include "core/scoped.h"
 #include "core/version.h"
+#include "option/site.h"
+#include "option/values.h"
 #include "server/identity.h"
 #include "sqoop2/dump.h"
 #include "storage/local.h"

@@ -13,8 +13,6 @@ void check_combinations(const Invocation& invocation, Groups groups);
 
 // Each tool's own demands.
 void check_import(const Invocation& invocation);
-void check_export(const Invocation& invocation);
-void check_copy(const Invocation& invocation);
 void check_eval(const Invocation& invocation);
 void check_merge(const Invocation& invocation);
 void check_create_hive_table(const Invocation& invocation);

@@ -5,19 +5,6 @@
 
 namespace ladle::cli {
 
-RetryPolicy retry_policy(const Invocation& invocation) {
-  const auto within = [&](std::string_view option, int64_t usual, int64_t most) {
-    const int64_t given = invocation.arguments.integer(option).value_or(usual);
-    if (given < 0 || given > most) fail(ErrorKind::kUsage, "--{} takes 0 to {}.", option, most);
-    return given;
-  };
-  RetryPolicy policy;
-  policy.retries = static_cast<int>(within("retries", policy.retries, 100));
-  policy.first_pause = std::chrono::seconds(within("retry-wait", policy.first_pause / std::chrono::seconds(1), 3600));
-  invocation.report->follow(policy);
-  return policy;
-}
-
 void apply_log_format(const std::optional<std::string>& format) {
   if (format == "json") {
     log::use_json();

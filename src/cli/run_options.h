@@ -11,8 +11,6 @@
 /// The options about a run as a whole. A bad value is a usage Error.
 namespace ladle::cli {
 
-RetryPolicy retry_policy(const Invocation& invocation);
-
 void apply_log_format(const std::optional<std::string>& format);
 
 /// The value that an option seems to have among words that are not parsed yet, or cannot be.

@@ -5,10 +5,10 @@
 #include <filesystem>
 #include <utility>
 
-#include "cli/password.h"
-#include "cli/site.h"
 #include "core/error.h"
 #include "core/log.h"
+#include "option/database.h"
+#include "option/site.h"
 #include "storage/hadoop_config.h"
 
 namespace ladle::cli {
@@ -34,8 +34,8 @@ void add_properties(const Arguments& arguments, store::Command& command) {
 }
 
 void add_words(std::span<const std::string> words, const Invocation& job, store::Command& command) {
-  const Tool& tool = require_tool(command.tool, job.as_sqoop ? "sqoop" : "ladle");
-  const Arguments given(words, tool.groups, tool.takes_paths);
+  const Tool& tool = require_tool(command.tool, job.arguments.as_sqoop() ? "sqoop" : "ladle");
+  const Arguments given(all_options(), words, tool.groups, command.as_sqoop, tool.takes_paths);
   const auto among = [](std::string_view family, std::string_view name) {
     return family.contains(fmt::format(" {} ", name));
   };
@@ -60,7 +60,7 @@ store::Command command_to_save(const Invocation& job) {
   const std::vector<std::string>& words = job.arguments.extra();
   if (words.empty()) fail(ErrorKind::kUsage, "job --create needs the command to save, after --.");
   if (words.front() == "job") fail(ErrorKind::kUsage, "A job cannot run the job tool.");
-  store::Command command{.tool = words.front(), .as_sqoop = job.as_sqoop};
+  store::Command command{.tool = words.front(), .as_sqoop = job.arguments.as_sqoop()};
   add_words(std::span(words).subspan(1), job, command);
   // They are about the store, and no part of the job.
   std::erase_if(command.properties,
@@ -74,8 +74,11 @@ store::Command with_overrides(store::Command saved, const Invocation& job) {
 }
 
 Invocation invocation_of(const store::Command& command) {
-  Invocation invocation{.arguments = Arguments(command.options, command.properties, command.extra, command.paths),
-                        .as_sqoop = command.as_sqoop};
+  Invocation invocation{.arguments = Arguments(all_options(), {.options = command.options,
+                                                               .properties = command.properties,
+                                                               .extra = command.extra,
+                                                               .paths = command.paths,
+                                                               .as_sqoop = command.as_sqoop})};
   add_site_properties(invocation.arguments, false);
   return invocation;
 }

@@ -10,18 +10,20 @@
 #include <filesystem>
 #include <future>
 
-#include "cli/console.h"
 #include "cli/interruption.h"
 #include "cli/pid_file.h"
-#include "cli/server_site.h"
-#include "cli/site.h"
-#include "cli/values.h"
+#include "core/console.h"
 #include "core/error.h"
 #include "core/home.h"
 #include "core/log.h"
+#include "option/rules.h"
+#include "option/settings.h"
+#include "option/site.h"
+#include "option/values.h"
 #include "server/page.h"
 #include "server/server.h"
 #include "server/task.h"
+#include "sqoop2/job_spec.h"
 #include "storage/hadoop_config.h"
 #include "storage/local.h"
 
@@ -138,11 +140,10 @@ server::Settings server_settings(const ServerRole& role) {
   server::Settings settings = server::settings_from(properties, role.port);
   settings.as_sqoop = role.as_sqoop;
   // A bad option would otherwise show only when a job runs.
-  const std::unique_ptr<sqoop2::Site> site = make_server_site(settings.properties, role.as_sqoop);
-  const Properties all = site->properties({});
-  site->transfer(all);
-  site->runner(all, "");
-  site->format(all, "");
+  const Arguments site = sqoop2::Site{.properties = settings.properties, .as_sqoop = role.as_sqoop}.arguments();
+  check_declared_rules(site);
+  transfer_options(site);
+  format_options(site, "");
   return settings;
 }
 
@@ -158,7 +159,7 @@ int run_server_command(std::span<const std::string> words, bool as_sqoop) {
   const ServerRole role{.as_sqoop = as_sqoop};
   if (action == "task") {
     log::configure(log::Style::kSqoop, false);
-    server::run_task(make_server_site, stop_on_signals());
+    server::run_task(stop_on_signals());
     return 0;
   }
   if (action == "help" || action == "--help" || action == "-h") {

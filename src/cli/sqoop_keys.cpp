@@ -4,8 +4,8 @@
 #include <array>
 
 #include "cli/tools.h"
-#include "cli/values.h"
 #include "core/error.h"
+#include "option/values.h"
 
 namespace ladle::cli {
 namespace {

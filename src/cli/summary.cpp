@@ -6,7 +6,7 @@
 #include <array>
 #include <cmath>
 
-#include "cli/console.h"
+#include "core/console.h"
 #include "core/log.h"
 #include "core/strings.h"
 
@@ -57,7 +57,8 @@ std::string import_summary(const TransferResult& result, std::string_view target
                      size_of(static_cast<double>(written.bytes), 1), seconds, remarks(result));
 }
 
-std::string load_summary(const LoadResult& result, std::string_view verb, std::string_view target, double seconds) {
+std::string load_summary(const JobResult& job, std::string_view verb, std::string_view target, double seconds) {
+  const LoadResult result = job.commit.value_or(CommitResult()).load.value_or(LoadResult());
   const db::LoadCounts& counts = result.counts;
   const std::string rejected = result.rejected == 0
                                    ? ""
@@ -68,49 +69,25 @@ std::string load_summary(const LoadResult& result, std::string_view verb, std::s
   return fmt::format("{} {} to {} in {:.2f} s: {} inserted, {} updated, {} unmatched{}.{}{}{}", verb,
                      count_of(result.rows(), "row"), target, seconds, with_commas(counts.inserted),
                      with_commas(counts.updated), with_commas(counts.unmatched), skipped, rejected,
-                     remarks(result.transfer), result.remarks);
+                     remarks(job.transfer), result.remarks);
 }
 
-std::vector<std::string> outcome_table(std::span<const TableOutcome> outcomes) {
-  if (outcomes.empty()) return {};
+std::vector<std::string> outcome_table(std::span<const TableResult> tables) {
+  if (tables.empty()) return {};
   size_t width = 5;
-  for (const TableOutcome& outcome : outcomes) width = std::max(width, outcome.table.size());
+  for (const TableResult& done : tables) width = std::max(width, done.outcome.table.size());
   const auto line = [&](auto table, auto rows, auto size, auto seconds, auto result) {
     return fmt::format("{:<{}} {:>13} {:>12} {:>8}  {}", table, width, rows, size, seconds, result);
   };
   std::vector<std::string> lines{line("Table", "Rows", "Size", "Seconds", "Result")};
-  for (const auto& [table, result, error, seconds, snapshot] : outcomes) {
-    lines.push_back(result ? line(table, with_commas(result->written.rows),
-                                  size_of(static_cast<double>(result->written.bytes), 1),
-                                  fmt::format("{:.2f}", seconds), "Imported." + remarks(*result))
+  for (const auto& [outcome, target, result] : tables) {
+    const auto& [table, error, seconds, snapshot] = outcome;
+    lines.push_back(result ? line(table, with_commas(result->transfer.written.rows),
+                                  size_of(static_cast<double>(result->transfer.written.bytes), 1),
+                                  fmt::format("{:.2f}", seconds), "Imported." + remarks(result->transfer))
                            : line(table, "-", "-", "-", "FAILED: " + error));
   }
   return lines;
-}
-
-bool print_survey(const std::string& table, const TransferResult& result, std::string_view job) {
-  const std::string name = table.empty() ? "The query" : fmt::format("Table '{}'", table);
-  print(fmt::format("{}: {} rows read; {} would stop the {}{}\n", name, with_commas(result.written.rows),
-                    result.obstacles.empty() ? "no value" : "these values", job, result.obstacles.empty() ? '.' : ':'));
-  for (const Obstacle& obstacle : result.obstacles)
-    print(fmt::format("  {} like this one. {}\n", with_commas(obstacle.values), obstacle.first));
-  return !result.obstacles.empty();
-}
-
-bool print_trials(std::span<const Trial> trials) {
-  std::vector<std::string> failures;
-  for (const Trial& trial : trials) {
-    std::string outcome;
-    try {
-      outcome = "ok. " + trial.run();
-    } catch (const Error& error) {
-      if (error.kind() == ErrorKind::kCancelled) throw;
-      outcome = std::ranges::contains(failures, error.what()) ? "not tried." : fmt::format("FAILED. {}", error.what());
-      failures.emplace_back(error.what());
-    }
-    print(redact(fmt::format("{}: {}\n", trial.subject, outcome)));
-  }
-  return failures.empty();
 }
 
 void log_validated() { log::sqoop_line("validation.RowCountValidator", "Data successfully validated"); }

@@ -6,9 +6,7 @@
 #include <vector>
 
 #include "engine/transfer.h"
-#include "job/export.h"
-#include "job/import_all.h"
-#include "job/trial.h"
+#include "job/run.h"
 
 namespace ladle::cli {
 
@@ -16,19 +14,14 @@ namespace ladle::cli {
 std::string import_summary(const TransferResult& result, std::string_view target, double seconds);
 
 /// The same for an export or a copy, which `verb` names.
-std::string load_summary(const LoadResult& result, std::string_view verb, std::string_view target, double seconds);
+std::string load_summary(const JobResult& result, std::string_view verb, std::string_view target, double seconds);
 
 /// A heading and a line for each table; nothing if there are none.
-std::vector<std::string> outcome_table(std::span<const TableOutcome> outcomes);
+std::vector<std::string> outcome_table(std::span<const TableResult> tables);
 
 /// Under Sqoop's name, logs the lines about a finished job that scripts grep.
 void log_sqoop_counters(const TaskResult& written, const std::string& job, double seconds, bool exported = false);
 
 void log_validated();
-
-/// Returns whether any value would stop the `job`, which is "import" or "export".
-bool print_survey(const std::string& table, const TransferResult& result, std::string_view job);
-/// Runs them, and returns whether all succeeded.
-bool print_trials(std::span<const Trial> trials);
 
 }  // namespace ladle::cli

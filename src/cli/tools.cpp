@@ -3,17 +3,23 @@
 #include <array>
 
 #include "cli/cat_tool.h"
+#include "cli/check_command.h"
 #include "cli/codegen_tool.h"
-#include "cli/export_tool.h"
+#include "cli/demo.h"
+#include "cli/help.h"
 #include "cli/hive_tools.h"
-#include "cli/import_tool.h"
 #include "cli/job_tool.h"
 #include "cli/merge_tool.h"
 #include "cli/metastore_tool.h"
 #include "cli/query_tools.h"
+#include "cli/repository_command.h"
 #include "cli/rules.h"
+#include "cli/server_command.h"
+#include "cli/transfer_tools.h"
 #include "cli/verify_tool.h"
 #include "core/error.h"
+#include "job/check.h"
+#include "shell/shell.h"
 
 namespace ladle::cli {
 namespace {
@@ -22,8 +28,7 @@ using namespace group;
 
 constexpr Groups kDatabase = kBasic | kConnection;
 constexpr Groups kRecords = kTextOut | kTextIn | kCodegen | kLadle;
-constexpr Groups kAnyImport =
-    kDatabase | kImport | kRecords | kHive | kHCatalog | kIceberg | kHBase | kKafka | kAccumulo;
+constexpr Groups kAnyImport = kDatabase | kImport | kRecords | kHive | kHCatalog;
 
 constexpr std::array kTools = {
     Tool{.name = "cat",
@@ -40,9 +45,9 @@ constexpr std::array kTools = {
          .takes_extra = true},
     Tool{.name = "copy",
          .summary = "Copy a table or query from one database to another",
-         .groups = kDatabase | kTable | kQuery | kCopy | kLoad | kLadle,
-         .check = check_copy,
+         .groups = kDatabase | kTable | kQuery | kCopy | kLoad | kIncremental | kValidate | kLadle,
          .run = run_copy_tool,
+         .job = copy_job,
          .takes_extra = true},
     Tool{.name = "create-hive-table",
          .summary = "Create a Hive table like a database's",
@@ -59,12 +64,10 @@ constexpr std::array kTools = {
          .logger = "tool.EvalSqlTool",
          .failure_prefix = "SQL exception executing statement: "},
     Tool{.name = "export",
-         .summary = "Export files to a database table",
+         .summary = "Export files, or a Hive or Iceberg table, to a database table",
          .groups = kDatabase | kTable | kExport | kLoad | kValidate | kRecords | kHCatalog,
-         .check = check_export,
          .run = run_export_tool,
-         .scan = scan_export,
-         .try_out = try_export,
+         .job = export_job,
          .logger = "tool.ExportTool",
          .failure_prefix = "Error during export: ",
          .takes_extra = true},
@@ -73,8 +76,7 @@ constexpr std::array kTools = {
          .groups = kAnyImport | kOneTable | kIncremental | kValidate,
          .check = check_import,
          .run = run_import_tool,
-         .scan = scan_import,
-         .try_out = try_import,
+         .job = import_job,
          .logger = "tool.ImportTool",
          .failure_prefix = "Import failed: ",
          .takes_extra = true},
@@ -82,8 +84,7 @@ constexpr std::array kTools = {
          .summary = "Import every table of a database to files",
          .groups = kAnyImport | kAllTables,
          .run = run_import_all_tool,
-         .scan = scan_import_all,
-         .try_out = try_import_all,
+         .job = import_all_job,
          .logger = "tool.ImportAllTablesTool",
          .failure_prefix = "Error during import: ",
          .takes_extra = true},
@@ -95,7 +96,7 @@ constexpr std::array kTools = {
     Tool{.name = "job",
          .summary = "Work with saved jobs",
          .groups = kBasic | kJob,
-         .check = check_job,
+         .check = check_job_tool,
          .run = run_job_tool,
          .logger = "tool.JobTool",
          .takes_extra = true},
@@ -124,23 +125,39 @@ constexpr std::array kTools = {
          .logger = "tool.MetastoreTool",
          .takes_extra = true},
     Tool{.name = "verify",
-         .summary = "Compare files with their table, or with other files",
+         .summary = "Compare a table with its import or its copy, or files with files",
          .groups = kDatabase | kVerify | kOneTable | kImport | kRecords | kHive | kHCatalog | kIncremental | kValidate,
          .check = check_verify_tool,
          .run = run_verify_tool,
+         .job = verify_job,
          .takes_extra = true,
          .failure_status = 2},
 };
 
 constexpr std::array kCommands = {
-    Command{.name = "check", .summary = "Say how a Sqoop command would run here: check [--live] [--scan] TOOL ARGS"},
-    Command{.name = "completion", .summary = "Print the completion script for bash or zsh"},
-    Command{.name = "demo", .summary = "Import a small sample database, in a new folder: demo [DIR]"},
-    Command{.name = "help", .summary = "List the commands, or one command's options"},
-    Command{.name = "repository", .summary = "Verify, upgrade, dump or load the server's links and jobs (sqoop2-tool)"},
-    Command{.name = "server", .summary = "Start, stop or run the Sqoop 2 server (sqoop2-server)"},
-    Command{.name = "shell", .summary = "Work with the server's links and jobs, as sqoop2-shell: shell [SCRIPT]"},
-    Command{.name = "version", .summary = "Print the version"},
+    Command{.name = "check",
+            .summary = "Say how a Sqoop command would run here: check [--live] [--scan] TOOL ARGS",
+            .run = run_check_command,
+            .reads_site = true},
+    Command{
+        .name = "completion", .summary = "Print the completion script for bash or zsh", .run = run_completion_command},
+    Command{.name = "demo",
+            .summary = "Import a small sample database, in a new folder: demo [DIR]",
+            .run = [](auto words, bool) { return run_demo(words); }},
+    Command{.name = "help",
+            .summary = "List the commands, or one command's options",
+            .run = run_help_command,
+            .was_sqoop1s = true},
+    Command{.name = "repository",
+            .summary = "Verify, upgrade, dump or load the server's links and jobs (sqoop2-tool)",
+            .run = run_repository_command},
+    Command{.name = "server",
+            .summary = "Start, stop or run the Sqoop 2 server (sqoop2-server)",
+            .run = run_server_command},
+    Command{.name = "shell",
+            .summary = "Work with the server's links and jobs, as sqoop2-shell: shell [SCRIPT]",
+            .run = [](auto words, bool) { return shell::run_shell(words); }},
+    Command{.name = "version", .summary = "Print the version", .run = run_version_command, .was_sqoop1s = true},
 };
 
 }  // namespace
@@ -165,6 +182,8 @@ void check_invocation(const Tool& tool, const Invocation& invocation) {
     fail(ErrorKind::kUsage, "Unrecognized argument: {} takes nothing after --.", tool.name);
   check_combinations(invocation, tool.groups);
   if (tool.check != nullptr) tool.check(invocation);
+  // What is left out for good is said in other words.
+  if (tool.job != nullptr && refused_features(invocation).empty()) ladle::check_job(tool.job(invocation.arguments));
 }
 
 }  // namespace ladle::cli

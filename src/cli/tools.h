@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "cli/invocation.h"
+#include "job/registry.h"
 
 namespace ladle::cli {
 
@@ -15,10 +16,8 @@ struct Tool {
   void (*check)(const Invocation&) = nullptr;
   /// Returns the exit status. Null for a tool of Sqoop's that we only know the options of.
   int (*run)(const Invocation&) = nullptr;
-  /// For `check --scan`. May be null.
-  int (*scan)(const Invocation&) = nullptr;
-  /// For `check --live`. May be null.
-  int (*try_out)(const Invocation&) = nullptr;
+  /// For a tool that runs a job.
+  JobSpec (*job)(const Arguments&) = nullptr;
   /// How Sqoop logged this tool's failures.
   std::string_view logger = "sqoop.Sqoop";
   std::string_view failure_prefix;
@@ -36,6 +35,12 @@ std::span<const Tool> all_tools();
 struct Command {
   std::string_view name;
   std::string_view summary;
+  /// Is given the words after its name, and returns the exit status.
+  int (*run)(std::span<const std::string> words, bool as_sqoop);
+  /// Under Sqoop's name, it starts with the line that gives the version.
+  bool was_sqoop1s = false;
+  /// It needs the site's environment, as a tool does.
+  bool reads_site = false;
 };
 std::span<const Command> plain_commands();
 

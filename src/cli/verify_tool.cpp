@@ -1,17 +1,16 @@
 #include "cli/verify_tool.h"
 
-#include "cli/console.h"
-#include "cli/destinations.h"
-#include "cli/export_tool.h"
-#include "cli/import_tool.h"
 #include "cli/interruption.h"
 #include "cli/progress_bar.h"
 #include "cli/rules.h"
-#include "cli/settings.h"
-#include "cli/values.h"
+#include "cli/transfer_tools.h"
+#include "core/console.h"
 #include "core/error.h"
 #include "core/log.h"
+#include "job/registry.h"
 #include "job/verify.h"
+#include "option/settings.h"
+#include "option/values.h"
 #include "storage/locator/locate.h"
 
 namespace ladle::cli {
@@ -41,43 +40,35 @@ void print_comparison(const Comparison& result, const Names& names) {
 
 }  // namespace
 
+JobSpec verify_job(const Arguments& arguments) {
+  const auto files = [&](std::string_view side) {
+    Endpoint end{.connector = std::string(kDirectoryConnector), .options = arguments};
+    end.options.set("export-dir", arguments.value(side));
+    return end;
+  };
+  JobSpec spec = arguments.has("left") ? JobSpec{.from = files("left"), .to = files("right"), .options = arguments}
+                                       : import_job(arguments);
+  spec.compares = true;
+  return spec;
+}
+
 void check_verify_tool(const Invocation& invocation) {
   const Arguments& arguments = invocation.arguments;
   const bool names_import = arguments.has("connect") && (arguments.has("table") || arguments.has("query"));
   const bool names_paths = arguments.has("left") && arguments.has("right");
   if (names_import == names_paths || arguments.has("left") != arguments.has("right"))
-    fail(ErrorKind::kUsage, "verify takes either --left and --right, or the options of an import.");
-  if (names_import) check_import(invocation);
-  if (const DestinationKind* kind = destination_kind(arguments))
-    fail(ErrorKind::kUsage, "verify compares files and Hive tables, and cannot read what --{} names.", kind->option);
+    fail(ErrorKind::kUsage, "verify takes either --left and --right, or the options of an import or a copy.");
+  if (names_import && !arguments.has("to-connect")) check_import(invocation);
 }
 
 int run_verify_tool(const Invocation& invocation) {
   const Arguments& arguments = invocation.arguments;
-  VerifySpec spec{.transfer = transfer_options(invocation),
-                  .mappers = mappers(arguments),
-                  .key = parse_list(arguments.text("key"))};
-  const auto files = [&](const Location& dataset) {
-    FileSourceSpec source = file_source_spec(invocation, dataset);
-    source.share_files = true;
-    return source;
-  };
-  Comparison result;
-  Names names{arguments.text("left"), arguments.text("right")};
+  if (arguments.has("incremental")) log::note("--incremental has no effect here: every row is compared.");
+  auto [names, result] = verify(verify_job(arguments), run_context(invocation, ProgressBar(invocation).progress()));
   if (arguments.has("left")) {
-    result =
-        verify_files(files(locate(names[0], arguments.properties())), files(locate(names[1], arguments.properties())),
-                     spec, stop_on_signals(), ProgressBar(invocation).progress());
+    names = {arguments.text("left"), arguments.text("right")};
   } else {
-    const JobSpec job = import_spec(invocation);
-    names = {"the database", job.shown_target()};
-    if (job.sink.format.format == FileFormat::kText || (job.hive && job.hive->hcatalog))
-      spec.hive_replacement = job.sink.format.text.hive_replacement;
-    if (arguments.has("incremental")) log::note("--incremental has no effect here: every row is compared.");
-    ProgressBar bar(invocation);
-    result = job.hive ? verify_hive(job.database, job.source, *job.hive, spec, stop_on_signals(), bar.progress())
-                      : verify_import(job.database, job.source, files(job.sink.target), spec, stop_on_signals(),
-                                      bar.progress());
+    names = arguments.has("to-connect") ? Names{"the source", "the copy"} : Names{"the database", names[1]};
   }
   invocation.report->set_ends(names[0], names[1]);
   invocation.report->set_comparison(result);

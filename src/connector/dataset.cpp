@@ -11,7 +11,7 @@
 #include "connector/table_folders.h"
 #include "core/setback.h"
 #include "core/strings.h"
-#include "engine/staged_directory.h"
+#include "engine/staging/staged_directory.h"
 #include "format/lzop.h"
 
 namespace ladle {
@@ -197,6 +197,19 @@ std::vector<Location> files_of(const Listing& listing, const Location& dataset) 
   return files;
 }
 
+constexpr size_t kNumberDigits = 5;
+
+// -1 if it has none.
+int64_t part_number(const std::string& name) {
+  int64_t highest = -1;
+  for (const std::string& piece : split(name, '-') | std::views::drop(1)) {
+    const std::string digits = piece.substr(0, piece.find('.'));
+    if (digits.size() == kNumberDigits || digits.size() == kNumberDigits + 1)
+      highest = std::max(highest, parse_integer<int64_t>(digits).value_or(-1));
+  }
+  return highest;
+}
+
 }  // namespace
 
 std::vector<Location> data_files(const Location& dataset) {
@@ -234,6 +247,21 @@ DataFile::DataFile(std::unique_ptr<InputFile> file, FormatOptions options, const
     if (file_format_ != FileFormat::kSequence || columns || error.kind() != ErrorKind::kUsage) throw;
     fail(ErrorKind::kUsage, "{} Give it with --jar-file and --class-name.", error.what());
   }
+}
+
+int64_t next_part_number(const Location& directory, std::string_view basename) {
+  int64_t next = 0;
+  for (const FileInfo& file : directory.files->list(directory.path)) {
+    if (file.name.starts_with("part") || file.name.starts_with(basename))
+      next = std::max(next, part_number(file.name) + 1);
+  }
+  return next;
+}
+
+void sort_by_age(std::vector<Location>& files) {
+  std::ranges::sort(files, {}, [](const Location& file) {
+    return std::tuple(parent_of(file.path), part_number(name_of(file.path)), file.path);
+  });
 }
 
 }  // namespace ladle

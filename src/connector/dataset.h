@@ -42,4 +42,10 @@ class DataFile {
 /// False if a pipe is among these files, which come from `data_files`.
 bool can_be_read_again(std::span<const Location> files);
 
+/// One more than the highest number in a name such as part-m-00003.gz, or 0.
+int64_t next_part_number(const Location& directory, std::string_view basename);
+
+/// By folder, and then by that number, which each append raises.
+void sort_by_age(std::vector<Location>& files);
+
 }  // namespace ladle

@@ -118,4 +118,31 @@ Array repeated(const std::optional<std::string>& value, int64_t rows) {
   return builder.finish();
 }
 
+std::vector<size_t> find_key(const Schema& schema, std::span<const std::string> names) {
+  using Test = bool (*)(const std::string& column, const std::string& given);
+  constexpr std::array<Test, 3> kTests = {
+      [](const std::string& column, const std::string& given) { return column == given; },
+      [](const std::string& column, const std::string& given) { return equal_ignoring_case(column, given); },
+      [](const std::string& column, const std::string& given) {
+        return sqoop_field_name(column) == given || column == sqoop_field_name(given);
+      }};
+  if (names.empty()) fail(ErrorKind::kUsage, "--merge-key names no column.");
+  std::vector<size_t> key;
+  for (const std::string& name : names) {
+    const auto test = std::ranges::find_if(kTests, [&](Test each) {
+      return std::ranges::count_if(schema, [&](const Column& column) { return each(column.name, name); }) == 1;
+    });
+    if (test == kTests.end()) {
+      fail(ErrorKind::kUsage, "--merge-key names '{}', which is not one of the columns: {}.{}", name,
+           join(names_of(schema), ", "), did_you_mean(name, names_of(schema)));
+    }
+    const auto column = std::ranges::find_if(schema, [&](const Column& each) { return (*test)(each.name, name); });
+    const size_t index = column - schema.begin();
+    if (column->is_lob) fail(ErrorKind::kUsage, "--merge-key cannot name '{}', a column of large objects.", name);
+    if (std::ranges::contains(key, index)) fail(ErrorKind::kUsage, "--merge-key names '{}' twice.", name);
+    key.push_back(index);
+  }
+  return key;
+}
+
 }  // namespace ladle

@@ -50,4 +50,7 @@ size_t assign_by_name(std::span<ColumnSource> sources, const Schema& wanted, std
 /// A column of strings.
 Array repeated(const std::optional<std::string>& value, int64_t rows);
 
+/// The columns that `names` stand for. Throws a usage Error for one that is unknown, repeated or of large objects.
+std::vector<size_t> find_key(const Schema& schema, std::span<const std::string> names);
+
 }  // namespace ladle

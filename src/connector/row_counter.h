@@ -1,11 +1,11 @@
 #pragma once
 
-#include "engine/endpoint.h"
+#include "engine/sink.h"
 
 namespace ladle {
 
 /// The writer of a rehearsal, which keeps nothing.
-class RowCounter final : public TaskWriter {
+class RowCounter final : public LaneWriter {
  public:
   void write(const Batch& batch, LossLog& /*losses*/) override { result_.rows += batch.rows; }
   TaskResult close() override { return result_; }

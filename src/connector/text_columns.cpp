@@ -4,7 +4,7 @@
 
 #include "core/error.h"
 #include "core/strings.h"
-#include "engine/endpoint.h"
+#include "engine/sink.h"
 #include "format/text/format.h"
 
 namespace ladle {

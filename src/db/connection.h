@@ -202,6 +202,10 @@ class Connection {
 
   /// Fixes this connection on one point in time, for good, and returns up to `wanted` more that see the very same.
   virtual Companions begin_snapshot(const Scope& scope, int wanted) = 0;
+  /// Whether a snapshot with companions outlives any one of its connections. If so, `rejoin` gives a new connection in
+  /// place of this one, which is lost, or null. Other threads may be using the others.
+  virtual bool may_rejoin() const { return false; }
+  virtual std::unique_ptr<Connection> rejoin() { return nullptr; }
   /// After the last read: throws if something that a snapshot cannot hold off has changed the tables.
   virtual void check_snapshot() {}
   /// From any thread, for `readers` of this driver that have begun their snapshots. Null if there is nothing to watch,

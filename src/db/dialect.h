@@ -1,5 +1,6 @@
 #pragma once
 
+#include <climits>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -37,6 +38,23 @@ struct Dialect {
   std::string_view list_databases;
   /// What an INSERT needs before its SELECT to fill an identity column.
   std::string_view overriding_identity;
+  /// For a CREATE: a table whose rows need not outlast a crash, what lets a column hold NULL, and what ends the
+  /// statement for the table to roll back.
+  std::string_view scratch_table = "TABLE";
+  std::string_view nullable;
+  std::string_view transactional_table;
+  /// The type that a text is cast to for a time without a zone.
+  std::string_view timestamp_type = "timestamp";
+  /// A date may be all zeros, and then equals 0.
+  bool has_zero_dates = false;
+  /// A condition compares an instant as the session's local time.
+  bool compares_local_times = false;
+  /// A float is shown with six digits unless it is widened.
+  bool shortens_floats = false;
+  /// An upsert matches on every unique key, and needs none.
+  bool upserts_on_any_key = false;
+  /// Past so many in one transaction, the server slows down for its other sessions.
+  int most_savepoints = INT_MAX;
   bool has_transactional_ddl = true;
   /// Where dates and times are strings in whichever form their writer chose: that of {} in UTC, in kSortableTimeBytes.
   std::string_view sortable_time = "{}";
@@ -69,6 +87,24 @@ struct Dialect {
     return std::string(name.substr(1, name.size() - 2));
   }
 };
+
+/// What these two have in common with every way to reach them.
+constexpr Dialect with_mysql_ways(Dialect dialect) {
+  dialect.mysql_syntax = true;
+  // Left to itself, a TIMESTAMP may turn NULL into the present time.
+  dialect.nullable = " NULL";
+  dialect.transactional_table = " ENGINE = InnoDB";
+  dialect.timestamp_type = "DATETIME(6)";
+  dialect.has_zero_dates = dialect.compares_local_times = dialect.shortens_floats = dialect.upserts_on_any_key = true;
+  return dialect;
+}
+
+constexpr Dialect with_postgres_ways(Dialect dialect) {
+  dialect.postgres_syntax = true;
+  dialect.scratch_table = "UNLOGGED TABLE";
+  dialect.most_savepoints = 60;
+  return dialect;
+}
 
 /// `pattern` with `value` in place of every {}.
 inline std::string fill(std::string_view pattern, std::string_view value) { return replace_all(pattern, "{}", value); }

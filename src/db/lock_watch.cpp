@@ -16,9 +16,10 @@ constexpr double kSecondsOfGrace = 0.45;
 
 }  // namespace
 
-LockWatch::LockWatch(Scope scope, std::vector<Connection*> readers)
+LockWatch::LockWatch(Scope scope, std::vector<Connection*> readers, std::stop_source given_way)
     : scope_(std::move(scope)),
       readers_(std::move(readers)),
+      given_way_(std::move(given_way)),
       thread_([this](const std::stop_token& stop) { keep(stop); }) {}
 
 void LockWatch::keep(const std::stop_token& stop) {

@@ -15,10 +15,8 @@ namespace ladle::db {
 class LockWatch {
  public:
   /// The `readers` have begun their snapshots, and outlive the watch. It costs a job that is soon over no connection.
-  LockWatch(Scope scope, std::vector<Connection*> readers);
-
-  /// Is requested once the readers have had to give way.
-  std::stop_token given_way() const { return given_way_.get_token(); }
+  /// `given_way` is requested once they have had to.
+  LockWatch(Scope scope, std::vector<Connection*> readers, std::stop_source given_way = {});
 
  private:
   void keep(const std::stop_token& stop);

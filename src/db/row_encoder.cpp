@@ -40,12 +40,6 @@ const Column& encoded_column() {
   return column;
 }
 
-Converter then(Converter first, Converter second) {
-  return [first = std::move(first), second = std::move(second)](const Array& in, ColumnLosses losses) {
-    return second(first(in, losses), losses);
-  };
-}
-
 Converter backslash_encoder() {
   using namespace std::string_view_literals;
   static constexpr std::string_view kSpecial = "\t\n\r\\'\0"sv;

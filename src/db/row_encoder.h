@@ -53,8 +53,6 @@ Converter bytes_encoder(size_t factor, size_t extra, Write write) {
   };
 }
 
-Converter then(Converter first, Converter second);
-
 /// Text with a backslash escape for each tab, line break, backslash, NUL and single quote, as COPY, LOAD DATA and
 /// MySQL's string literals all take it.
 Converter backslash_encoder();

@@ -29,7 +29,7 @@ struct Invitation {
 
 struct Alignment {
   /// For each guest, what Sharing::accept returns to it. Empty for one that has not come.
-  std::vector<std::string> seats;
+  std::vector<std::string> session_names;
   /// Why they do not see the same rows; empty if they do.
   std::string shortfall;
 };

@@ -7,7 +7,7 @@
 
 #include "core/error.h"
 #include "core/scoped.h"
-#include "engine/endpoint.h"
+#include "engine/sink.h"
 
 /// Starting a job over after a Setback. docs/guarantees.md says when that happens.
 namespace ladle {

@@ -27,55 +27,29 @@ std::string name_row(const Schema& schema, const std::vector<size_t>& key, const
 
 }  // namespace
 
-std::vector<JavaMapping> mappings_for(const Schema& schema, const TransferOptions& options) {
-  std::vector<JavaMapping> mappings = options.mappings;
-  if (options.mappings_may_miss) {
-    std::erase_if(mappings, [&](const JavaMapping& mapping) {
-      return !std::ranges::contains(schema, mapping.column, &Column::name);
-    });
-  }
-  return mappings;
-}
-
-Route::Route(Source& source, Sink& sink, const TransferOptions& options)
-    : sink_(sink),
-      zone_(options.zone),
-      source_zone_(options.source_zone),
-      offered_(apply_mappings(source.schema(), mappings_for(source.schema(), options))),
-      mapped_(offered_),
-      stored_(sink.prepare(offered_)) {
-  const std::vector<JavaMapping> named = mappings_for(offered_, options);
-  const std::vector<const JavaMapping*> mappings = match_mappings(offered_, named);
-  for (size_t i = 0; i < mapped_.size(); ++i) {
-    // Digits go straight from the source to a sink that wants digits, which spares work and lets NaN through.
-    const bool has_digits =
-        mapped_[i].kind == Kind::kDecimal || (mappings[i] == nullptr && is_finer_than_micros(mapped_[i]));
-    if (stored_[i].kind == Kind::kNumberText && has_digits) mapped_[i].kind = Kind::kNumberText;
-    wishes_.push_back({.kind = mapped_[i].kind, .named = mappings[i] != nullptr});
-  }
-  plan_ = source.plan(wishes_);
-}
-
-BatchConverter Route::make_converter() const {
+BatchConverter Route::make_converter(const Writer& writer) const {
+  const Zone job_zone(zone);
   std::vector<std::pair<Converter, Converter>> steps;
-  steps.reserve(width());
-  for (size_t i = 0; i < width(); ++i) {
-    steps.emplace_back(ladle::make_converter(plan_.delivered[i], mapped_[i], zone_, wishes_[i].named),
-                       sink_.converter(i, mapped_[i], stored_[i], zone_));
-    if (source_zone_.empty() || plan_.delivered[i].kind != Kind::kTimestamp) continue;
-    steps.back().first = [move = make_reclocker(plan_.delivered[i], Zone(source_zone_), zone_),
+  steps.reserve(stored.size());
+  for (size_t i = 0; i < stored.size(); ++i) {
+    steps.emplace_back(ladle::make_converter(delivered[i], mapped[i], job_zone, wishes[i].named),
+                       writer.converter(i, mapped[i], stored[i], job_zone));
+    if (source_zone.empty() || delivered[i].kind != Kind::kTimestamp) continue;
+    steps.back().first = [move = make_reclocker(delivered[i], Zone(source_zone), job_zone),
                           convert = steps.back().first](const Array& values, ColumnLosses losses) {
       return convert(move(values, losses), losses);
     };
   }
-  const auto schema = std::make_shared<const Schema>(plan_.delivered);
-  const auto place = [schema, key = plan_.key](const Batch& batch, int64_t row) {
-    return name_row(*schema, key, batch, row, SIZE_MAX);
+  const auto schema = std::make_shared<const Schema>(delivered);
+  const auto place = [schema, columns = key](const Batch& batch, int64_t row) {
+    return name_row(*schema, columns, batch, row, SIZE_MAX);
   };
   const auto written =
-      std::make_shared<const Schema>(schema->begin(), schema->begin() + static_cast<ptrdiff_t>(width()));
+      std::make_shared<const Schema>(schema->begin(), schema->begin() + static_cast<ptrdiff_t>(stored.size()));
   return [written, place, steps = std::move(steps)](const Batch& batch, LossLog& log) {
-    Batch converted{.rows = batch.rows, .origin = batch.origin ? batch.origin : make_origin(written, batch, place)};
+    Batch converted{.rows = batch.rows,
+                    .origin = batch.origin ? batch.origin : make_origin(written, batch, place),
+                    .operations = batch.operations};
     converted.columns.reserve(steps.size());
     for (size_t i = 0; i < steps.size(); ++i) {
       const ColumnLosses losses{.log = &log, .column = i};
@@ -87,9 +61,9 @@ BatchConverter Route::make_converter() const {
 
 std::string Route::explain(const LossLog::Refusal& refusal, const Batch& batch) const {
   const Misfit& misfit = refusal.misfit;
-  const std::string& name = plan_.delivered[refusal.column].name;
-  const std::string place = batch.origin ? batch.origin->place(refusal.row)
-                                         : name_row(plan_.delivered, plan_.key, batch, refusal.row, refusal.column);
+  const std::string& name = delivered[refusal.column].name;
+  const std::string place =
+      batch.origin ? batch.origin->place(refusal.row) : name_row(delivered, key, batch, refusal.row, refusal.column);
   // A header or a stray line is a short record too, and must not be let in by following advice.
   const std::string consent = misfit.loss == Loss::kMissingFields ? "" : consent_to(misfit.loss);
   if (!refusal.detail.empty()) {

@@ -1,37 +1,42 @@
 #pragma once
 
-#include "connector/destination.h"
-#include "connector/directory_sink.h"
-#include "connector/hive_spec.h"
-#include "connector/runner.h"
-#include "connector/selection.h"
-#include "db/connection.h"
-#include "engine/transfer.h"
+#include <string>
+#include <string_view>
+
+#include "connector/connector.h"
 
 namespace ladle {
 
-/// All that a run needs. A front end makes one, and nothing changes it afterwards.
-struct JobSpec {
-  db::ConnectOptions database;
-  TableSpec source;
-  DirectorySpec sink;
-  /// If set, the rows go to this table, and the target of `sink`, if any, only says where they may be staged.
-  std::optional<HiveSpec> hive;
-  /// If set, the rows go there, and `sink` has no target.
-  std::shared_ptr<const Destination> destination;
-  /// If there are any, rows replace those of the target that have the same values in these columns.
-  std::vector<std::string> merge_key;
-  TransferOptions transfer;
-  /// The most connections that read rows, and the most files.
-  int mappers = 4;
-  /// Where the tasks run. Null for threads of this process.
-  std::shared_ptr<const Runner> runner;
-
-  /// For messages.
-  std::string shown_target() const {
-    if (destination) return destination->shown();
-    return hive ? "the Hive table " + hive->name.shown() : sink.target.shown();
-  }
+struct Endpoint {
+  std::string connector;
+  Arguments options;
 };
+
+/// All that a run needs. Every front end makes one, and nothing changes it afterwards. Making one opens nothing, so a
+/// password is still the name of its file or alias.
+struct JobSpec {
+  Endpoint from;
+  Endpoint to;
+  /// Those that are for the job as a whole. It may have the ends' too.
+  Arguments options;
+  /// As in Situation.
+  std::string table;
+  bool takes_all_tables = false;
+  /// The two ends are compared, and nothing is written.
+  bool compares = false;
+
+  /// These two throw a usage Error if the connector has no such role.
+  const SourceRole& source() const;
+  const SinkRole& sink() const;
+  Situation situation() const;
+};
+
+/// The end that the options choose for that role, or else the `usual` one. Throws a usage Error if they choose two.
+Endpoint choose_source(const Arguments& options, std::string_view usual);
+Endpoint choose_sink(const Arguments& options, std::string_view usual);
+
+/// For another process of the same build.
+std::string to_bytes(const JobSpec& spec);
+JobSpec job_from_bytes(const std::string& bytes);
 
 }  // namespace ladle

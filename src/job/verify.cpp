@@ -2,22 +2,13 @@
 
 #include <algorithm>
 
-#include "connector/dataset.h"
-#include "connector/drivers.h"
 #include "connector/file_columns.h"
-#include "connector/hive_source.h"
-#include "connector/snapshot.h"
-#include "connector/table_source.h"
-#include "core/error.h"
+#include "job/check.h"
+#include "option/settings.h"
+#include "option/values.h"
 
 namespace ladle {
 namespace {
-
-ComparedSide side_of(const FileSourceSpec& files, const Schema& columns, const VerifySpec& spec) {
-  return {.open = [&] { return make_file_source(files, columns, spec.mappers); },
-          .options = {.zone = spec.transfer.zone},
-          .is_stored = true};
-}
 
 std::vector<size_t> key_among(const Schema& columns, const std::vector<std::string>& names) {
   const std::vector<std::string> all = names_of(columns);
@@ -30,81 +21,63 @@ std::vector<size_t> key_among(const Schema& columns, const std::vector<std::stri
   return key;
 }
 
-struct Declared {
-  /// Empty if no file has any.
-  Schema columns;
-  /// How much the files say about their values.
-  int64_t detail = 0;
-};
-
-Declared declared_by(const FileSourceSpec& files) {
-  for (const Location& location : data_files(files.dataset)) {
-    DataFile file(location, files.format, files.record_columns);
-    Schema columns = file.reader().schema();
-    if (columns.empty()) continue;
-    if (file.format() == FileFormat::kText) return {.columns = columns, .detail = 1};
-    // This adds the columns of key=value folders, and turns Sqoop's milliseconds into dates and times.
-    const auto exact = std::ranges::count_if(columns, [](const Column& column) { return column.is_temporal(); });
-    return {.columns = make_file_source(files, std::nullopt, 1)->schema(), .detail = 2 + exact};
+// Those of the side that says more about them.
+Schema common_columns(Source& left, Source& right, const std::array<std::string, 2>& names) {
+  const std::array declared = {left.declared(), right.declared()};
+  const auto [poorer, richer] = std::ranges::minmax(declared[0], declared[1], {}, &Declared::detail);
+  if (poorer.detail > 1 && poorer.columns.size() != richer.columns.size()) {
+    fail(ErrorKind::kData, "'{}' has the columns ({}), and '{}' has ({}).", names[0],
+         join(names_of(declared[0].columns), ", "), names[1], join(names_of(declared[1].columns), ", "));
   }
-  return {};
-}
-
-Comparison compare_with_table(const db::ConnectOptions& database, const TableSpec& table,
-                              const std::function<ComparedSide(const Schema&)>& other, const VerifySpec& spec,
-                              const std::stop_token& stop, Progress* progress) {
-  const std::unique_ptr<db::Connection> first = connect_database(database, stop);
-  const Selection selection = select_rows(*first, table, spec.mappers > 1);
-  const Snapshot snapshot(*first, selection.scope, selection.useful_readers(spec.mappers), database, stop);
-  const ComparedSide rows{.open = [&] { return make_table_source(selection, snapshot.readers()); },
-                          .options = spec.transfer,
-                          .hive_replacement = spec.hive_replacement};
-  const Schema columns = apply_mappings(rows.open()->schema(), spec.transfer.mappings);
-  const bool has_whole_key = std::ranges::all_of(selection.key, [&](size_t part) { return part < selection.width; });
-  const std::vector<size_t> key = spec.key.empty() && has_whole_key ? selection.key : key_among(columns, spec.key);
-  return compare({rows, other(columns)}, columns, key, stop, progress);
-}
-
-// Comparing reads a dataset up to three times.
-void require_files(const Location& dataset) {
-  if (!can_be_read_again(data_files(dataset)))
-    fail(ErrorKind::kUsage, "'{}' is a pipe, and verify needs files.", dataset.shown());
+  return richer.columns;
 }
 
 }  // namespace
 
-Comparison verify_import(const db::ConnectOptions& database, const TableSpec& table, const FileSourceSpec& files,
-                         const VerifySpec& spec, const std::stop_token& stop, Progress* progress) {
-  require_files(files.dataset);  // A wrong path should not cost a reading of the table.
-  const auto other = [&](const Schema& columns) { return side_of(files, columns, spec); };
-  return with_retries(spec.transfer.retry, stop, progress,
-                      [&](Attempt&) { return compare_with_table(database, table, other, spec, stop, progress); });
-}
+Verdict verify(const JobSpec& spec, const RunContext& context) {
+  check_job(spec);
+  warn_of_odd_mappers(spec.options);
+  Situation situation = spec.situation();
+  const std::unique_ptr<Origin> first = spec.source().make(spec.from.options, situation);
+  situation.is_target = true;
+  const JobSpec reversed{.from = spec.to, .to = spec.from, .options = spec.options};
+  const std::unique_ptr<Origin> second = reversed.source().make(spec.to.options, situation);
+  Verdict verdict{.names = {first->shown(), second->shown()}};
 
-Comparison verify_hive(const db::ConnectOptions& database, const TableSpec& table, const HiveSpec& hive,
-                       const VerifySpec& spec, const std::stop_token& stop, Progress* progress) {
-  const auto other = [&](const Schema& columns) {
-    return ComparedSide{.open = [&] { return make_hive_source(hive, columns, spec.mappers, spec.transfer.zone, stop); },
-                        .options = {.zone = spec.transfer.zone},
-                        .is_stored = true};
-  };
-  return with_retries(spec.transfer.retry, stop, progress,
-                      [&](Attempt&) { return compare_with_table(database, table, other, spec, stop, progress); });
-}
+  TransferOptions options = transfer_options(spec.options);
+  options.retry.on_retry = context.on_retry;
+  const auto keeps_instants = spec.sink().keeps_instants;
+  verdict.comparison = with_retries(options.retry, context.stop, context.progress, [&](Attempt&) -> Comparison {
+    ReadRequest request{.readers = mappers(spec.options),
+                        .keeps_instants = keeps_instants != nullptr && keeps_instants(spec.to.options),
+                        .rereads = true};
+    const std::unique_ptr<Source> left = first->open(request, context.stop);
+    const SourceFacts facts = left->facts();
+    Schema columns = facts.is_database ? options.mapped(left->schema()) : Schema();
+    request.columns = names_of(columns);
+    const std::unique_ptr<Source> right = second->open(request, context.stop);
+    if (!facts.is_database) columns = common_columns(*left, *right, verdict.names);
+    if (columns.empty()) return {.equal = true};
 
-Comparison verify_files(const FileSourceSpec& left, const FileSourceSpec& right, const VerifySpec& spec,
-                        const std::stop_token& stop, Progress* progress) {
-  for (const FileSourceSpec* side : {&left, &right}) require_files(side->dataset);
-  const std::array declared = {declared_by(left), declared_by(right)};
-  const auto [poorer, richer] = std::ranges::minmax(declared[0], declared[1], {}, &Declared::detail);
-  if (poorer.detail > 1 && poorer.columns.size() != richer.columns.size()) {
-    fail(ErrorKind::kData, "'{}' has the columns ({}), and '{}' has ({}).", left.dataset.path,
-         join(names_of(declared[0].columns), ", "), right.dataset.path, join(names_of(declared[1].columns), ", "));
-  }
-  const Schema& columns = richer.columns;
-  if (columns.empty()) return {.equal = true};
-  return compare({side_of(left, columns, spec), side_of(right, columns, spec)}, columns, key_among(columns, spec.key),
-                 stop, progress);
+    std::vector<std::string> key = parse_list(spec.options.text("key"));
+    const auto is_compared = [&](const std::string& name) {
+      return std::ranges::contains(columns, name, &Column::name);
+    };
+    if (key.empty() && std::ranges::all_of(facts.primary_key, is_compared)) key = facts.primary_key;
+    const std::vector<size_t> places = key_among(columns, key);
+    // The second side first, so that a mistake there costs the source no snapshot.
+    const SourceFacts other = right->facts();
+    for (Source* side : {right.get(), left.get()}) side->begin({.columns = columns, .is_parallel = true});
+    // The mappings and allowed losses apply to a database, as they did to its import.
+    const TransferOptions as_stored{.zone = options.zone};
+    return compare({ComparedSide{.source = *left,
+                                 .options = facts.is_database ? options : as_stored,
+                                 .is_stored = !facts.is_database,
+                                 .hive_replacement = facts.is_database ? other.hive_replacement : std::nullopt},
+                    ComparedSide{.source = *right, .options = as_stored, .is_stored = !other.is_database}},
+                   columns, places, context.stop, context.progress);
+  });
+  return verdict;
 }
 
 }  // namespace ladle

@@ -80,12 +80,11 @@ Json show_job(Service& service, const Request& request) {
 void stamp_entity(Entity& entity, const Entity* old, const Entity* namesake, const Request& request,
                   Problems& problems) {
   Entity stamped =
-      old != nullptr
-          ? *old
-          : Entity{.enabled = entity.enabled, .creation_user = request.user, .creation_date = sqoop2::now_millis()};
+      old != nullptr ? *old
+                     : Entity{.enabled = entity.enabled, .creation_user = request.user, .creation_date = now_millis()};
   if (!entity.name.empty()) stamped.name = entity.name;
   stamped.update_user = request.user;
-  stamped.update_date = sqoop2::now_millis();
+  stamped.update_date = now_millis();
   entity = stamped;
   if (namesake != nullptr && namesake->id != entity.id)
     problems.error("", fmt::format("The name '{}' is taken.", entity.name));

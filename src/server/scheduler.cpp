@@ -59,7 +59,7 @@ void Scheduler::require_idle(const sqoop2::Job& job) const {
 
 Run Scheduler::start(const sqoop2::Job& job, const std::string& user) {
   require_idle(job);
-  Run run{.job = job.id, .user = user, .created = sqoop2::now_millis()};
+  Run run{.job = job.id, .user = user, .created = now_millis()};
   repository_.save(run);
   const std::scoped_lock lock(mutex_);
   if (closing_) fail(ErrorKind::kTransient, "The server is stopping.");

@@ -57,7 +57,7 @@ class Task {
   void run(sqoop2::Run run) {
     run_ = std::move(run);
     run_.state = sqoop2::State::kRunning;
-    run_.started = sqoop2::now_millis();
+    run_.started = now_millis();
     // Whoever gets the job's lock next must find the outcome in the store.
     std::optional<sqoop2::Repository> repository;
     std::unique_ptr<FileLock> lock;
@@ -102,7 +102,7 @@ class Task {
   void end(const std::string& failure, const sqoop2::Transferred& done) {
     if (failure.empty()) {
       run_.state = sqoop2::State::kSucceeded;
-      run_.ended = sqoop2::now_millis();
+      run_.ended = now_millis();
       run_.rows = done.written.rows;
       run_.bytes = done.written.bytes;
       run_.files = done.written.files;
@@ -127,7 +127,7 @@ class Task {
 
 }  // namespace
 
-void run_task(const SiteMaker& make_site, const std::stop_token& stop) {
+void run_task(const std::stop_token& stop) {
   Channel channel(take_standard_input());
   // It was started by a path that ends in "exe".
   prctl(PR_SET_NAME, "ladle");
@@ -135,8 +135,8 @@ void run_task(const SiteMaker& make_site, const std::stop_token& stop) {
   if (!order) fail(ErrorKind::kUsage, "The server gave its task no order.");
   Properties properties;
   for (const auto& [name, value] : order->at("properties").items()) properties.set(name, value.get<std::string>());
-  const std::unique_ptr<sqoop2::Site> site = make_site(properties, order->at("as_sqoop"));
-  Task task(channel, *site, stop);
+  const sqoop2::Site site{.properties = properties, .as_sqoop = order->at("as_sqoop")};
+  Task task(channel, site, stop);
   order->contains("link") ? task.test(order->at("link")) : task.run(order->at("run"));
 }
 

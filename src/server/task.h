@@ -5,17 +5,14 @@
 #include <stop_token>
 
 #include "core/properties.h"
-#include "sqoop2/site.h"
 
 namespace ladle::server {
-
-using SiteMaker = std::function<std::unique_ptr<sqoop2::Site>(const Properties& of_server, bool as_sqoop)>;
 
 /// The work of `ladle server task`. `stop` must be requested by SIGTERM.
 ///
 /// Its standard input is a Channel, whose first message is its order: `properties`, `as_sqoop`, and either a `link` to
 /// test, for which it answers with an error or "", or a `run`, which it sends back as it changes and saves at its end.
 /// A second message names the user who stops it, or is "" if the server is ending. A closed channel means the same.
-void run_task(const SiteMaker& make_site, const std::stop_token& stop);
+void run_task(const std::stop_token& stop);
 
 }  // namespace ladle::server

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "connector/kafka/destination.h"
+#include "connector/kafka/sink.h"
 #include "core/strings.h"
 #include "db/url.h"
 #include "format/codec_names.h"
@@ -128,19 +128,19 @@ FileFormat output_format(const Values& to) {
   return name == "SEQUENCE_FILE" ? FileFormat::kSequence : FileFormat::kText;
 }
 
-Codec output_codec(const Values& to) {
+std::string output_codec(const Values& to) {
   const std::string chosen = to.text("toJobConfig.compression");
   const std::string custom(trim(to.text("toJobConfig.customCompression")));
   if ((chosen == "CUSTOM") == custom.empty())
     fail(ErrorKind::kUsage, "A custom codec and the compression CUSTOM need each other.");
-  if (chosen.empty()) return Codec::kNone;
-  const std::string& name = custom.empty() ? chosen : custom;
+  if (chosen.empty()) return "none";
+  std::string name = custom.empty() ? chosen : custom;
   const std::optional<Codec> codec = codec_named(name);
   if (!codec)
     fail(ErrorKind::kUsage, "Ladle has no codec {}. It has gzip, deflate, bzip2, snappy, lz4, zstd and LZO.", name);
   if (codec == Codec::kBzip2 && output_format(to) == FileFormat::kParquet)
     fail(ErrorKind::kUsage, "Parquet cannot be compressed with bzip2.");
-  return *codec;
+  return name;
 }
 
 std::optional<std::string> null_text(const Values& values, std::string_view config) {

@@ -17,7 +17,8 @@ void check_job(const Job& job, ConnectorId from, ConnectorId to, JobProblems& pr
 
 /// Of the HDFS connector's inputs. Each throws a usage Error for what `check_job` would report.
 FileFormat output_format(const Values& to);
-Codec output_codec(const Values& to);
+/// As --compression-codec takes it.
+std::string output_codec(const Values& to);
 /// Nothing for Sqoop's own. `config` is fromJobConfig or toJobConfig.
 std::optional<std::string> null_text(const Values& values, std::string_view config);
 

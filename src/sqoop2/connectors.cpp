@@ -4,6 +4,8 @@
 #include <utility>
 
 #include "core/error.h"
+#include "job/registry.h"
+#include "sqoop2/declared_forms.h"
 
 namespace ladle::sqoop2 {
 namespace {
@@ -14,6 +16,7 @@ Connector jdbc_connector() {
       .id = ConnectorId::kJdbc,
       .name = "generic-jdbc-connector",
       .java_class = "org.apache.sqoop.connector.jdbc.GenericJdbcConnector",
+      .carried_out_by = kTableConnector,
       .link = {{"linkConfig",
                 "Database connection",
                 {{"linkConfig.jdbcDriver", kString, "Driver class",
@@ -68,6 +71,7 @@ Connector hdfs_connector() {
       .id = ConnectorId::kHdfs,
       .name = "hdfs-connector",
       .java_class = "org.apache.sqoop.connector.hdfs.HdfsConnector",
+      .carried_out_by = kDirectoryConnector,
       .link = {{"linkConfig",
                 "HDFS cluster",
                 {{"linkConfig.uri", kString, "URI",
@@ -112,6 +116,7 @@ Connector kafka_connector() {
   return {.id = ConnectorId::kKafka,
           .name = "kafka-connector",
           .java_class = "org.apache.sqoop.connector.kafka.KafkaConnector",
+          .carried_out_by = "kafka",
           .link = {{"linkConfig",
                     "Kafka cluster",
                     {{"linkConfig.brokerList", kString, "Kafka brokers", "HOST:PORT, with commas between them.", 1024,
@@ -126,8 +131,20 @@ Connector kafka_connector() {
 }  // namespace
 
 std::span<const Connector> all_connectors() {
-  static const std::vector<Connector> connectors = {jdbc_connector(), hdfs_connector(), kafka_connector()};
+  static const std::vector<Connector> connectors = [] {
+    std::vector<Connector> all = {jdbc_connector(), hdfs_connector(), kafka_connector()};
+    for (const ladle::Connector* connector : ladle::all_connectors()) {
+      if (!std::ranges::contains(all, connector->name, &Connector::carried_out_by))
+        all.push_back(declared_forms(*connector));
+    }
+    return all;
+  }();
   return connectors;
+}
+
+std::vector<Input> hadoop_inputs() {
+  const Form link = hdfs_connector().link;
+  return {*find_input(link, "linkConfig.confDir"), *find_input(link, "linkConfig.configOverrides")};
 }
 
 const Connector& connector_of(ConnectorId id) {

@@ -30,6 +30,8 @@ struct Input {
   Role role = Role::kPlain;
   /// With commas between them: an enum's choices, or the words that make a map's key that of a secret.
   std::string_view words;
+  /// The option that it gives, if it stands for just that.
+  std::string_view option;
 };
 
 inline constexpr size_t kLongestValue = size_t{64} << 10;
@@ -42,13 +44,15 @@ struct Config {
 
 using Form = std::vector<Config>;
 
-/// The ids are those that Sqoop's tutorials show.
+/// As Connector::number in connector/connector.h. Sqoop's own have those that its tutorials show.
 enum class ConnectorId : uint8_t { kJdbc = 1, kHdfs = 3, kKafka = 4 };
 
 struct Connector {
   ConnectorId id;
   std::string_view name;
   std::string_view java_class;
+  /// The name of the connector in job/registry.h.
+  std::string_view carried_out_by;
   Form link;
   /// Empty for a direction that it does not have.
   Form from;
@@ -59,6 +63,9 @@ std::span<const Connector> all_connectors();
 const Connector& connector_of(ConnectorId id);
 /// By name or by id; null if there is none.
 const Connector* find_connector(std::string_view name);
+
+/// Those of a link that say where Hadoop's settings are.
+std::vector<Input> hadoop_inputs();
 
 /// The inputs that end every job.
 const Form& driver_form();

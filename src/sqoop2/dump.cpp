@@ -127,9 +127,10 @@ class DumpLoader {
     if (contents->jobs.contains(job.id)) job.id = 0;
     check_job(job, link_of("from").connector, link_of("to").connector, problems);
     const auto position = json.find("ladle-position");
-    const Standing standing{.position = position == json.end() ? Position() : position_from_text(json_text(*position))};
+    const Checkpoint checkpoint{.position =
+                                    position == json.end() ? Position() : position_from_text(json_text(*position))};
     repository_.save(job);
-    if (standing.position.last_value) repository_.save(job.id, standing);
+    if (checkpoint.position.last_value) repository_.save(job.id, checkpoint);
     jobs_.add(json, job.id);
     return outcome(job, first_error_of(problems));
   }
@@ -171,7 +172,7 @@ std::string dump_repository(bool include_secrets) {
   for (const auto& [id, job] : contents->jobs) {
     jobs.push_back(job_json(*job, *contents));
     // A position knows of late rows and files, which its last value alone would lose.
-    if (const Position position = repository.standing(id).position; position.last_value)
+    if (const Position position = repository.checkpoint(id).position; position.last_value)
       jobs.back()["ladle-position"] = parse_json(to_text(position));
     for (const Run& run : repository.runs(id, INT64_MAX, INT32_MAX) | std::views::reverse)
       submissions.push_back(submission_json(*job, &run));

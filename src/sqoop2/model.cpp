@@ -102,11 +102,6 @@ Json parse_json(std::string_view text) {
   }
 }
 
-int64_t now_millis() {
-  using namespace std::chrono;
-  return duration_cast<milliseconds>(system_clock::now().time_since_epoch()).count();
-}
-
 std::vector<std::string> Values::list(std::string_view name) const {
   return entries.value(name, std::vector<std::string>());
 }

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "core/clock.h"
 #include "core/error.h"
 #include "sqoop2/connectors.h"
 
@@ -19,8 +20,6 @@ using Json = nlohmann::json;
 std::string json_text(const Json& json);
 /// Throws a data Error, which quotes none of the text, if it is no JSON or is nested more than 64 deep.
 Json parse_json(std::string_view text);
-
-int64_t now_millis();
 
 /// The inputs of one form that are set, by their full names. A list is an array of strings, a map an object of strings,
 /// and any other value a string.

@@ -110,7 +110,7 @@ Contents Repository::load() {
 
 void Repository::show_position(Job& job) {
   if (job.position_input().empty()) return;
-  if (const auto last = standing(job.id).position.last_value) job.from.entries[job.position_input()] = *last;
+  if (const auto last = checkpoint(job.id).position.last_value) job.from.entries[job.position_input()] = *last;
 }
 
 std::shared_ptr<const Contents> Repository::contents() const {
@@ -194,25 +194,25 @@ void Repository::remove(const Job& job) {
   publish([id = job.id](Contents& contents) { contents.jobs.erase(id); });
 }
 
-Standing Repository::standing(int64_t job) {
+Checkpoint Repository::checkpoint(int64_t job) {
   const std::vector<db::Row> rows = query(fmt::format(
       "SELECT progress, promise_token, promise_target, promise_progress FROM ladle_server_positions WHERE job = {}",
       job));
   if (rows.empty()) return {};
   const db::Row& row = rows.front();
-  Standing found{.position = position_from_text(db::text_at(row, 0))};
+  Checkpoint found{.position = position_from_text(db::text_at(row, 0))};
   if (row.at(1)) {
-    found.promise = store::Promise{
+    found.promise = Promise{
         .token = db::text_at(row, 1), .target = db::text_at(row, 2), .next = row.at(3).transform(position_from_text)};
   }
   return found;
 }
 
-void Repository::save(int64_t job, const Standing& standing) {
+void Repository::save(int64_t job, const Checkpoint& checkpoint) {
   atomically([&] {
-    const std::optional<store::Promise>& promise = standing.promise;
+    const std::optional<Promise>& promise = checkpoint.promise;
     put("positions", "job", job,
-        fmt::format("{}, {}, {}, {}", database_.literal(to_text(standing.position)),
+        fmt::format("{}, {}, {}, {}", database_.literal(to_text(checkpoint.position)),
                     promise ? database_.literal(promise->token) : "NULL",
                     promise ? database_.literal(promise->target) : "NULL",
                     promise && promise->next ? database_.literal(to_text(*promise->next)) : "NULL"));
@@ -220,7 +220,7 @@ void Repository::save(int64_t job, const Standing& standing) {
 }
 
 void Repository::dismiss_doubt(int64_t job) {
-  if (Standing found = standing(job); found.promise && found.promise->target == kWithoutReceipt)
+  if (Checkpoint found = checkpoint(job); found.promise && found.promise->target == kKeepsNoToken)
     save(job, {.position = std::move(found.position)});
 }
 

@@ -7,6 +7,7 @@
 #include <optional>
 #include <vector>
 
+#include "engine/ledger.h"
 #include "sqoop2/model.h"
 #include "store/store.h"
 
@@ -28,19 +29,10 @@ struct Contents {
   const Link& target_of(const Job& job) const { return *links.at(job.to_link); }
 };
 
-/// How far an incremental job has come since its position input was last set by hand.
-struct Standing {
-  Position position;
-  std::optional<store::Promise> promise;
-};
-
-/// The target of a promise whose commit leaves no receipt.
-inline constexpr std::string_view kWithoutReceipt = "table";
-
 /// Sqoop 2's tables in the store in $LADLE_HOME. Each change is one transaction. Thread-safe.
 ///
 /// Only the process that owns the repository changes links and jobs, and adds runs. The process of a run holds its
-/// job's lock, and saves that run and the job's standing.
+/// job's lock, and saves that run and the job's checkpoint.
 class Repository {
  public:
   /// Makes the store, or brings it to this release's format.
@@ -60,16 +52,16 @@ class Repository {
 
   /// One with no id gets the next, and one with no name is named after that. The link is sealed.
   void save(Link& link);
-  /// It keeps its standing unless its source or its position input has changed.
+  /// It keeps its checkpoint unless its source or its position input has changed.
   void save(Job& job);
   /// Refuses a link that a job uses.
   void remove(const Link& link);
   /// With its runs.
   void remove(const Job& job);
 
-  Standing standing(int64_t job);
-  void save(int64_t job, const Standing& standing);
-  /// Takes it that a commit which left no receipt did not happen.
+  Checkpoint checkpoint(int64_t job);
+  void save(int64_t job, const Checkpoint& checkpoint);
+  /// Takes it that a commit which kept no token did not happen.
   void dismiss_doubt(int64_t job);
 
   /// One with no id gets the next.

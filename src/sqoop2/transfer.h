@@ -2,8 +2,8 @@
 
 #include <stop_token>
 
+#include "sqoop2/job_spec.h"
 #include "sqoop2/repository.h"
-#include "sqoop2/site.h"
 
 namespace ladle::sqoop2 {
 
@@ -14,7 +14,7 @@ struct Transferred {
 };
 
 /// Moves all of the job's rows, or throws and leaves its target as it was. The caller holds the job's lock.
-Transferred run_job(Repository& repository, int64_t job, const Site& site, const std::stop_token& stop,
+Transferred run_job(Repository& repository, int64_t id, const Site& site, const std::stop_token& stop,
                     Progress& progress);
 
 /// Throws unless it can log in to the database of a JDBC link, whose values have their secrets.

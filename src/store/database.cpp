@@ -9,9 +9,9 @@
 #include <filesystem>
 #include <system_error>
 
-#include "connector/drivers.h"
 #include "core/error.h"
 #include "core/log.h"
+#include "db/drivers/drivers.h"
 #include "db/fence.h"
 #include "storage/local.h"
 
@@ -65,7 +65,7 @@ class ServerLock final : public FileLock {
 Database::Database(const db::Url& url) : url_(url) {
   if (url.engine == db::Engine::kSqlite) make_private_file(url.database);
   // With no stop token, since a run that was cancelled has still to be recorded.
-  connection_ = connect_database({.url = url, .purpose = db::Purpose::kStatement}, {});
+  connection_ = db::connect_database({.url = url, .purpose = db::Purpose::kStatement}, {});
   if (url.engine == db::Engine::kMySql) query("SET autocommit = 1");
 }
 

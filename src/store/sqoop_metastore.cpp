@@ -4,8 +4,8 @@
 #include <array>
 #include <filesystem>
 
-#include "connector/names.h"
 #include "core/error.h"
+#include "db/drivers/names.h"
 #include "storage/local.h"
 
 namespace ladle::store {

@@ -6,20 +6,11 @@
 #include <string>
 #include <vector>
 
-#include "job/position.h"
+#include "engine/ledger.h"
 #include "store/command.h"
 #include "store/database.h"
 
 namespace ladle::store {
-
-/// A commit whose receipt may still lie beside its target.
-struct Promise {
-  std::string token;
-  /// A URI.
-  std::string target;
-  /// The position that holds if the commit happened; unset once that is settled.
-  std::optional<Position> next;
-};
 
 struct Job {
   std::string name;

@@ -182,6 +182,8 @@ Batch take_rows(const Schema& schema, const Batch& batch, std::span<const int64_
   Batch taken{.rows = std::ssize(rows),
               .origin = batch.origin ? std::make_shared<TakenOrigin>(batch.origin, rows) : nullptr};
   for (size_t i = 0; i < schema.size(); ++i) taken.columns.push_back(take_values(schema[i], {batch.columns[i], rows}));
+  for (size_t i = 0; !batch.operations.empty() && i < rows.size(); ++i)
+    taken.operations.push_back(batch.operations[rows[i]]);
   return taken;
 }
 

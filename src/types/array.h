@@ -53,6 +53,8 @@ class Array {
   /// All variable-length values, back to back, and where each starts in them (size() + 1 entries).
   std::string_view all_bytes() const { return {values_, static_cast<size_t>(offsets_[size_])}; }
   const int32_t* offsets() const { return offsets_; }
+  /// All values of a fixed `width` but booleans, back to back.
+  std::string_view all_values(size_t width) const { return {values_, size_ * width}; }
 
   /// The memory that the array keeps alive.
   size_t memory() const;
@@ -71,12 +73,17 @@ class Array {
 
 class RowOrigin;
 
+/// What a row does to the one that has its key.
+enum class Operation : uint8_t { kUpsert, kDelete };
+
 /// Rows on their way from a source to a sink; each source bounds a batch's bytes.
 struct Batch {
   int64_t rows = 0;
   std::vector<Array> columns;
   /// May be null.
   std::shared_ptr<const RowOrigin> origin;
+  /// One for each row, or none if no row deletes. Of a row that does, only the key counts.
+  std::vector<Operation> operations;
 
   size_t memory() const;
 };

@@ -368,4 +368,10 @@ Converter make_converter(const Column& from, const Column& to, const Zone& zone,
   };
 }
 
+Converter then(Converter first, Converter second) {
+  return [first = std::move(first), second = std::move(second)](const Array& in, ColumnLosses losses) {
+    return second(first(in, losses), losses);
+  };
+}
+
 }  // namespace ladle

@@ -45,4 +45,7 @@ struct CalendarFields {
 /// Undoes to_java_millis. Nothing for a leap day that only the Julian calendar has, or a day beyond our dates.
 std::optional<CalendarFields> from_java_millis(int64_t millis, Zone& zone);
 
+/// One after the other.
+Converter then(Converter first, Converter second);
+
 }  // namespace ladle

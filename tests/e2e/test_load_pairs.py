@@ -27,7 +27,7 @@ TYPES = {
         *WITH_BINARY_FORMS,
         "bit(8)", "varbit(8)", '"char"', "interval", "interval day", "interval hour to minute", "interval(0)",
         "timetz(0)", "inet", "mood", "numeric(5,2)[]", "date[]", "real[]", "varchar(3)[]", "cents",
-        "cents[]" if major_version("postgres") >= 11 else "cents",
+        "cents[]" if major_version("postgres") >= 11 else "int[]",
         "tsrange", "priced",
     ],
     "mysql": [
@@ -193,7 +193,10 @@ def load(ladle, db, login, types, values, way):
     pq.write_table(pa.table({"id": list(ids), **data}), ladle.home / "in.parquet")
     options = ["--table", "items", "--export-dir", "in.parquet", "--rejects", "bad", "--max-rejects", len(ids)]
     ladle.run("export", *login.connect_args(), *options, *way).succeeded()
-    refused = {int(line) - 1 for line in re.findall(r"In row (\d+) of", (ladle.home / "bad.reasons").read_text())}
+    refused = {
+        int(line) - 1
+        for line in re.findall(r"In row (\d+) of", (ladle.home / "bad.reasons").read_text(errors="replace"))
+    }
     stored = {}
     for row in db.query(f"SELECT id, {select_list(db, types)} FROM items"):
         column, place = divmod(int(row[0]), len(values))

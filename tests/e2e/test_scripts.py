@@ -30,7 +30,7 @@ def imported(ladle, db, *args, name="sqoop"):
 
 
 @on("mysql")
-@pytest.mark.since(mysql=8)
+@pytest.mark.since(mysql=8.1)
 def test_sqoop_leaves_out_invisible_columns_unless_they_are_named(ladle, db):
     db.run("CREATE TABLE items (id INT AUTO_INCREMENT PRIMARY KEY INVISIBLE, a INT, b CHAR(1))")
     export(ladle, db, "10,x\n", name="sqoop").succeeded()

@@ -20,7 +20,7 @@ void parse_options(std::string_view input) {
   const std::vector<std::string> words = cli::parse_options_file(input, "options");
   const cli::Tool& tool = cli::require_tool(words.empty() ? "" : words.front(), "ladle");
   const cli::Invocation invocation{
-      .arguments = cli::Arguments(std::span(words).subspan(1), tool.groups, tool.takes_paths), .as_sqoop = as_sqoop};
+      .arguments = Arguments(all_options(), std::span(words).subspan(1), tool.groups, as_sqoop, tool.takes_paths)};
   cli::check_invocation(tool, invocation);
 }
 

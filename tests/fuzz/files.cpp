@@ -3,7 +3,7 @@
 #include <array>
 
 #include "../unit/format_support.h"
-#include "connector/file_rows.h"
+#include "connector/directory/file_rows.h"
 #include "connector/formats.h"
 #include "format/compressed_stream.h"
 #include "format/compressor.h"

@@ -1,10 +1,11 @@
 #include <gmock/gmock.h>
 
-#include "cli/arguments.h"
 #include "cli/options_file.h"
-#include "cli/values.h"
 #include "core/error.h"
 #include "db/url.h"
+#include "job/registry.h"
+#include "option/arguments.h"
+#include "option/values.h"
 
 namespace ladle::cli {
 namespace {
@@ -12,7 +13,7 @@ namespace {
 using testing::ElementsAre;
 using testing::Pair;
 
-Arguments parse(const std::vector<std::string>& words) { return {words, ~Groups{0}}; }
+Arguments parse(const std::vector<std::string>& words) { return {all_options(), words, ~Groups{0}, false}; }
 
 TEST(Arguments, ValuesAreTakenAsSqoopTookThem) {
   EXPECT_EQ(parse({"-table=a=b"}).text("table"), "a=b");

@@ -1,4 +1,4 @@
-#include "cli/credential_store.h"
+#include "security/credential_store.h"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
@@ -6,8 +6,8 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "cli/jceks.h"
 #include "core/error.h"
+#include "security/jceks.h"
 #include "storage/local.h"
 
 namespace ladle::cli {

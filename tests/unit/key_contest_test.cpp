@@ -1,4 +1,4 @@
-#include "engine/key_contest.h"
+#include "engine/merge/key_contest.h"
 
 #include <gtest/gtest.h>
 

@@ -8,7 +8,7 @@
 #include <mutex>
 
 #include "core/error.h"
-#include "engine/staged_directory.h"
+#include "engine/staging/staged_directory.h"
 #include "faulty_file_system.h"
 #include "storage/arrow/libhdfs.h"
 #include "storage/object_store.h"
@@ -105,7 +105,7 @@ class RemoteCommitTest : public testing::TestWithParam<std::tuple<TargetMode, bo
   }
 
   /// Returns whether it reported success.
-  bool publish(Faults& faults, const Witness& witness) const {
+  bool publish(Faults& faults, const IssueToken& issue) const {
     try {
       StagedDirectory staged(target(faults), mode_, {});
       for (const auto& [name, bytes] : added_) {
@@ -114,7 +114,7 @@ class RemoteCommitTest : public testing::TestWithParam<std::tuple<TargetMode, bo
         file->close();
       }
       if (mode_ == TargetMode::kReplace) staged.carry("kept", "kept");
-      staged.publish(witness);
+      staged.publish(issue);
       return true;
     } catch (const Error&) {
       return false;
@@ -164,7 +164,7 @@ TEST_P(RemoteCommitTest, ReceiptTellsWhichStateItIs) {
     SCOPED_TRACE(steps);
     start_with(before());
     Faults faults{.steps = steps, .crash = std::get<1>(GetParam())};
-    const bool succeeded = publish(faults, [](const Location&) { return "token"; });
+    const bool succeeded = publish(faults, [](const std::string&) { return "token"; });
     const bool published = StagedDirectory::was_published(target(none_), "token", {});
     StagedDirectory::discard_receipt(target(none_), "token");
     EXPECT_TRUE(published || !succeeded);

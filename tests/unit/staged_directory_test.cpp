@@ -1,4 +1,4 @@
-#include "engine/staged_directory.h"
+#include "engine/staging/staged_directory.h"
 
 #include <gtest/gtest.h>
 #include <unistd.h>
@@ -30,7 +30,7 @@ class StagedDirectoryTest : public testing::TestWithParam<std::tuple<TargetMode,
 
   /// Returns whether it reported success.
   bool publish(std::shared_ptr<FileSystem> files, TargetMode mode, const Contents& contents,
-               const Witness& witness = {}) const {
+               const IssueToken& issue = {}) const {
     try {
       StagedDirectory staged({std::move(files), target_.path}, mode, {});
       for (const auto& [name, bytes] : contents) {
@@ -38,7 +38,7 @@ class StagedDirectoryTest : public testing::TestWithParam<std::tuple<TargetMode,
         file->write(bytes);
         file->close();
       }
-      staged.publish(witness);
+      staged.publish(issue);
       return true;
     } catch (const Error&) {
       return false;
@@ -50,7 +50,7 @@ class StagedDirectoryTest : public testing::TestWithParam<std::tuple<TargetMode,
 };
 
 TEST_P(StagedDirectoryTest, FaultAtAnyStepWithinAClosedParentLeavesTheOldOrTheNewStateWhole) {
-  const auto [given, crash, has_witness] = GetParam();
+  const auto [given, crash, has_token] = GetParam();
   const TargetMode mode = given == TargetMode::kAppend ? given : TargetMode::kReplace;
   const Contents before{{"part-0", "old"}, {"_lob/a", "old"}};
   const Contents added{
@@ -63,11 +63,11 @@ TEST_P(StagedDirectoryTest, FaultAtAnyStepWithinAClosedParentLeavesTheOldOrTheNe
     fs::remove_all(root_);
     ASSERT_TRUE(publish(target_.files, TargetMode::kCreate, before));
     Faults faults{.steps = steps, .crash = crash, .closed = parent_of(target_.path)};
-    const Witness witness = has_witness ? [](const Location&) { return std::string("t"); } : Witness();
-    const bool succeeded = publish(std::make_shared<FaultyFileSystem>(target_.files, faults), mode, added, witness);
+    const IssueToken issue = has_token ? [](const std::string&) { return std::string("t"); } : IssueToken();
+    const bool succeeded = publish(std::make_shared<FaultyFileSystem>(target_.files, faults), mode, added, issue);
     const bool was_published = StagedDirectory::was_published(target_, "t", {});
     StagedDirectory::discard_receipt(target_, "t");
-    EXPECT_TRUE(!succeeded || was_published == has_witness) << "fault at step " << steps;
+    EXPECT_TRUE(!succeeded || was_published == has_token) << "fault at step " << steps;
     EXPECT_EQ(contents(), succeeded || was_published ? after : before) << "fault at step " << steps;
     if (!faults.happened()) break;
   }
@@ -119,7 +119,7 @@ TEST_P(StagedDirectoryTest, ReceiptTellsWhetherACommitHappenedEvenIfItsFilesWere
     EXPECT_TRUE(mode == TargetMode::kCreate || publish(target_.files, TargetMode::kCreate, {}));
     Faults faults{.steps = steps, .crash = crash};
     const auto files = std::make_shared<FaultyFileSystem>(target_.files, faults, can_exchange);
-    const bool succeeded = publish(files, mode, added, [](const Location&) { return "token"; });
+    const bool succeeded = publish(files, mode, added, [](const std::string&) { return "token"; });
     faulted = faults.happened();
     Contents arrived = contents();
     arrived.erase(".ladle-commit");

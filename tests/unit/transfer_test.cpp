@@ -58,13 +58,14 @@ class CountingSource final : public Source {
   std::optional<int64_t> expected_rows() override { return kIdCount; }
   void finish() override { finished = true; }
 
-  Plan plan(std::span<const Wish> /*wishes*/) override {
-    Plan plan{.delivered = schema(), .key = {0}, .readers = readers_};
-    for (int split = 0; split < kSplitCount; ++split) plan.splits.push_back({std::to_string(split)});
-    return plan;
+  ReadPlan plan(std::span<const Wish> /*wishes*/) override {
+    const auto open = [this](const Packed&, const TaskContext&) { return std::make_unique<OwnReader>(*this); };
+    return {.delivered = schema(), .key = {0}, .readers = readers_, .open = open};
   }
 
-  void read(int /*reader*/, const Split& split, LossLog& /*losses*/, const BatchHandler& handler) override {
+  std::vector<Share> divide(int /*tasks*/) override { return {{.splits = numbered_splits(kSplitCount)}}; }
+
+  void read(const Split& split, const BatchHandler& handler) {
     const int number = std::stoi(split.text);
     std::unique_lock lock(mutex_);
     --unbegun_;
@@ -74,11 +75,11 @@ class CountingSource final : public Source {
     for (int64_t batch = 0; batch < kBatchesInASplit; ++batch) {
       const int64_t first = ((number * kBatchesInASplit) + batch) * kRowsInABatch;
       before_batch(first);
-      handler(ids_from(first));
+      handler(batch_at(first));
     }
   }
 
-  void interrupt() noexcept override {
+  void interrupt() noexcept {
     const std::scoped_lock lock(mutex_);
     interrupted_ = true;
     woken_.notify_all();
@@ -92,9 +93,26 @@ class CountingSource final : public Source {
   }
 
   RowHook before_batch = [](int64_t) {};
+  std::function<Batch(int64_t first_id)> batch_at = [](int64_t first) { return ids_from(first); };
+  bool reconnects = false;
   bool finished = false;
 
  private:
+  class OwnReader final : public Reader {
+   public:
+    explicit OwnReader(CountingSource& source) : source_(source) {}
+
+    void read(int /*lane*/, const Split& split, LossLog& /*losses*/, const BatchHandler& handler) override {
+      source_.read(split, handler);
+    }
+    void interrupt() noexcept override { source_.interrupt(); }
+    bool may_reconnect(const Split& /*split*/) const override { return source_.reconnects; }
+    bool reconnect(int /*lane*/) override { return true; }
+
+   private:
+    CountingSource& source_;
+  };
+
   int readers_;
   int unbegun_;
   std::mutex mutex_;
@@ -106,18 +124,18 @@ class GatheringSink final : public Sink {
  public:
   explicit GatheringSink(std::vector<int64_t>& target) : target_(target) {}
 
-  Schema prepare(const Schema& offered) override { return offered; }
-  std::unique_ptr<TaskWriter> open_writer(int task) override {
-    before_open(task);
-    return std::make_unique<Writer>(*this);
+  WritePlan prepare(const Schema& offered, bool /*is_remote*/) override {
+    return {.stored = offered,
+            .open = [this](const Packed&, const TaskContext&) { return std::make_unique<OwnWriter>(*this); }};
   }
   bool can_start_over() const override { return !committing_; }
 
-  void commit() override {
+  CommitResult commit() override {
     committing_ = true;
     target_.append_range(staged_);
     std::ranges::sort(target_);
     after_commit();
+    return {};
   }
 
   std::function<void(int task)> before_open = [](int) {};
@@ -127,9 +145,9 @@ class GatheringSink final : public Sink {
   std::set<std::thread::id> writing_threads;
 
  private:
-  class Writer final : public TaskWriter {
+  class Lane final : public LaneWriter {
    public:
-    explicit Writer(GatheringSink& sink) : sink_(sink) {}
+    explicit Lane(GatheringSink& sink) : sink_(sink) {}
 
     void write(const Batch& batch, LossLog& /*losses*/) override {
       sink_.before_write(batch.columns[0].get<int64_t>(0));
@@ -151,6 +169,20 @@ class GatheringSink final : public Sink {
     std::thread::id thread_;
   };
 
+  class OwnWriter final : public Writer {
+   public:
+    explicit OwnWriter(GatheringSink& sink) : sink_(sink) {}
+
+    std::unique_ptr<LaneWriter> open_lane(int lane) override {
+      sink_.before_open(lane);
+      return std::make_unique<Lane>(sink_);
+    }
+    Staged close() override { return {}; }
+
+   private:
+    GatheringSink& sink_;
+  };
+
   std::vector<int64_t>& target_;
   std::mutex mutex_;
   std::vector<int64_t> staged_;
@@ -169,8 +201,8 @@ TEST_P(TransferTest, TasksRunAtOnceAndDeliverEveryRowOnce) {
   const std::jthread watcher([&](const std::stop_token& stop) {
     while (!stop.stop_requested() && progress.rows <= kIdCount) std::this_thread::sleep_for(100us);
   });
-  TransferResult result = transfer(source, sink, {}, {}, &progress);
-  commit(sink, result);
+  const TransferResult result = transfer(source, sink, {}, {}, &progress);
+  sink.commit();
   EXPECT_EQ(target_, every_id());
   EXPECT_EQ(std::pair(result.written.rows, result.written.files), std::pair(kIdCount, GetParam()));
   EXPECT_EQ(std::pair(progress.rows.load(), progress.expected_rows.load()), std::pair(kIdCount, kIdCount));
@@ -238,6 +270,76 @@ TEST(Transfer, NoWriterClosesBeforeAllAreOpen) {
   EXPECT_EQ(transfer(source, sink, {}, {}, nullptr).written.rows, kIdCount);
 }
 
+TEST(Transfer, SinkThatCannotDeleteIsRefusedDeletions) {
+  std::vector<int64_t> target;
+  CountingSource source(1);
+  GatheringSink sink(target);
+  source.batch_at = [](int64_t first) {
+    Batch batch = ids_from(first);
+    batch.operations.assign(batch.rows, Operation::kDelete);
+    return batch;
+  };
+  EXPECT_EQ(failure_of([&] { transfer(source, sink, {}, {}, nullptr); }),
+            "The source has rows to delete, and this target cannot delete any.");
+}
+
+class ReconnectionTest : public testing::Test {
+ protected:
+  static constexpr int64_t kLostAt = 6 * kRowsInABatch;
+
+  void SetUp() override {
+    testing::internal::CaptureStderr();
+    source_.reconnects = true;
+    source_.before_batch = [this](int64_t first) {
+      if (first == kLostAt && losses_++ < most_losses_) fail(Setback::kLost, "Lost.");
+    };
+  }
+  void TearDown() override { testing::internal::GetCapturedStderr(); }
+
+  std::string run() {
+    return failure_of([&] {
+      transfer(source_, sink_, {}, {}, nullptr);
+      sink_.commit();
+    });
+  }
+
+  std::vector<int64_t> target_;
+  CountingSource source_{2, false};
+  GatheringSink sink_{target_};
+  std::atomic<int> losses_ = 0;
+  int most_losses_ = 1;
+};
+
+TEST_F(ReconnectionTest, RowsThatHadArrivedArePassedOverHoweverTheyAreBatched) {
+  // The second time, the split's first batch has three of the usual four.
+  source_.batch_at = [this](int64_t first) {
+    const int64_t place = (first / kRowsInABatch) - kBatchesInASplit;
+    if (losses_ == 0 || place < 0 || place > 2) return ids_from(first);
+    return ids_from(first, place == 0 ? 3 * kRowsInABatch : 0);
+  };
+  EXPECT_EQ(run(), "none");
+  EXPECT_EQ(target_, every_id());
+}
+
+TEST_F(ReconnectionTest, RowsThatComeInAnotherOrderAreNotPassedOver) {
+  source_.batch_at = [this](int64_t first) {
+    return ids_from(losses_ > 0 && first == kLostAt - kRowsInABatch ? kLostAt : first);
+  };
+  EXPECT_EQ(run(), "Lost.");
+}
+
+TEST_F(ReconnectionTest, ConnectionThatKeepsGettingLostIsGivenUp) {
+  most_losses_ = INT_MAX;
+  EXPECT_EQ(run(), "Lost.");
+  EXPECT_EQ(losses_, 1 + RetryPolicy().retries);
+}
+
+TEST_F(ReconnectionTest, LossOfTheSinksConnectionIsNoReasonToReadAgain) {
+  most_losses_ = 0;
+  sink_.before_write = [](int64_t) { fail(Setback::kLost, "The target is gone."); };
+  EXPECT_EQ(run(), "The target is gone.");
+}
+
 TEST(HandOff, KeepsTheOrderAndHoldsBackAProducerThatIsAhead) {
   constexpr int64_t kMegabyteOfRows = 1 << 17;
   std::atomic<int64_t> produced = 0;
@@ -297,8 +399,8 @@ class RetryTest : public testing::Test {
           if (first == kIdCount / 2 && number < faults.size()) fail(faults[number], "Fault {}.", number);
         };
         sink.after_commit = after_commit_;
-        TransferResult result = transfer(source, sink, {}, stop, &progress_);
-        commit(sink, result);
+        transfer(source, sink, {}, stop, &progress_);
+        sink.commit();
       });
     });
   }

@@ -78,14 +78,14 @@ NewFiles::NewFiles(const Warehouse& warehouse) : warehouse_(warehouse), stem_(ra
 NewFiles::~NewFiles() {
   if (kept_) return;
   try {
-    side_by_side(uris_, [&](const std::string& uri) {
+    side_by_side(list_.uris, [&](const std::string& uri) {
       const Location file = warehouse_.locate(uri);
       file.files->remove_all(file.path);
     });
-    for (const Location& folder : std::views::reverse(made_)) folder.files->remove_if_empty(folder.path);
+    for (const Location& folder : std::views::reverse(list_.made)) folder.files->remove_if_empty(folder.path);
   } catch (const std::exception& error) {
-    log::warning(
-        fmt::format("{} So files with {} in their names remain, which are in no snapshot.", error.what(), stem_));
+    log::warning(fmt::format("{} So files remain which are in no snapshot, such as {}.", error.what(),
+                             list_.uris.empty() ? "" : list_.uris.front()));
   }
 }
 
@@ -93,14 +93,14 @@ void NewFiles::make_folder(const Location& folder) {
   if (folder.files->objects() != nullptr || folder.path == "/" || folder.files->stat(folder.path)) return;
   make_folder({.files = folder.files, .path = parent_of(folder.path)});
   folder.files->make_directory(folder.path);
-  made_.push_back(folder);
+  list_.made.push_back(folder);
 }
 
 NewFiles::File NewFiles::create(const std::string& folder, std::string_view prefix, std::string_view extension) {
   std::unique_lock lock(mutex_);
-  if (folders_.insert(folder).second) make_folder(warehouse_.locate(folder));
-  const std::string uri = fmt::format("{}/{}{}-{:05}{}", folder, prefix, stem_, uris_.size(), extension);
-  uris_.push_back(uri);
+  if (list_.folders.insert(folder).second) make_folder(warehouse_.locate(folder));
+  const std::string uri = fmt::format("{}/{}{}-{:05}{}", folder, prefix, stem_, list_.uris.size(), extension);
+  list_.uris.push_back(uri);
   lock.unlock();
   const Location file = warehouse_.locate(uri);
   // Asking a store whether the name is free would cost two requests for each file.
@@ -108,13 +108,20 @@ NewFiles::File NewFiles::create(const std::string& folder, std::string_view pref
   return {.uri = uri, .output = store != nullptr ? store->write(file.path) : file.files->create(file.path)};
 }
 
+void NewFiles::adopt(const List& others) {
+  const std::scoped_lock lock(mutex_);
+  list_.uris.append_range(others.uris);
+  list_.folders.insert_range(others.folders);
+  list_.made.append_range(others.made);
+}
+
 void NewFiles::sync() {
   const std::scoped_lock lock(mutex_);
-  for (const std::string& uri : folders_) {
+  for (const std::string& uri : list_.folders) {
     const Location folder = warehouse_.locate(uri);
     folder.files->sync_directory(folder.path);
   }
-  for (const Location& folder : made_) folder.files->sync_directory(parent_of(folder.path));
+  for (const Location& folder : list_.made) folder.files->sync_directory(parent_of(folder.path));
 }
 
 }  // namespace ladle::iceberg

@@ -41,6 +41,13 @@ class NewFiles {
     std::unique_ptr<OutputFile> output;
   };
 
+  struct List {
+    std::vector<std::string> uris;
+    std::set<std::string> folders;
+    /// The folders that were made for them, outermost first.
+    std::vector<Location> made;
+  };
+
   /// `warehouse` must outlive it.
   explicit NewFiles(const Warehouse& warehouse);
   NewFiles(const NewFiles&) = delete;
@@ -55,6 +62,9 @@ class NewFiles {
 
   /// Makes the closed files survive a power cut.
   void sync();
+  /// For passing them on to another, once they are closed.
+  const List& list() const { return list_; }
+  void adopt(const List& others);
   void keep(bool kept) { kept_ = kept; }
 
  private:
@@ -65,9 +75,7 @@ class NewFiles {
   std::string stem_;
   bool kept_ = false;
   std::mutex mutex_;
-  std::vector<std::string> uris_;
-  std::set<std::string> folders_;
-  std::vector<Location> made_;  // Outermost first.
+  List list_;
 };
 
 }  // namespace ladle::iceberg

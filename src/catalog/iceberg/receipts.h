@@ -7,7 +7,7 @@
 #include "catalog/iceberg/catalog.h"
 #include "catalog/iceberg/snapshot.h"
 
-/// How a saved job learns whether a commit happened. See job/receipts.h.
+/// How a saved job learns whether a commit happened.
 namespace ladle::iceberg {
 
 inline constexpr std::string_view kReceiptScheme = "iceberg:";

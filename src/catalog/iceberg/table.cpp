@@ -18,12 +18,10 @@ bool is_deeper(const json& value, int levels) {
          (levels == 0 || std::ranges::any_of(value, [&](const json& part) { return is_deeper(part, levels - 1); }));
 }
 
-void require_writable(const TableName& name, const json& metadata) {
-  const int version = metadata.at("format-version");
-  if (version != kFormatVersion) {
-    fail(ErrorKind::kUsage, "The Iceberg table {} has format version {}, and Ladle writes only version 2.{}",
-         name.shown(), version, version == 1 ? " Setting its property format-version to 2 upgrades it." : "");
-  }
+void require_readable(const TableName& name, const json& metadata) {
+  if (const int version = metadata.at("format-version"); version > kFormatVersion)
+    fail(ErrorKind::kUsage, "The Iceberg table {} has format version {}, and Ladle writes only version 2.",
+         name.shown(), version);
   if (member(metadata, "properties").contains("encryption.key-id"))
     fail(ErrorKind::kUsage, "The Iceberg table {} is encrypted, which Ladle does not support.", name.shown());
 }
@@ -82,7 +80,7 @@ void add_fields(json& schema, std::span<const Field> fields) {
 Table::Table(TableName table_name, json metadata)
     : name(std::move(table_name)), document(std::make_shared<const json>(std::move(metadata))) {
   const json& all = *document;
-  require_writable(name, all);
+  require_readable(name, all);
   uuid = all.at("table-uuid");
   location = all.at("location");
   location.erase(location.find_last_not_of('/') + 1);
@@ -113,6 +111,15 @@ Table::Table(TableName table_name, json metadata)
     main = id.get<int64_t>();
   if (main && (current() == nullptr || current()->manifest_list.empty()))
     fail(ErrorKind::kData, "The current snapshot of the Iceberg table {} has no manifest list.", name.shown());
+}
+
+void Table::require_writable() const {
+  if (document->at("format-version") == kFormatVersion) return;
+  fail(ErrorKind::kUsage,
+       "The Iceberg table {} has format version 1, and Ladle writes only version 2. Setting its property "
+       "format-version to 2 "
+       "upgrades it.",
+       name.shown());
 }
 
 const Snapshot* Table::find_snapshot(int64_t id) const {

@@ -55,8 +55,10 @@ struct Snapshot {
 };
 
 struct Table {
-  /// Throws a usage Error for a table that we must not write to, and json's exceptions for damaged metadata.
+  /// Throws a usage Error for a table that we cannot read, and json's exceptions for damaged metadata.
   Table(TableName table_name, nlohmann::json metadata);
+
+  void require_writable() const;
 
   /// The snapshot of the main branch, or null.
   const Snapshot* current() const { return main ? find_snapshot(*main) : nullptr; }

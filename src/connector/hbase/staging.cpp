@@ -41,7 +41,7 @@ std::vector<size_t> parts_without_separator(const Layout& layout) {
 
 }  // namespace
 
-class Staging::Writer final : public TaskWriter {
+class Staging::Writer final : public LaneWriter {
  public:
   Writer(Staging& staging, int task)
       : staging_(staging),
@@ -139,7 +139,7 @@ class Staging::Writer final : public TaskWriter {
     // The place says where the row can be found again, and one digest for all rows means that none ties.
     const RowPlace place{.file = static_cast<uint32_t>(task_),
                          .size = static_cast<uint32_t>(values_.records().size()),
-                         .start = static_cast<int64_t>(values_.parcel()),
+                         .start = static_cast<int64_t>(values_.block()),
                          .row = result_.rows};
     keys_.enter(key_, place, 1);
     result_.bytes += std::ssize(key_);
@@ -171,7 +171,7 @@ class Staging::Writer final : public TaskWriter {
 Staging::Staging(Layout layout, int tasks)
     : layout_(std::move(layout)), tasks_(tasks), contest_(tasks, 0, Repeats::kLastFileWins, kContestMemory) {}
 
-std::unique_ptr<TaskWriter> Staging::open_writer(int task) { return std::make_unique<Writer>(*this, task); }
+std::unique_ptr<LaneWriter> Staging::open_writer(int task) { return std::make_unique<Writer>(*this, task); }
 
 Staging::Duplicates Staging::find_duplicates(const std::stop_token& stop) {
   contest_.decide(tasks_, stop);
@@ -181,8 +181,8 @@ Staging::Duplicates Staging::find_duplicates(const std::stop_token& stop) {
     KeyContest::Losers losers(contest_, task);
     const RowPlace* place = duplicates.example_key.empty() ? losers.peek() : nullptr;
     if (place == nullptr) continue;
-    const ByteBuffer parcel = values_.read(place->start);
-    std::string_view rows = parcel.view().substr(place->size);
+    const ByteBuffer block = values_.read(place->start);
+    std::string_view rows = block.view().substr(place->size);
     duplicates.example_key = take_row(rows).key;
   }
   return duplicates;

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "connector/outbox.h"
-#include "engine/endpoint.h"
-#include "engine/key_contest.h"
+#include "engine/merge/key_contest.h"
+#include "engine/sink.h"
 
 namespace ladle::hbase {
 
@@ -36,7 +36,7 @@ class Staging {
   Staging(Layout layout, int tasks);
 
   /// It must not outlive this.
-  std::unique_ptr<TaskWriter> open_writer(int task);
+  std::unique_ptr<LaneWriter> open_writer(int task);
 
   struct Duplicates {
     /// The rows that another would overwrite.
@@ -46,7 +46,7 @@ class Staging {
   /// Once, when all writers are closed.
   Duplicates find_duplicates(const std::stop_token& stop);
 
-  /// Each parcel is a CellSet. That of `nulls` names the cells to delete.
+  /// Each block is a CellSet. That of `nulls` names the cells to delete.
   const Outbox& values() const { return values_; }
   const Outbox& nulls() const { return nulls_; }
   /// The rows that had no value besides their key, and so got the key's columns as cells.

@@ -103,7 +103,7 @@ std::unique_ptr<FileReader> open_by_id(InputFile& file, std::span<const Field> f
 void read_rows(const Table& table, const Warehouse& warehouse, const DataFile& file, std::span<const Field> fields,
                const std::stop_token& stop, const BatchHandler& handler) {
   if (!equal_ignoring_case(file.format, "parquet")) {
-    fail(ErrorKind::kUsage, "A merge reads only Parquet, and {} is {:?}. Rewrite the files of {} as Parquet first.",
+    fail(ErrorKind::kUsage, "Ladle reads only Parquet here, and {} is {:?}. Rewrite the files of {} as Parquet first.",
          file.uri, file.format, table.name.shown());
   }
   const std::unique_ptr<InputFile> input = warehouse.open(file.uri);
@@ -112,7 +112,7 @@ void read_rows(const Table& table, const Warehouse& warehouse, const DataFile& f
   open_by_id(*input, fields, table.name_mapping, identities_of(table, file))->read(losses, [&](Batch batch) {
     throw_if_stopped(stop);
     if (const auto refusal = losses.refused()) {
-      fail(ErrorKind::kData, "{} cannot be merged: the value in row {} of its column {} {}.", file.uri,
+      fail(ErrorKind::kData, "{} cannot be read: the value in row {} of its column {} {}.", file.uri,
            rows + refusal->row + 1, refusal->column + 1, refusal->misfit.problem);
     }
     rows += batch.rows;

@@ -8,7 +8,7 @@
 #include "catalog/iceberg/snapshot.h"
 #include "connector/iceberg/metrics.h"
 #include "connector/read_back.h"
-#include "engine/endpoint.h"
+#include "engine/sink.h"
 
 namespace ladle::iceberg {
 

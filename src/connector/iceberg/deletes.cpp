@@ -46,7 +46,7 @@ DeletedRows::DeletedRows(const Table& table, const Warehouse& warehouse, const E
     used += bytes;
     if (used <= memory) return;
     fail(ErrorKind::kUsage,
-         "The deleted rows of {} need more memory than a merge has. Compact the table first, or raise "
+         "The deleted rows of {} need more memory than the job has. Compact the table first, or raise "
          "ladle.merge.memory.",
          data.file.uri);
   };

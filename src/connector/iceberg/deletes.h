@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "catalog/iceberg/manifest.h"
-#include "connector/row_bytes.h"
+#include "engine/merge/row_bytes.h"
 
 namespace ladle::iceberg {
 

@@ -51,19 +51,19 @@ void refuse_if_dropped(const Table& table, const std::string& name) {
   }
 }
 
-void check_unfilled(const Table& table, const Layout& layout, const Field& field, const Delivery& delivery) {
+void check_unfilled(const Table& table, const Layout& layout, const Field& field, const WriteRequest& request) {
   if (field.required) {
     fail(ErrorKind::kUsage, "The import has no column '{}', which the Iceberg table {} requires.", field.name,
          table.name.shown());
   }
-  if (!delivery.merge_key.empty()) {
+  if (!request.key.empty()) {
     fail(ErrorKind::kUsage,
          "The import has no column '{}', so a merge would erase it in the rows that it replaces in {}. Import it too, "
          "or drop it from the table.",
          field.name, table.name.shown());
   }
   const auto twin = std::ranges::find(layout.added, field.type, &Field::type);
-  if (twin != layout.added.end() && delivery.files.mode != TargetMode::kReplace) {
+  if (twin != layout.added.end() && request.mode != TargetMode::kReplace) {
     fail(ErrorKind::kUsage,
          "The import has a new column '{0}' and lacks '{1}', which has the same type in the Iceberg table {2}. If it "
          "was renamed, rename it in the table too; if not, add '{0}' to the table.",
@@ -181,7 +181,7 @@ PartitionSpec spec_for(std::span<const Field> fields, std::span<const Partitioni
   return spec;
 }
 
-Layout lay_out(const Table& table, const Schema& offered, const Delivery& delivery) {
+Layout lay_out(const Table& table, const Schema& offered, const WriteRequest& request) {
   Layout layout{.fields = fields_for(offered), .imported = offered.size()};
   const std::vector<const Field*> matches = match_fields(table, offered);
   for (size_t i = 0; i < offered.size(); ++i) {
@@ -203,7 +203,7 @@ Layout lay_out(const Table& table, const Schema& offered, const Delivery& delive
   }
   for (const Field& field : table.fields) {
     if (std::ranges::contains(matches, &field)) continue;
-    check_unfilled(table, layout, field, delivery);
+    check_unfilled(table, layout, field, request);
     (field.type ? layout.fields : layout.omitted).push_back(field);
   }
   check_partitions(table, layout);

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "catalog/iceberg/table.h"
-#include "connector/iceberg/destination.h"
+#include "connector/iceberg/sink.h"
 #include "types/convert.h"
 
 /// Which of a table's fields each imported column goes to.
@@ -29,8 +29,8 @@ Schema columns_of(std::span<const Field> fields);
 std::vector<Field> fields_for(const Schema& offered);
 PartitionSpec spec_for(std::span<const Field> fields, std::span<const Partitioning> partitioning);
 
-/// Throws a usage Error if the table cannot take those columns, or if what `delivery` does would lose a value.
-Layout lay_out(const Table& table, const Schema& offered, const Delivery& delivery);
+/// Throws a usage Error if the table cannot take those columns, or if what `request` does would lose a value.
+Layout lay_out(const Table& table, const Schema& offered, const WriteRequest& request);
 
 /// Converts to the field's type, and reports each value that the field cannot hold.
 Converter field_converter(const Column& from, const Field& field, const Zone& zone);

@@ -7,7 +7,6 @@
 #include "connector/iceberg/deletes.h"
 #include "connector/iceberg/layout.h"
 #include "connector/iceberg/partitioner.h"
-#include "engine/key_contest.h"
 #include "engine/parallel.h"
 
 namespace ladle::iceberg {
@@ -51,14 +50,23 @@ class TableMerge {
     const size_t first_new = listed_.size();
     listed_.append_range(newer);
 
-    KeyContest contest(listed_.size(), first_new, Repeats::kOnlyInOld, spec_.memory);
-    enter(contest, first_new, listed_.size());
-    enter(contest, 0, first_new);
-    if (const auto tie = contest.decide(threads_, stop_)) refuse(tie->second);
+    const auto scan = [this](size_t file, bool /*with_digests*/, const std::stop_token& stop,
+                             const KeyHandler& handler) {
+      read_rows(table_, files_.warehouse(), listed_[file].entry.file, spec_.key, stop,
+                [&](Batch keys) { handler({.keys = std::move(keys)}); });
+    };
+    const auto uri_of = [](const Listed& listed) { return listed.entry.file.uri; };
+    const Merge merge({.files = {std::from_range, listed_ | std::views::transform(uri_of)},
+                       .first_new = first_new,
+                       .key_columns = key_columns_,
+                       .scan = scan,
+                       .memory = spec_.memory,
+                       .threads = threads_},
+                      stop_);
 
     std::vector<size_t> changed;
     for (size_t i = 0; i < first_new; ++i) {
-      if (contest.losers_in(i) == 0) continue;
+      if (merge.losers_in(i) == 0) continue;
       changed.push_back(i);
       change.removed_files.insert(listed_[i].entry.file.uri);
       change.affected_manifests.insert(listed_[i].manifest->uri);
@@ -67,7 +75,7 @@ class TableMerge {
     // A file may be from another partition spec, so its rows are divided anew.
     Partitioner partitioner(rewritten, spec_.threads, stop_);
     in_parallel(changed.size(), threads_, stop_, [&](size_t i, const std::stop_token& ending) {
-      rewrite(contest, changed[i], *partitioner.open_writer(), ending);
+      rewrite(merge.losers(changed[i]), changed[i], *partitioner.open_writer(), ending);
     });
     partitioner.finish();
     rewritten.finish(change);
@@ -115,62 +123,22 @@ class TableMerge {
     listed_.push_back({.entry = std::move(entry), .manifest = &manifest});
   }
 
-  void read_keys(size_t file, const std::stop_token& stop,
-                 const std::function<void(const Batch&, int64_t first)>& handler) const {
-    int64_t first = 0;
-    read_rows(table_, files_.warehouse(), listed_[file].entry.file, spec_.key, stop, [&](const Batch& batch) {
-      handler(batch, first);
-      first += batch.rows;
-    });
-  }
-
-  void enter(KeyContest& contest, size_t begin, size_t end) const {
-    in_parallel(end - begin, threads_, stop_, [&](size_t i, const std::stop_token& ending) {
-      const auto file = static_cast<uint32_t>(begin + i);
-      KeyContest::Entrance entrance(contest);
-      RowBytes keys(key_columns_);
-      read_keys(file, ending, [&](const Batch& batch, int64_t first) {
-        for (int64_t row = 0; row < batch.rows; ++row)
-          entrance.enter(keys.of(batch, row), {.file = file, .size = 1, .start = first + row, .row = first + row}, 0);
-      });
-      entrance.flush();
-    });
-  }
-
-  [[noreturn]] void refuse(const RowPlace& place) const {
-    std::vector<std::string> parts;
-    read_keys(place.file, stop_, [&](const Batch& batch, int64_t first) {
-      for (size_t i = 0; place.row >= first && place.row < first + batch.rows && i < key_columns_.size(); ++i) {
-        parts.push_back(fmt::format("{}={:.80}", key_columns_[i].name,
-                                    value_text(key_columns_[i], batch.columns[i], place.row - first).value_or("NULL")));
-      }
-    });
-    fail(ErrorKind::kData, "Two new rows have the key {}, so --merge-key does not identify a row.", join(parts, ", "));
-  }
-
-  void rewrite(const KeyContest& contest, size_t file, TaskWriter& writer, const std::stop_token& stop) {
+  void rewrite(KeyContest::Losers losers, size_t file, LaneWriter& writer, const std::stop_token& stop) {
     const Entry& entry = listed_[file].entry;
     std::vector<Field> fields = spec_.files.fields;
     const Schema columns = columns_of(fields);
     DeletedRows deleted(table_, files_.warehouse(), entry, deletes_, fields, spec_.memory / kDeletesShare / threads_,
                         stop);
-    KeyContest::Losers losers(contest, file);
     LossLog none;
     int64_t first = 0;
     read_rows(table_, files_.warehouse(), entry.file, fields, stop, [&](Batch batch) {
       deleted.look_at(batch, first);
-      std::vector<int64_t> kept;
-      for (int64_t row = 0; row < batch.rows; ++row) {
-        const RowPlace* loser = losers.peek();
-        const bool loses = loser != nullptr && loser->row == first + row;
-        if (loses) losers.pop();
-        if (deleted.contains(row)) continue;
-        if (loses) {
-          ++replaced_;
-        } else {
-          kept.push_back(row);
-        }
-      }
+      std::vector<int64_t> kept = surviving_rows(losers, first, batch.rows);
+      const auto is_deleted = [&](int64_t row) { return deleted.contains(row); };
+      // A row that another writer has deleted is not replaced.
+      replaced_ += batch.rows - std::ranges::count_if(std::views::iota(int64_t{0}, batch.rows), is_deleted);
+      std::erase_if(kept, is_deleted);
+      replaced_ -= std::ssize(kept);
       first += batch.rows;
       batch.columns.resize(columns.size());
       writer.write(std::ssize(kept) == batch.rows ? batch : take_rows(columns, batch, kept), none);

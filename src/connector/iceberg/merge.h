@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "connector/iceberg/data_writer.h"
-#include "connector/merge.h"
+#include "engine/merge/merge.h"
 
 namespace ladle::iceberg {
 

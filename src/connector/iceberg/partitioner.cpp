@@ -5,7 +5,7 @@
 #include <unordered_map>
 
 #include "connector/iceberg/packed_rows.h"
-#include "connector/row_bytes.h"
+#include "engine/merge/row_bytes.h"
 #include "engine/parallel.h"
 #include "engine/spool.h"
 
@@ -86,7 +86,7 @@ class Partitioner::Waiting {
   std::vector<std::vector<Value>> partitions_;
 };
 
-class Partitioner::Task final : public TaskWriter {
+class Partitioner::Task final : public LaneWriter {
  public:
   explicit Task(Partitioner& owner)
       : owner_(owner),
@@ -221,7 +221,7 @@ class Partitioner::Task final : public TaskWriter {
 Partitioner::Partitioner(DataFiles& files, int threads, std::stop_token stop)
     : files_(files), threads_(std::min(threads, kMostWritingThreads)), stop_(std::move(stop)) {}
 
-std::unique_ptr<TaskWriter> Partitioner::open_writer() { return std::make_unique<Task>(*this); }
+std::unique_ptr<LaneWriter> Partitioner::open_writer() { return std::make_unique<Task>(*this); }
 
 TaskResult Partitioner::finish() {
   return current_ ? std::exchange(current_, nullptr)->write_out(files_, threads_, stop_) : TaskResult{};

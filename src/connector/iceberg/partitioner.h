@@ -19,7 +19,7 @@ class Partitioner {
 
   /// Batches have come through `field_converter`, and may lack columns at their end, which are then NULL.
   /// The writer must not outlive the partitioner.
-  std::unique_ptr<TaskWriter> open_writer();
+  std::unique_ptr<LaneWriter> open_writer();
   /// Once every writer is closed: writes the rows that still wait.
   TaskResult finish();
 

@@ -265,7 +265,7 @@ Vendor postgres() {
   vendor.properties = {{"escapeSyntaxCallMode", "callIfNoReturn"}};
   vendor.reading_setup = {"SET row_security = off", "SET statement_timeout = 0",
                           "SET idle_in_transaction_session_timeout = 0", "SET IntervalStyle = postgres"};
-  vendor.dialect.postgres_syntax = true;
+  vendor.dialect = with_postgres_ways(vendor.dialect);
   vendor.dialect.random = "random()";
   vendor.dialect.list_databases = "SELECT datname FROM pg_database";
   vendor.dialect.overriding_identity = "OVERRIDING SYSTEM VALUE";
@@ -304,7 +304,7 @@ Vendor mysql() {
   vendor.reading_setup = {"SET net_write_timeout = 2147483"};
   vendor.takes_hidden_columns = true;
   vendor.dialect.backslash_escapes = true;
-  vendor.dialect.mysql_syntax = true;
+  vendor.dialect = with_mysql_ways(vendor.dialect);
   vendor.dialect.random = "RAND()";
   vendor.dialect.is_null = "{} <=> NULL";
   // The driver refuses or alters zero dates and times beyond a day, and the server prints a FLOAT with six digits.

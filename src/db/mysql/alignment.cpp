@@ -52,21 +52,22 @@ class Rounds {
       : host_(host), invitation_(invitation), names_(invitation), guests_(guests) {}
 
   /// The ids of the sessions that wait for this round.
-  std::vector<std::string> seats() const {
-    const Row row = host_.query("SELECT " + names_.each("IS_USED_LOCK({})", "seat", round_, guests_)).at(0);
+  std::vector<std::string> session_names() const {
+    const Row row = host_.query("SELECT " + names_.each("IS_USED_LOCK({})", "session_name", round_, guests_)).at(0);
     std::vector<std::string> ids;
     for (const auto& id : row) ids.push_back(id.value_or(""));
     return ids;
   }
 
-  /// Returns once each of the `seated` has taken a new snapshot.
-  void start(const std::vector<std::string>& seated) {
+  /// Returns once each of the `session_nameed` has taken a new snapshot.
+  void start(const std::vector<std::string>& session_nameed) {
     const int round = round_++;
     host_.query("DO " + names_.each("GET_LOCK({}, 0)", "gate", round_, invitation_.guests));
     open_gates(round);
-    const bool in_time = is_so(host_, names_.each("GET_LOCK({}, 1)", "seat", round, guests_, " AND "));
-    host_.query("DO " + names_.each("RELEASE_LOCK({})", "seat", round, guests_));
-    if (!in_time || seats() != seated) fail(ErrorKind::kTransient, "a task did not take its snapshot in time");
+    const bool in_time = is_so(host_, names_.each("GET_LOCK({}, 1)", "session_name", round, guests_, " AND "));
+    host_.query("DO " + names_.each("RELEASE_LOCK({})", "session_name", round, guests_));
+    if (!in_time || session_names() != session_nameed)
+      fail(ErrorKind::kTransient, "a task did not take its snapshot in time");
   }
 
   void end() {
@@ -87,7 +88,7 @@ class Rounds {
 };
 
 // Whatever starts between two sessions that see the same rows sees them too.
-std::string start_between_witnesses(Session& host, const Scope& scope, const std::function<void()>& start) {
+std::string start_between_probes(Session& host, const Scope& scope, const std::function<void()>& start) {
   try {
     Session before(host.same_server());
     Session after(host.same_server());
@@ -120,13 +121,14 @@ Alignment align_guests(Session& host, const Invitation& invitation, int guests) 
   Rounds rounds(host, invitation, guests);
   Alignment alignment;
   const auto all_seated = [&] {
-    alignment.seats = rounds.seats();
-    return !std::ranges::contains(alignment.seats, "");
+    alignment.session_names = rounds.session_names();
+    return !std::ranges::contains(alignment.session_names, "");
   };
   if (guests > 1) {
-    alignment.shortfall = poll(kTimeToSit, host.same_server().stop, all_seated)
-                              ? start_between_witnesses(host, invitation.scope, [&] { rounds.start(alignment.seats); })
-                              : "not every task could connect to MySQL";
+    alignment.shortfall =
+        poll(kTimeToSit, host.same_server().stop, all_seated)
+            ? start_between_probes(host, invitation.scope, [&] { rounds.start(alignment.session_names); })
+            : "not every task could connect to MySQL";
   }
   rounds.end();
   return alignment;
@@ -144,14 +146,15 @@ std::string join_as_guest(Session& session, const Invitation& invitation, int gu
   // One that takes part in no round keeps this snapshot.
   start_snapshot(session);
   if (is_taken(session, names.aligning()) &&
-      is_so(session, fmt::format("GET_LOCK({}, 0)", names.of("seat", 0, guest)))) {
+      is_so(session, fmt::format("GET_LOCK({}, 0)", names.of("session_name", 0, guest)))) {
     for (int round = 0;; ++round) {
       const std::string gate = names.of("gate", round, guest);
       while (!is_so(session, fmt::format("GET_LOCK({}, 1)", gate))) throw_if_stopped(session.same_server().stop);
       if (!is_taken(session, names.aligning())) break;
       start_snapshot(session);
       session.query(fmt::format("DO GET_LOCK({}, 0), RELEASE_LOCK({}), RELEASE_LOCK({})",
-                                names.of("seat", round + 1, guest), names.of("seat", round, guest), gate));
+                                names.of("session_name", round + 1, guest), names.of("session_name", round, guest),
+                                gate));
     }
   }
   if (!hold_tables(session, invitation.scope.tables))

@@ -7,8 +7,8 @@
 ///
 /// The host and its guests signal to each other through the server's named locks. That takes a round trip where files
 /// would take a good part of a second, for which the tables may have to be locked. In each round, a guest holds its
-/// "seat" and waits for its "gate", which the host holds. Once through, it takes a snapshot and moves on to the seat
-/// of the next round. The rounds end when the host gives up the lock "aligning".
+/// "session_name" and waits for its "gate", which the host holds. Once through, it takes a snapshot and moves on to the
+/// session_name of the next round. The rounds end when the host gives up the lock "aligning".
 namespace ladle::db::mysql {
 
 /// After the host's own snapshot has begun.

@@ -217,14 +217,13 @@ class MySqlConnection final : public Connection, public Sharing {
   }
 
   // A zero date in a NOT NULL column satisfies IS NULL, and a range as well.
-  Dialect dialect_{.name_quote = '`',
-                   .columns_ignore_case = true,
-                   .mysql_syntax = true,
-                   .random = "RAND()",
-                   .is_null = "{} <=> NULL",
-                   .list_databases = "SHOW DATABASES",
-                   .has_transactional_ddl = false,
-                   .no_rows = "FROM DUAL WHERE 1 = 0"};
+  Dialect dialect_ = with_mysql_ways({.name_quote = '`',
+                                      .columns_ignore_case = true,
+                                      .random = "RAND()",
+                                      .is_null = "{} <=> NULL",
+                                      .list_databases = "SHOW DATABASES",
+                                      .has_transactional_ddl = false,
+                                      .no_rows = "FROM DUAL WHERE 1 = 0"});
   TypeRules rules_;
   Session session_;
   bool as_sqoop_;
@@ -236,6 +235,33 @@ class MySqlConnection final : public Connection, public Sharing {
 
 std::unique_ptr<Connection> connect(const ConnectOptions& options) {
   return std::make_unique<MySqlConnection>(options);
+}
+
+void follow_sqoop(Url& url, const SqoopUse& use) {
+  // Its MySQL connector took a YEAR for a number. The generic one asked Connector/J.
+  if (use.has_its_defaults)
+    url.set_parameter("yearIsDateType",
+                      use.is_generic && url.parameters.flag("yearisdatetype", true) ? "true" : "false");
+  if (use.imports_table_as_it_did && !url.parameters.get("zerodatetimebehavior"))
+    url.set_parameter("zeroDateTimeBehavior", "convertToNull");
+}
+
+std::vector<std::string> differences(const Url& url, bool shares_snapshot) {
+  std::vector<std::string> lines;
+  if (shares_snapshot) {
+    lines.emplace_back(
+        "Without the LOCK TABLES privilege or GTIDs, one connection reads all rows; --snapshot none reads in "
+        "parallel, as Sqoop did.");
+  }
+  if (!url.parameters.get("zerodatetimebehavior")) {
+    lines.emplace_back(
+        "A zero date stops the job, where Sqoop made it NULL. Add zeroDateTimeBehavior=convertToNull to the URL.");
+  }
+  if (url.parameters.flag("tinyint1isbit", true)) {
+    lines.emplace_back(
+        "A TINYINT(1) other than 0 or 1 stops the job, where Sqoop made it true. Add tinyInt1isBit=false to the URL.");
+  }
+  return lines;
 }
 
 }  // namespace ladle::db::mysql

@@ -41,7 +41,8 @@ bool start_at_one_binlog_position(Sessions sessions, const StartOthers& start_ot
 
 bool start_without_locks(Sessions sessions, const StartOthers& start_others) {
   Session& first = *sessions.front();
-  if (first.is_mariadb() ? first.variable("log_bin") != "1" : first.variable("gtid_mode") != "ON") return false;
+  // Without a binary log, MySQL gives its own transactions no GTIDs, whatever its gtid_mode.
+  if (first.variable("log_bin") != "1" || (!first.is_mariadb() && first.variable("gtid_mode") != "ON")) return false;
   const auto deadline = std::chrono::steady_clock::now() + kTimeForAttempts;
   while (std::chrono::steady_clock::now() < deadline) {
     if ((first.is_mariadb() ? start_at_one_binlog_position : start_between_gtids)(sessions, start_others)) return true;
@@ -85,7 +86,7 @@ std::string start_under_lock(Sessions sessions, std::span<const std::string> tab
     return fmt::format(
         "to share a snapshot, connections need the LOCK TABLES privilege or a server with {} (--snapshot none reads in "
         "parallel without one)",
-        holder.is_mariadb() ? "log_bin" : "gtid_mode=ON");
+        holder.is_mariadb() ? "log_bin" : "log_bin and gtid_mode=ON");
   } catch (const Error& error) {
     if (error.kind() == ErrorKind::kCancelled) throw;
     return fmt::format("no snapshot could be shared ({})", error.what());

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/error.h"
+#include "core/log.h"
 #include "core/pause.h"
 #include "core/setback.h"
 #include "db/postgres/decode.h"
@@ -16,11 +17,10 @@
 namespace ladle::db::postgres {
 namespace {
 
-constexpr Dialect kDialect{.postgres_syntax = true,
-                           .page_start = "'({},0)'",
-                           .list_databases = "SELECT datname FROM pg_database",
-                           .overriding_identity = "OVERRIDING SYSTEM VALUE",
-                           .longest_name = 63};
+constexpr Dialect kDialect = with_postgres_ways({.page_start = "'({},0)'",
+                                                 .list_databases = "SELECT datname FROM pg_database",
+                                                 .overriding_identity = "OVERRIDING SYSTEM VALUE",
+                                                 .longest_name = 63});
 constexpr int kFirstWithIdentities = 100'000;
 constexpr int kFirstWithTidRanges = 140'000;
 constexpr int kSnapshotAttempts = 5;
@@ -181,12 +181,28 @@ class PostgresConnection final : public Connection, public PagedConnection, publ
   Companions begin_snapshot(const Scope& scope, int wanted) override {
     const Invitation invitation = invite(scope, wanted);
     if (invitation.fit != Fit::kExact) return {.shortfall = invitation.shortfall};
-    return open_companions(wanted, [&, options = session_.same_server()] {
-      auto companion = std::make_unique<PostgresConnection>(options);
-      companion->accept(invitation, 0);
-      companion->held_ = held_;
-      return companion;
-    });
+    if (wanted == 0) return {};
+    shared_ = std::make_shared<Shared>(session_.same_server(), scope);
+    shared_->exports.push_back(invitation.token);
+    return open_companions(wanted, [&] { return companion_in(invitation.token); });
+  }
+
+  bool may_rejoin() const override { return shared_ != nullptr; }
+
+  // An exported snapshot lasts as long as the transaction that exported it, and any of those may be the lost one.
+  std::unique_ptr<Connection> rejoin() override {
+    std::unique_lock lock(shared_->mutex);
+    const std::vector<std::string> exports = shared_->exports;
+    lock.unlock();
+    for (const std::string& snapshot : exports) {
+      try {
+        return companion_in(snapshot);
+      } catch (const Error& error) {
+        log::debug(error.what());
+        if (error.kind() == ErrorKind::kTransient || error.kind() == ErrorKind::kCancelled) break;
+      }
+    }
+    return nullptr;
   }
 
   std::unique_ptr<Lookout> open_lookout(const Scope& /*scope*/, std::span<Connection* const> readers) const override {
@@ -217,9 +233,7 @@ class PostgresConnection final : public Connection, public PagedConnection, publ
   }
 
   std::string accept(const Invitation& invitation, int /*guest*/) override {
-    session_.execute(fmt::format("{}SET TRANSACTION SNAPSHOT {};{}", begin_reading(invitation.scope),
-                                 session_.literal(invitation.token), explain_all(invitation.scope)));
-    session_.set_savepoint();
+    join_snapshot(invitation.scope, invitation.token, "");
     return "";
   }
 
@@ -247,6 +261,24 @@ class PostgresConnection final : public Connection, public PagedConnection, publ
   void interrupt() noexcept override { session_.interrupt(); }
 
  private:
+  std::vector<Row> join_snapshot(const Scope& scope, const std::string& snapshot, std::string_view last_statement) {
+    std::vector<Row> rows = query(fmt::format("{}SET TRANSACTION SNAPSHOT {};{}{}", begin_reading(scope),
+                                              session_.literal(snapshot), explain_all(scope), last_statement));
+    session_.set_savepoint();
+    return rows;
+  }
+
+  std::unique_ptr<Connection> companion_in(const std::string& snapshot) const {
+    auto companion = std::make_unique<PostgresConnection>(shared_->server);
+    std::string exported =
+        text_at(companion->join_snapshot(shared_->scope, snapshot, "SELECT pg_export_snapshot()").at(0), 0);
+    companion->held_ = held_;
+    companion->shared_ = shared_;
+    const std::scoped_lock lock(shared_->mutex);
+    shared_->exports.push_back(std::move(exported));
+    return companion;
+  }
+
   // For each relation: whether its name and file are still those that the catalog gives as of the snapshot, whether it
   // has descendants, and whether it holds rows.
   std::vector<Row> lock_relations(const std::string& before) {
@@ -289,8 +321,17 @@ class PostgresConnection final : public Connection, public PagedConnection, publ
     bool has_descendants = false;
   };
 
+  /// Among the connections of one snapshot.
+  struct Shared {
+    ConnectOptions server;
+    Scope scope;
+    std::mutex mutex;
+    std::vector<std::string> exports;
+  };
+
   Session session_;
   Dialect dialect_ = kDialect;
+  std::shared_ptr<Shared> shared_;
   Held held_;
 };
 

@@ -130,12 +130,12 @@ class SqliteConnection final : public Connection, public PagedConnection {
     Companions companions = open_companions(wanted, [this] { return connect(session_.options()); });
     if (!companions.connections.empty()) {
       // With a write-ahead log, a commit can fall between two readers' starts. A third connection sees that it did.
-      SqliteConnection witness(session_.options());
+      SqliteConnection observer(session_.options());
       for (int attempt = 0; attempt < kSnapshotAttempts; ++attempt) {
-        const std::vector<Row> before = witness.query("PRAGMA data_version");
+        const std::vector<Row> before = observer.query("PRAGMA data_version");
         start_reading();
         for (const auto& other : companions.connections) dynamic_cast<SqliteConnection&>(*other).start_reading();
-        if (witness.query("PRAGMA data_version") == before) return companions;
+        if (observer.query("PRAGMA data_version") == before) return companions;
       }
       companions = {.shortfall = "writers kept the database too busy for several connections to share a snapshot"};
     }

@@ -105,7 +105,7 @@ SINCE = {
         "s_ci": 18,
         "t_interval": 15,
     },
-    "mysql": {"s_generated": 8},
+    "mysql": {"s_generated": 8.1},
 }
 
 
@@ -122,7 +122,7 @@ def table_names(dialect):
     found = re.findall(definition, script(dialect))
     names = {bare or quoted.replace(mark * 2, mark) for mark, quoted, bare in found}
     # MySQL 8 has none of the vendor types.
-    return sorted(names if mysql_flavour() is MariaDb else names - {"t_vendor"})
+    return sorted(names if mysql_flavour() is MariaDb or major_version("mysql") >= 9 else names - {"t_vendor"})
 
 
 TABLES = [(d, table) for d in DIALECTS for table in table_names(d) if table not in TESTED_APART]

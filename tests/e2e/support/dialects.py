@@ -97,8 +97,9 @@ DIALECTS = {
 
 @cache
 def major_version(dialect):
-    """Of the server that the tests will start."""
-    return (Postgres if dialect == "postgres" else mysql_flavour())().version[0]
+    """Of the server that the tests will start, such as 9.5, 18 or 8.4."""
+    first, second, *_ = (Postgres if dialect == "postgres" else mysql_flavour())().version
+    return first + second / 10 if first < 10 else first
 
 
 def on(*dialects):

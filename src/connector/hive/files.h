@@ -1,0 +1,74 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "connector/hive/layout.h"
+#include "engine/sink.h"
+#include "engine/spool.h"
+#include "format/format.h"
+
+namespace ladle {
+
+/// A finished file for a Hive table.
+struct HiveFile {
+  Location location;
+  /// As hive::partition_name gives it. Empty unless the rows chose it.
+  std::string partition;
+  /// 0 for one that was only added.
+  int64_t rows = 0;
+};
+
+/// The new files of one import, side by side in one folder. Thread-safe.
+class HiveFiles {
+ public:
+  /// `layout` and `keys`, the table's partition keys, must outlive it. `basename` is as in DirectorySpec.
+  HiveFiles(const HiveLayout& layout, const std::vector<hive::Field>& keys, Location folder, std::string basename,
+            std::stop_token stop);
+
+  /// For batches of the layout's stored columns. With dynamic partitions, rows wait in memory and $TMPDIR until the
+  /// last writer closes, so that each partition gets one file and only a few are open at once.
+  std::unique_ptr<LaneWriter> open_writer();
+  /// One more file, for batches of the layout's written columns.
+  std::unique_ptr<LaneWriter> open_file(std::string partition = "");
+  /// Adds a link to a file, or else a copy.
+  void add(const Location& file);
+  /// One that another HiveFiles has written: in this folder, or else elsewhere on its file system.
+  void adopt(HiveFile file);
+
+  /// Once every writer is closed.
+  const std::vector<HiveFile>& finished() const { return finished_; }
+  /// The name that a file of the same kind as `file` has under that number.
+  std::string name_like(const Location& file, int64_t number) const;
+
+ private:
+  class OneFile;
+  class Sorter;
+
+  std::string next_stem();
+  void record(HiveFile file);
+  uint64_t number_of(const std::vector<std::string>& partition);
+  TaskResult write_partitions();
+
+  const HiveLayout& layout_;
+  const std::vector<hive::Field>& keys_;
+  std::unique_ptr<Format> format_;
+  Location folder_;
+  std::string basename_;
+  std::stop_token stop_;
+
+  std::mutex files_mutex_;
+  int64_t opened_ = 0;
+  std::vector<HiveFile> finished_;
+
+  std::mutex sorting_mutex_;
+  int sorters_ = 0;
+  std::unique_ptr<Spool> spool_;
+  std::map<std::string, uint64_t> partitions_;
+};
+
+}  // namespace ladle

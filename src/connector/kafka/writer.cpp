@@ -1,0 +1,102 @@
+#include "connector/kafka/writer.h"
+
+#include "connector/formats.h"
+#include "connector/kafka/messages.h"
+#include "connector/kafka/producer.h"
+
+namespace ladle::kafka {
+namespace {
+
+constexpr Misfit kTooLongForTopic{.loss = Loss::kInvalid};
+
+class MessageLane final : public LaneWriter {
+ public:
+  MessageLane(Outbox& outbox, int task, RowPrinter keys, RowPrinter values, int64_t limit)
+      : outbox_(outbox, task), print_keys_(std::move(keys)), print_values_(std::move(values)), limit_(limit) {}
+
+  void write(const Batch& batch, LossLog& losses) override {
+    if (batch.rows == 0) return;
+    const Array values = print_values_(batch, losses, result_.quoted);
+    const Array keys = print_keys_ ? print_keys(batch) : Array();
+    for (int64_t row = 0; row < batch.rows; ++row) {
+      const bool has_key = print_keys_ && !keys.is_null(row);
+      const std::string_view key = has_key ? keys.bytes(row) : "";
+      const std::string_view value = values.bytes(row);
+      const int64_t size = std::ssize(key) + std::ssize(value);
+      if (size + kEnvelope > limit_) [[unlikely]] {
+        losses.report(0, row, kTooLongForTopic,
+                      fmt::format("the message has {} bytes, and the most is {}. The topic's max.message.bytes or -D "
+                                  "kafka.max.request.size sets that, up to {} MB.",
+                                  with_commas(size), with_commas(limit_ - kEnvelope), kQueueBytes >> 20));
+        continue;
+      }
+      const MessageHead head{.key_size = has_key ? static_cast<int32_t>(key.size()) : -1,
+                             .value_size = static_cast<int32_t>(value.size())};
+      ByteBuffer& records = outbox_.records();
+      records.commit(put(put(store_little(records.reserve(sizeof head + size), head), key), value));
+      outbox_.end_record();
+      result_.bytes += size;
+    }
+    result_.rows += batch.rows;
+  }
+
+  TaskResult close() override {
+    outbox_.seal();
+    return result_;
+  }
+
+ private:
+  // The value holds the key's columns too, and reports what is wrong with them.
+  Array print_keys(const Batch& batch) {
+    LossLog ignored;
+    int64_t quoted = 0;
+    return print_keys_(batch, ignored, quoted);
+  }
+
+  Outbox::Writer outbox_;
+  RowPrinter print_keys_;
+  RowPrinter print_values_;
+  int64_t limit_;
+  TaskResult result_;
+};
+
+class MessageWriter final : public Writer {
+ public:
+  MessageWriter(MessageDetails details, const TaskContext& context, Outbox* lent)
+      : details_(std::move(details)), context_(context), outbox_(lent != nullptr ? *lent : own_.emplace()) {
+    if (details_.form == MessageForm::kLine) lines_ = make_format(details_.format);
+  }
+
+  std::unique_ptr<LaneWriter> open_lane(int lane) override {
+    const std::string zone = details_.form == MessageForm::kJson ? "UTC" : details_.format.zone;
+    RowPrinter keys = details_.key.empty() ? RowPrinter() : key_printer(details_.stored, details_.key, zone);
+    return std::make_unique<MessageLane>(outbox_, context_.number + lane, std::move(keys), value_printer(),
+                                         details_.limit);
+  }
+
+  Staged close() override {
+    const std::string name = own_ ? "messages-" + context_.attempt : "";
+    if (own_) own_->save(context_.exchange.child(name));
+    return {.details = pack(name)};
+  }
+
+ private:
+  RowPrinter value_printer() const {
+    if (details_.form == MessageForm::kJson) return json_printer(details_.offered, details_.stored);
+    return lines_ ? line_printer(details_.stored, *lines_) : text_printer(details_.stored, details_.format);
+  }
+
+  MessageDetails details_;
+  TaskContext context_;
+  std::optional<Outbox> own_;
+  Outbox& outbox_;
+  std::unique_ptr<Format> lines_;
+};
+
+}  // namespace
+
+std::unique_ptr<Writer> open_message_writer(const Packed& details, const TaskContext& context, Outbox* lent) {
+  return std::make_unique<MessageWriter>(unpack<MessageDetails>(details), context, lent);
+}
+
+}  // namespace ladle::kafka

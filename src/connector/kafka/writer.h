@@ -1,0 +1,43 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "connector/outbox.h"
+#include "engine/sink.h"
+#include "format/options.h"
+
+namespace ladle::kafka {
+
+enum class MessageForm : uint8_t {
+  kText,  // A line of the job's text format.
+  kJson,
+  kLine,  // A line that the job's Format writes, without its line feed. No value may put one in a line.
+};
+
+struct MessageDetails {
+  MessageForm form = MessageForm::kText;
+  FormatOptions format;
+  Schema offered;
+  Schema stored;
+  /// Without any, a message has no key.
+  std::vector<size_t> key;
+  /// The most bytes of a message, with its envelope.
+  int64_t limit = 0;
+};
+
+/// What a batch of one message takes beside its key and value.
+inline constexpr int64_t kEnvelope = 100;
+
+/// In an outbox, a message's key and then its value follow this.
+struct MessageHead {
+  int32_t key_size;  // -1 for none.
+  int32_t value_size;
+};
+
+/// Puts messages in the `lent` outbox. Without one it stages the name of a file in the exchange folder, to which it has
+/// saved its own.
+std::unique_ptr<Writer> open_message_writer(const Packed& details, const TaskContext& context, Outbox* lent);
+
+}  // namespace ladle::kafka
