@@ -30,7 +30,6 @@ find_package(pugixml REQUIRED)
 find_package(simdutf REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(Threads REQUIRED)
-find_package(ZLIB REQUIRED)
 pkg_check_modules(kerberos REQUIRED IMPORTED_TARGET krb5-gssapi krb5)
 pkg_check_modules(libedit REQUIRED IMPORTED_TARGET libedit)
 pkg_check_modules(libmariadb REQUIRED IMPORTED_TARGET libmariadb)
@@ -39,6 +38,7 @@ pkg_check_modules(rdkafka REQUIRED IMPORTED_TARGET rdkafka)
 pkg_check_modules(sasl REQUIRED IMPORTED_TARGET libsasl2)
 pkg_check_modules(sqlite3 REQUIRED IMPORTED_TARGET sqlite3)
 pkg_check_modules(thrift REQUIRED IMPORTED_TARGET thrift)
+pkg_check_modules(libzip REQUIRED IMPORTED_TARGET libzip)
 pkg_check_modules(zlib_ng REQUIRED IMPORTED_TARGET zlib-ng)
 
 # ladle_layer(FOLDER [USES layers...] [LIBRARIES targets...]) makes one library of the sources in src/FOLDER.
@@ -80,7 +80,7 @@ ladle_layer(format/sequence USES format/lob LIBRARIES nlohmann_json::nlohmann_js
 ladle_layer(format/parquet USES format/avro LIBRARIES Parquet::parquet_shared PkgConfig::thrift)
 ladle_layer(format/text USES format/lob LIBRARIES simdutf::simdutf)
 ladle_layer(format/sqoop2 USES format/sequence format/text)
-ladle_layer(codegen USES format LIBRARIES ICU::uc ZLIB::ZLIB)
+ladle_layer(codegen USES format LIBRARIES ICU::uc PkgConfig::libzip)
 ladle_layer(engine/staging USES types storage)
 ladle_layer(engine USES db engine/staging LIBRARIES nlohmann_json::nlohmann_json OpenSSL::Crypto PkgConfig::zlib_ng)
 ladle_layer(engine/merge USES engine)
@@ -138,7 +138,7 @@ add_subdirectory(tests/fuzz)
 # The tests that need only the engine, so that ThreadSanitizer's build of them is a small one.
 list(FILTER unit_tests INCLUDE REGEX "/(key_contest|staged_directory|transfer)_test.cpp$")
 add_executable(ladle_engine_tests EXCLUDE_FROM_ALL ${unit_tests})
-target_link_libraries(ladle_engine_tests PRIVATE ladle_engine GTest::gtest_main)
+target_link_libraries(ladle_engine_tests PRIVATE ladle_engine_merge GTest::gtest_main)
 add_test(NAME engine COMMAND ladle_engine_tests --gtest_brief=1)
 
 # The end-to-end tests preload this into the program.

@@ -48,7 +48,7 @@ class Database(ABC):
     def session(self) -> Session: ...
 
     @abstractmethod
-    def connect_args(self) -> list[str]:
+    def connect_args(self, prefix: str = "") -> list[str]:
         """The options that point Ladle at this database."""
 
     def query(self, statement: str) -> list[Row]:
@@ -77,8 +77,8 @@ class SqliteDatabase(Database):
         connection.text_factory = lambda data: data.decode(errors="surrogateescape")
         return Session(connection)
 
-    def connect_args(self) -> list[str]:
-        return ["--connect", f"jdbc:sqlite:{self.path}"]
+    def connect_args(self, prefix: str = "") -> list[str]:
+        return [f"--{prefix}connect", f"jdbc:sqlite:{self.path}"]
 
 
 @dataclass(frozen=True)
@@ -113,5 +113,5 @@ class ServerDatabase(Database):
     def session(self) -> Session:
         return Session(self.server.connect(self.name))
 
-    def connect_args(self) -> list[str]:
-        return ["--connect", self.url, "--username", self.user, "--password", self.password]
+    def connect_args(self, prefix: str = "") -> list[str]:
+        return [f"--{prefix}connect", self.url, f"--{prefix}username", self.user, f"--{prefix}password", self.password]

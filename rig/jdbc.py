@@ -26,5 +26,5 @@ def jar_of(coordinates: str) -> str:
 
 @dataclass(frozen=True)
 class BridgedDatabase(ServerDatabase):
-    def connect_args(self) -> list[str]:
-        return [*super().connect_args(), *GENERIC_MANAGER]
+    def connect_args(self, prefix: str = "") -> list[str]:
+        return [*super().connect_args(prefix), *GENERIC_MANAGER]

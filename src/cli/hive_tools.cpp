@@ -4,7 +4,7 @@
 #include "cli/transfer_tools.h"
 #include "connector/files.h"
 #include "connector/hive/connector.h"
-#include "connector/hive/sink.h"
+#include "connector/hive/creation.h"
 #include "core/console.h"
 #include "core/log.h"
 #include "option/settings.h"

@@ -33,11 +33,7 @@ void log_beginning(const std::string& table) {
 
 // The rows are committed by now.
 void leave_record_class_if_possible(const Invocation& invocation, const std::string& table, const Schema& schema) {
-  try {
-    leave_record_class(invocation, table, schema);
-  } catch (const std::exception& error) {
-    log::warning(fmt::format("{} The import itself is complete.", error.what()));
-  }
+  log::or_warn("The import itself is complete.", [&] { leave_record_class(invocation, table, schema); });
 }
 
 // What every tool does with its job. `summarise` is called if anything was committed.

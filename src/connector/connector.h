@@ -166,9 +166,9 @@ struct TokenKeeping {
 
 struct SinkRole {
   Role role;
-  /// Which of --append, --delete-target-dir, --merge-key and --validate it takes.
-  bool appends = true;
-  bool replaces = false;
+  /// The option that has it replace the target's rows. If there is one, it takes --delete-target-dir too.
+  std::string_view replaced_by;
+  /// Whether it takes --merge-key and --validate. Every sink takes --append.
   Merging merging = Merging::kNever;
   bool validates = false;
   /// Without a way to keep them, a run that is killed just after its commit delivers its rows again.

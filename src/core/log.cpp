@@ -106,4 +106,12 @@ void sqoop_line(std::string_view logger, std::string_view message) {
   is_json() ? write_json(spdlog::level::info, logger, message) : state().logger.info("INFO {}: {}", logger, message);
 }
 
+void or_warn(std::string_view consequence, const std::function<void()>& step) noexcept {
+  try {
+    step();
+  } catch (const std::exception& error) {
+    warning(fmt::format("{} {}", error.what(), consequence));
+  }
+}
+
 }  // namespace ladle::log

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string_view>
 
 /// Messages to the user, one line each on standard error. All functions but `configure` are thread-safe.
@@ -23,5 +24,8 @@ void debug(std::string_view message);
 /// One of Sqoop's own lines, shown only in its style. It is not redacted, so that a password such as "1234" cannot
 /// alter a row count: pass nothing that could hold a secret.
 void sqoop_line(std::string_view logger, std::string_view message);
+
+/// For a step whose failure fails no job. It warns of that, and adds the sentence `consequence`.
+void or_warn(std::string_view consequence, const std::function<void()>& step) noexcept;
 
 }  // namespace ladle::log

@@ -15,6 +15,8 @@ inline constexpr std::string_view kByteOrderMark = "\uFEFF";
 /// Case functions fold ASCII only, as SQL keywords and option names need.
 std::string lower(std::string_view text);
 bool equal_ignoring_case(std::string_view a, std::string_view b);
+/// As Java's Boolean.parseBoolean, by which Hadoop and Hive read their settings.
+inline bool is_java_true(std::string_view text) { return equal_ignoring_case(text, "true"); }
 
 constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
 

@@ -24,7 +24,7 @@ bool takes(const Endpoint& end, const Role& role, const Option& option) {
 }
 
 bool takes_mode(const SinkRole& sink, std::string_view option) {
-  return (option == "append" && sink.appends) || (option == "delete-target-dir" && sink.replaces) ||
+  return option == "append" || (option == "delete-target-dir" && !sink.replaced_by.empty()) ||
          (option == "merge-key" && sink.merging != Merging::kNever) || (option == "validate" && sink.validates);
 }
 
@@ -105,8 +105,7 @@ std::vector<IdleOptions> idle_options(const JobSpec& spec) {
   std::vector<IdleOptions> idle;
   for (const Option* option : options_not_taken(spec)) {
     const std::string choosers = choosers_of(*option, spec);
-    const std::string circumstance =
-        choosers.empty() ? fmt::format("With {}", far_end(spec)) : "Without " + choosers;
+    const std::string circumstance = choosers.empty() ? fmt::format("With {}", far_end(spec)) : "Without " + choosers;
     if (idle.empty() || idle.back().circumstance != circumstance) idle.push_back({.circumstance = circumstance});
     idle.back().options.push_back(fmt::format("--{}", option->name));
   }
@@ -133,7 +132,8 @@ std::string capabilities_page() {
     if (const auto& sink = connector->sink) {
       constexpr std::array kMerging = {"no", "with `lastmodified`", "yes"};
       sinks += heading_of(*connector, sink->role) +
-               fmt::format("| {} | {} | {} | {} | {} | {} |\n", yes_or_no(sink->replaces),
+               fmt::format("| {} | {} | {} | {} | {} | {} |\n",
+                           sink->replaced_by.empty() ? "no" : fmt::format("`--{}`", sink->replaced_by),
                            kMerging.at(std::to_underlying(sink->merging)), yes_or_no(sink->validates),
                            yes_or_no(connector->source.has_value()),
                            sink->tokens.was_committed != nullptr ? "exactly once" : "at least once",
@@ -142,14 +142,12 @@ std::string capabilities_page() {
   }
   return fmt::format(
       "# What works with what\n\n<!-- Made by `ladle help --capabilities`. -->\n\n"
-      "`import`, `import-all-tables` and `copy` read a database, and `export` loads one. The [server](server.md) joins "
-      "any "
-      "source\nto any target. An option that neither end of a job takes is an error, unless Sqoop accepted it there: "
-      "then "
-      "it draws a warning.\n\n"
+      "`import`, `import-all-tables` and `copy` read a database, and `export` loads one. The [server](server.md)\n"
+      "joins any source to any target. An option that neither end of a job takes is an error, unless Sqoop accepted\n"
+      "it there: then it draws a warning.\n\n"
       "| Source | Chosen by | `--incremental` | All tables | `--runner yarn` |\n|---|---|---|---|---|\n{}\n"
       "Every target can be added to.\n\n"
-      "| Target | Chosen by | `--delete-target-dir` | `--merge-key` | `--validate` | `verify` | A saved job delivers | "
+      "| Target | Chosen by | Replaced by | `--merge-key` | `--validate` | `verify` | A saved job delivers | "
       "`--runner yarn` |\n"
       "|---|---|---|---|---|---|---|---|\n{}",
       sources, sinks);

@@ -53,13 +53,11 @@ std::unique_ptr<Runner> open_cluster(const JobSpec& spec, bool stays, const std:
 // What cannot be learnt or recorded now is left to the next run. Should another run have taken the target meanwhile,
 // this one does not wait for it.
 void tidy(const JobSpec& spec, Ledger& ledger) {
-  try {
+  log::or_warn("The job's next run will finish this one's record.", [&] {
     const std::stop_source at_once;
     at_once.request_stop();
     settle(spec, ledger, at_once.get_token());
-  } catch (const std::exception& error) {
-    log::warning(fmt::format("{} The job's next run will finish this one's record.", error.what()));
-  }
+  });
 }
 
 }  // namespace

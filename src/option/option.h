@@ -50,7 +50,8 @@ enum class Support : uint8_t {
 
 struct Option {
   std::string_view name;
-  /// What the value is called in the help; empty for a flag. N, BYTES and MILLIS stand for whole numbers.
+  /// What the value is called in the help; empty for a flag. N, BYTES and MILLIS stand for whole numbers, and
+  /// COLUMN=TYPE,... for a mapping.
   std::string_view argument;
   Groups groups;
   std::string_view help;
@@ -69,6 +70,7 @@ struct Option {
   constexpr Option one_of(std::string_view values) const { return with(&Option::choices, values); }
 
   bool is_number() const { return argument == "N" || argument == "BYTES" || argument == "MILLIS"; }
+  bool is_mapping() const { return argument == "COLUMN=TYPE,..."; }
   bool is_sqoops() const { return (groups & (group::kNew | group::kOurs)) == 0; }
   bool is_a_setting() const { return (groups & group::kOurs) != 0; }
 

@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "core/strings.h"
+#include "option/values.h"
 
 namespace ladle {
 
@@ -23,6 +24,7 @@ void check_declared_rules(const Arguments& arguments) {
         !choices.empty() && !std::ranges::contains(choices, given))
       fail(ErrorKind::kUsage, "--{} takes {}, not '{}'.", option->name, join(choices, " or "), given);
     if (option->is_number()) arguments.integer(option->name);
+    if (option->is_mapping()) parse_mapping(arguments.text(option->name), option->name);
   }
 }
 

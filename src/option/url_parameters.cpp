@@ -1,9 +1,9 @@
 #include "option/url_parameters.h"
 
 #include <algorithm>
-#include <array>
 #include <filesystem>
 
+#include "db/drivers/drivers.h"
 #include "db/jdbc/jvm.h"
 #include "option/database.h"
 #include "option/settings.h"
@@ -11,41 +11,6 @@
 
 namespace ladle {
 namespace {
-
-struct Parameter {
-  db::Engine engine;
-  std::string_view name;
-  /// The values under which it changed nothing, each between spaces.
-  std::string_view harmless = " false no ";
-};
-
-using enum db::Engine;
-constexpr std::string_view kUnicode = " utf8 utf-8 utf8mb4 null unicode ";
-constexpr std::string_view kTrue = " true yes ";
-constexpr auto kIdleParameters = std::to_array<Parameter>({
-    {kMySql, "blobsAreStrings"},
-    {kMySql, "characterSetResults", kUnicode},
-    {kMySql, "clobCharacterEncoding", kUnicode},
-    {kMySql, "customCharsetMapping", ""},
-    {kMySql, "functionsNeverReturnBlobs"},
-    {kMySql, "jdbcCompliantTruncation", kTrue},
-    {kMySql, "maxRows", " -1 0 "},
-    {kMySql, "noDatetimeStringSync"},
-    {kMySql, "padCharsWithSpace"},
-    {kMySql, "sendFractionalSeconds", kTrue},
-    {kMySql, "sendFractionalSecondsForTime", kTrue},
-    {kMySql, "useBlobToStoreUTF8OutsideBMP"},
-    {kMySql, "useGmtMillisForDatetimes"},
-    {kMySql, "useJDBCCompliantTimezoneShift"},
-    {kMySql, "useOldAliasMetadataBehavior"},
-    {kMySql, "useOldUTF8Behavior"},
-    {kMySql, "useSSPSCompatibleTimezoneShift"},
-    {kPostgres, "allowEncodingChanges"},
-    {kPostgres, "charSet", kUnicode},
-    {kSqlite, "date_class", " text "},
-    {kSqlite, "date_precision", " milliseconds "},
-    {kSqlite, "date_string_format", ""},
-});
 
 // The jar that the site's Sqoop used may still lie where it was.
 bool has_connector_5(const Properties& hadoop) {
@@ -67,7 +32,8 @@ bool has_connector_5(const Properties& hadoop) {
 // As given, where the driver would have used it.
 std::string converting_zone(const Arguments& arguments, const db::Url& url) {
   const Properties& parameters = url.parameters;
-  std::string zone = url.engine == kMySql ? db::named_zone(url) : "";
+  const auto named_zone = db::driver_of(url).named_zone;
+  std::string zone = named_zone != nullptr ? named_zone(url) : "";
   if (zone.empty() || equal_ignoring_case(zone, "local") || !parameters.flag("preserveinstants", true)) return "";
   // Version 5.1 converted only when asked to.
   const bool asks = parameters.flag("usetimezone") || !parameters.flag("uselegacydatetimecode", true);
@@ -93,8 +59,8 @@ std::vector<std::string> idle_parameters(const Arguments& arguments) {
   if (!db::engine_of(arguments.text("connect"))) return {};
   const db::Url url = url_with_parameters(arguments);
   std::vector<std::string> lines;
-  for (const auto& [engine, name, harmless] : kIdleParameters) {
-    const auto value = url.engine == engine ? url.parameters.get(lower(name)) : std::nullopt;
+  for (const auto& [name, harmless] : db::driver_of(url).idle_parameters) {
+    const auto value = url.parameters.get(lower(name));
     if (value && !harmless.contains(" " + lower(*value) + " "))
       lines.push_back(fmt::format("The URL's {}={} changed values under Sqoop, and has no effect here.", name, *value));
   }

@@ -43,7 +43,7 @@ void set_server(Api& api, const Statement& statement) {
 
 void set_option(Session& session, const std::string& name, const std::string& value) {
   if (name == "verbose") {
-    session.verbose = value == "1" || equal_ignoring_case(value, "true");
+    session.verbose = value == "1" || is_java_true(value);
     say(fmt::format("Verbose option was changed to {}\n", session.verbose));
   } else if (name == "poll-timeout") {
     const auto millis = parse_integer<uint32_t>(value);

@@ -62,11 +62,11 @@ class ServerLock final : public FileLock {
 
 }  // namespace
 
-Database::Database(const db::Url& url) : url_(url) {
-  if (url.engine == db::Engine::kSqlite) make_private_file(url.database);
+Database::Database(const db::Url& url) : url_(url), sql_(db::driver_of(url).store) {
+  if (const auto file = db::file_of(url)) make_private_file(*file);
   // With no stop token, since a run that was cancelled has still to be recorded.
   connection_ = db::connect_database({.url = url, .purpose = db::Purpose::kStatement}, {});
-  if (url.engine == db::Engine::kMySql) query("SET autocommit = 1");
+  if (!sql_.setup.empty()) query(std::string(sql_.setup));
 }
 
 int Database::format() {
@@ -99,17 +99,15 @@ void Database::upgrade(std::span<const Migration> migrations) {
 }
 
 std::string Database::with_types(std::string_view statement) const {
-  const bool mysql = url_.engine == db::Engine::kMySql;
-  return replace_all(replace_all(statement, "{name}", mysql ? "VARBINARY(255)" : "VARCHAR(255)"), "{text}",
-                     mysql ? "LONGBLOB" : "TEXT");
+  return replace_all(replace_all(statement, "{name}", sql_.name_type), "{text}", sql_.text_type);
 }
 
 std::string Database::literal(const std::string& text) {
-  return url_.engine == db::Engine::kSqlite ? "'" + replace_all(text, "'", "''") + "'" : connection_->literal(text, {});
+  return sql_.has_plain_strings ? "'" + replace_all(text, "'", "''") + "'" : connection_->literal(text, {});
 }
 
 void Database::transaction(const std::function<void()>& work) {
-  query(url_.engine == db::Engine::kSqlite ? "BEGIN IMMEDIATE" : "BEGIN");
+  query(std::string(sql_.begin));
   try {
     work();
     query("COMMIT");
@@ -124,20 +122,14 @@ void Database::transaction(const std::function<void()>& work) {
 }
 
 std::unique_ptr<FileLock> Database::try_lock(std::string_view name) {
-  if (url_.engine == db::Engine::kSqlite) {
-    const Location file = local_location(url_.database);
+  if (const auto path = db::file_of(url_)) {
+    const Location file = local_location(*path);
     return file.files->try_lock(fmt::format("{}-{:x}.lock", file.path, lock_number(std::string(name))));
   }
-  // MySQL's locks belong to the whole server, and PostgreSQL's to a database, which may hold a store in each schema.
-  const bool mysql = url_.engine == db::Engine::kMySql;
-  const std::string place = db::text_at(query(mysql ? "SELECT DATABASE()" : "SELECT current_schema()").at(0), 0);
-  const int64_t number = lock_number(fmt::format("{}/{}", place, name));
-  const auto call = [&](std::string_view for_mysql, std::string_view for_postgres) {
-    return "SELECT " + db::fill(mysql ? for_mysql : for_postgres, std::to_string(number));
-  };
-  if (db::text_at(query(call("GET_LOCK('ladle {}', 0)", "pg_try_advisory_lock({})::int")).at(0), 0) != "1")
-    return nullptr;
-  return std::make_unique<ServerLock>(*connection_, call("RELEASE_LOCK('ladle {}')", "pg_advisory_unlock({})"));
+  const std::string place = db::text_at(query(fmt::format("SELECT {}", sql_.place)).at(0), 0);
+  const std::string number = std::to_string(lock_number(fmt::format("{}/{}", place, name)));
+  if (db::text_at(query("SELECT " + db::fill(sql_.try_lock, number)).at(0), 0) != "1") return nullptr;
+  return std::make_unique<ServerLock>(*connection_, "SELECT " + db::fill(sql_.unlock, number));
 }
 
 }  // namespace ladle::store

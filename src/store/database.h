@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "db/connection.h"
+#include "db/driver.h"
 #include "storage/file_system.h"
 
 namespace ladle::store {
@@ -39,6 +40,7 @@ class Database {
   std::string with_types(std::string_view statement) const;
 
   db::Url url_;
+  db::StoreSql sql_;
   std::unique_ptr<db::Connection> connection_;
 };
 

@@ -60,14 +60,12 @@ void HeldJob::begin_run() {
 }
 
 void HeldJob::end_run(const std::string& failure) noexcept {
-  try {
+  log::or_warn("The job's next run will finish this one's record.", [&] {
     run_.ended = now_millis();
     run_.outcome = failure.empty() ? "succeeded" : "failed";
     run_.message = redact(failure);
     save(ledger_.checkpoint(), run_);
-  } catch (const std::exception& error) {
-    log::warning(fmt::format("{} The job's next run will finish this one's record.", error.what()));
-  }
+  });
 }
 
 }  // namespace ladle::store

@@ -19,7 +19,6 @@ namespace ladle::store {
 namespace {
 
 constexpr const char* kTokenVariable = "LADLE_SERVER_TOKEN_FILE";
-constexpr int kNoValidToken = 401;
 
 std::string login_name() {
   const passwd* user = getpwuid(getuid());
@@ -97,7 +96,7 @@ std::string ServerClient::call(const std::string& method, const std::string& pat
                         .stop = stop};
   if (const auto secret = token()) request.headers.push_back("Authorization: Bearer " + secret->reveal());
   http::Response response = http_.send(request);
-  if (response.status == kNoValidToken) fail_to_log_in();
+  if (response.status == http::kUnauthorized) fail_to_log_in();
   if (response.ok() && nlohmann::json::accept(response.body)) return std::move(response.body);
 
   const nlohmann::json error = nlohmann::json::parse(response.body, nullptr, false);

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/error.h"
+#include "db/drivers/drivers.h"
 #include "store/formats.h"
 
 namespace ladle::store {
@@ -133,7 +134,7 @@ std::vector<Run> DatabaseStore::runs(const std::string& name, int limit) {
 }  // namespace
 
 std::unique_ptr<Store> Store::open(const db::Url& url, bool create) {
-  if (!create && url.engine == db::Engine::kSqlite && !std::filesystem::exists(url.database)) return nullptr;
+  if (const auto file = db::file_of(url); !create && file && !std::filesystem::exists(*file)) return nullptr;
   auto store = std::make_unique<DatabaseStore>(url);
   if (!create && store->database().format() == 0) return nullptr;
   store->database().upgrade(migrations());

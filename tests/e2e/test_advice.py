@@ -8,6 +8,7 @@ import pytest
 from tests.e2e.support import REPOSITORY
 from tests.e2e.support.dialects import insert_rows, make_items, on
 from tests.e2e.support.loading import export_args, parquet, table_rows
+from tests.e2e.support.output import Dataset
 
 SPARK = "part-00000-4f2a9c1e-c000.csv"
 TABS = r"--fields-terminated-by '\t'"
@@ -137,10 +138,12 @@ def test_advice_on_a_second_import_of_all_tables(ladle, db):
     args = ["import-all-tables", *db.connect_args(), "--warehouse-dir", "lake"]
     ladle.run(*args).succeeded()
     refused = ladle.run(*args)
-    assert set(re.findall(r"--[a-z-]+", refused.stdout + refused.stderr)) == {"--exclude-tables", "--warehouse-dir"}
-    ladle.run(*args, "--exclude-tables", "items").succeeded()
-    ladle.run(*args[:-1], "other").succeeded()
-    assert (ladle.home / "other" / "items" / "_SUCCESS").exists()
+    assert set(re.findall(r"--[a-z-]+", refused.stdout + refused.stderr)) == {"--delete-target-dir", "--append"}
+    items = Dataset(ladle.home / "lake" / "items")
+    ladle.run(*args, "--append").succeeded()
+    assert items.ids() == [1, 1, 2, 2]
+    ladle.run(*args, "--delete-target-dir").succeeded()
+    assert items.ids() == [1, 2]
 
 
 @on("postgres")
@@ -156,9 +159,11 @@ def test_advice_on_saving_a_password(ladle, db):
 
 
 def test_every_option_that_a_message_names_exists(ladle):
-    known = set(re.findall(r"--[a-z][a-z0-9-]+", ladle.run("help", "--markdown").succeeded().stdout))
+    known = set(re.findall(r"--[a-z][a-z0-9-]+", ladle.run("help", "--markdown").succeeded().stdout)) | {
+        "--capabilities"
+    }
     unknown = set()
-    for folder in ["connector", "db", "engine", "format", "job", "storage", "types"]:
+    for folder in ["connector", "db", "engine", "format", "job", "option", "storage", "types"]:
         for source in (REPOSITORY / "src" / folder).rglob("*.cpp"):
             for text in re.findall(r'"[^"\n]* [^"\n]*"', source.read_text()):
                 unknown |= set(re.findall(r"--[a-z][a-z0-9-]*[a-z0-9](?![a-z0-9{-])", text)) - known

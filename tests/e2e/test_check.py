@@ -61,6 +61,30 @@ def test_invalid_line_exits_1_and_names_the_mistake(check, line, mention):
     check(line).failed(mention)
 
 
+KAFKA = "--table t --kafka-topic t --kafka-brokers 127.0.0.1:1"
+ICEBERG = "--table t --iceberg-table n.t --iceberg-catalog http://127.0.0.1:1"
+
+
+@pytest.mark.parametrize(
+    ("line", "mention"),
+    [
+        (f"import {DB} {KAFKA} --merge-key id", "--merge-key cannot be used with --kafka-topic"),
+        (f"import {DB} {KAFKA} --target-dir d", "--target-dir cannot be used with --kafka-topic"),
+        (f"import {DB} {KAFKA} --iceberg-partition-by a", "--iceberg-partition-by needs --iceberg-table"),
+        (f"import {DB} {KAFKA} --hive-import", "together"),
+        (f"import {DB} {ICEBERG} --null-string x", "--null-string cannot be used with --iceberg-table"),
+        (f"import {DB} {ICEBERG} --hive-overwrite", "--hive-overwrite needs --hive-import"),
+        (f"import {DB} --table t --kafka-key id", "--kafka-key needs --kafka-topic"),
+        (f"export {DB} {ICEBERG} --export-dir d", "--export-dir cannot be used with --iceberg-table"),
+        (f"export {DB} {ICEBERG} --input-null-string x", "--input-null-string cannot be used with --iceberg-table"),
+        (f"import {DB} --table t --hbase-table t --column-family f --runner yarn", "HBase"),
+        (f"import {DB} --table t --target-dir file:///out --runner yarn", "cannot reach"),
+    ],
+)
+def test_run_and_check_refuse_alike_what_no_end_of_the_job_takes(ladle, check, line, mention):
+    assert check(line).failed(mention) == ladle.run(*shlex.split(line)).failed()
+
+
 ACCUMULO = "--accumulo-column-family f --accumulo-user u --accumulo-instance i --accumulo-zookeepers z"
 
 

@@ -178,6 +178,8 @@ def test_command_that_is_no_tool_cannot_be_saved(ladle):
     assert "Did you mean" not in ladle.run("job", "--create", "v", "--", "version").failed("'version'", "not a tool")
 
 
-@pytest.mark.parametrize("target", [["--kafka-topic", "t"], ["--hbase-table", "t", "--column-family", "f"]])
+@pytest.mark.parametrize(
+    "target", [["--kafka-topic", "t", "--kafka-brokers", "b:1"], ["--hbase-table", "t", "--column-family", "f"]]
+)
 def test_validation_is_refused_where_nothing_is_read_back(ladle, target):
     ladle.run("import", "--connect", "jdbc:sqlite:a.db", *TABLE, *target, "--validate").failed("--validate", target[0])

@@ -12,7 +12,7 @@ UPSERT = ["--update-key", "id", "--update-mode", "allowinsert"]
 
 
 def copy(ladle, source, target, *args, table="items", to="twin"):
-    there = [word.replace("--", "--to-") for word in target.connect_args()]
+    there = target.connect_args("to-")
     return ladle.run("copy", *source.connect_args(), "--table", table, *there, "--to-table", to, *args)
 
 

@@ -272,7 +272,7 @@ def test_a_merge_leaves_one_current_row_for_each_key(warehouse, db, storage):
     db.run("REPLACE INTO t VALUES (3, 'new', '2021-01-01 00:00:00'), (4, 'd', '2021-01-01 00:00:00')")
     since = ["--incremental", "lastmodified", "--check-column", "at", "--last-value", "2020-06-01 00:00:00"]
     refused = warehouse.hive_import("t", *since, "--merge-key", "at")
-    assert (refused.status, "Two new rows have the merge key" in refused.stderr) == (1, True)
+    assert (refused.status, "More than one new row has the key" in refused.stderr) == (1, True)
     warehouse.hive_import("t", *since, "--merge-key", "id").succeeded()
     rows = [(id, note, at.year) for id, note, at in warehouse.rows("t")]
     assert rows == [(1, "a\n", 2020), (2, None, 2020), (3, "new", 2021), (4, "d", 2021), (9, "z", 2020)]

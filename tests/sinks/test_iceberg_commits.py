@@ -12,7 +12,9 @@ from rig.s3 import BUCKET
 from rig.server import HOST, PASSWORD, USER, free_port
 from tests.e2e.support.dialects import insert_rows, on
 from tests.e2e.support.program import PATIENCE_SECONDS
-from tests.sinks.lakehouse import Request
+from tests.e2e.support.stored import restore
+from tests.e2e.test_upgrade import STORED
+from tests.sinks.lakehouse import Lake, Request
 
 IMPATIENT = ["ladle.storage.retry-seconds=0"]
 
@@ -266,3 +268,15 @@ def test_login_prefix_and_vended_keys_are_used_and_never_shown(lake, db, relay, 
 
     lake.ladle.run("job", "--create", "nightly", "--", *lake.args(db, properties=login)).succeeded()
     assert not any(PASSWORD.encode() in path.read_bytes() for path in lake.ladle.home.rglob("*") if path.is_file())
+
+
+@pytest.mark.parametrize("state", ["promised", "committed"])
+def test_promise_that_an_earlier_release_left_open_is_settled(iceberg, ladle, state):
+    stored, lake = STORED["iceberg"][state], Lake(iceberg, ladle, "stored")
+    restore(stored["home"], ladle.home.parent, iceberg.url)
+    schema = pa.schema({"id": pa.int64(), "label": pa.string(), "changed": pa.timestamp("us")})
+    rows = pa.Table.from_pylist([{"id": n, "label": label} for n, label in stored["rows"]], schema)
+    lake.create(schema, properties=stored["properties"]).append(rows)
+    ladle.run("job", "--exec", "nightly").succeeded()
+    assert lake.ids() == [1, 2, 3]
+    iceberg.client.drop_table(lake.name)

@@ -60,7 +60,9 @@ def test_merge_does_not_open_a_file_whose_bounds_exclude_the_new_keys(lake, db):
     assert lake.ids() == [1, 2]
 
 
-@pytest.mark.parametrize(("label", "mention"), [("a", "Two new rows have the key label=a"), (None, "id=2 is NULL")])
+@pytest.mark.parametrize(
+    ("label", "mention"), [("a", 'More than one new row has the key label="a"'), (None, "id=2 is NULL")]
+)
 def test_merge_key_that_identifies_no_row_changes_nothing(lake, db, label, mention):
     insert_rows(db, COLUMNS, [(1, "a"), (2, label)])
     lake.load(db, "--where", "id = 1")

@@ -199,6 +199,7 @@ class FormatConformance : public testing::TestWithParam<Variant> {
     }
     writer->finish();
     written.bytes = std::move(file.bytes);
+    label_ = file.label;
     return lost_nothing(losses) ? std::optional(std::move(written)) : std::nullopt;
   }
 
@@ -211,7 +212,7 @@ class FormatConformance : public testing::TestWithParam<Variant> {
   // The reader is told no more than a user would tell it.
   template <class Use>
   auto with_reader(const Schema& stored, std::string bytes, Use use) const {
-    StringInput file(path(), std::move(bytes));
+    StringInput file(path(), std::move(bytes), label_);
     const auto format = make_format({.format = options_.format, .text = options_.text});
     return use(*format->open_reader(file, tell_columns_ ? std::optional(stored) : std::nullopt));
   }
@@ -236,6 +237,8 @@ class FormatConformance : public testing::TestWithParam<Variant> {
 
   FormatOptions options_{.format = GetParam().format, .codec = GetParam().codec};
   bool tell_columns_ = is_text();
+  /// Of the file that was last written.
+  mutable std::string label_;
 };
 
 TEST_P(FormatConformance, RandomTablesReadBackUnlessTheWriterReportsALoss) {

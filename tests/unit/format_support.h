@@ -20,17 +20,21 @@ class StringOutput final : public OutputFile {
   void write(std::string_view more) override { bytes += more; }
   void close() override { closed = true; }
   int64_t size() const override { return std::ssize(bytes); }
+  void set_label(const std::string& given) override { label = given; }
 
   std::string bytes;
+  std::string label;
   bool closed = false;
 };
 
 class StringInput final : public InputFile {
  public:
-  StringInput(std::string path, std::string bytes) : path_(std::move(path)), bytes_(std::move(bytes)) {}
+  StringInput(std::string path, std::string bytes, std::string label = "")
+      : path_(std::move(path)), bytes_(std::move(bytes)), label_(std::move(label)) {}
 
   const std::string& path() const override { return path_; }
   int64_t size() const override { return std::ssize(bytes_); }
+  std::string label() override { return label_; }
   size_t read_at(int64_t offset, std::span<char> to) override {
     return offset < 0 || offset > size() ? 0 : bytes_.copy(to.data(), to.size(), offset);
   }
@@ -38,6 +42,7 @@ class StringInput final : public InputFile {
  private:
   std::string path_;
   std::string bytes_;
+  std::string label_;
 };
 
 /// Bytes stay as they are, and everything else gets Sqoop's text, which tells any two values apart.
@@ -53,21 +58,25 @@ inline void append_rows(Rows& rows, const Schema& schema, const Batch& batch) {
   }
 }
 
+inline Array texts_of(const Rows& rows, size_t column) {
+  ArrayBuilder texts(Column(), std::ssize(rows));
+  for (int64_t row = 0; row < std::ssize(rows); ++row) {
+    if (const auto& value = rows[row][column]) {
+      texts.set_bytes(row, *value);
+    } else {
+      texts.set_null(row);
+    }
+  }
+  return texts.finish();
+}
+
 inline std::string write_rows(const Format& format, const Schema& schema, const Rows& rows, LossLog& losses) {
   const Schema stored = format.stored_as(schema);
   const Column text;
   Batch batch{.rows = std::ssize(rows)};
   for (size_t i = 0; i < schema.size(); ++i) {
-    ArrayBuilder texts(text, batch.rows);
-    for (int64_t row = 0; row < batch.rows; ++row) {
-      if (const auto& value = rows[row][i]) {
-        texts.set_bytes(row, *value);
-      } else {
-        texts.set_null(row);
-      }
-    }
     const ColumnLosses column_losses{.log = &losses, .column = i};
-    const Array values = make_converter(text, schema[i], Zone(), false)(texts.finish(), column_losses);
+    const Array values = make_converter(text, schema[i], Zone(), false)(texts_of(rows, i), column_losses);
     batch.columns.push_back(make_converter(schema[i], stored[i], Zone(), false)(values, column_losses));
   }
   StringOutput file;

@@ -75,9 +75,9 @@ def test_an_import_survives_a_killed_task_and_keeps_its_snapshot_and_password(cl
         assert not any(map(holds_password, (task / "environ", task / "cmdline")))
     db.run("UPDATE items SET label = 'later'")
     cluster.kill_a_task()
-    (charter,) = [name for name in cluster.run_files() if name.endswith("/charter")]
-    assert PASSWORD in cluster.server.dfs("-cat", charter)
-    assert cluster.server.dfs("-stat", "%a %u", charter, f"{RUNS}/*").split() == ["600", "etl", "700", "etl"]
+    (setup,) = [name for name in cluster.run_files() if name.endswith("/setup")]
+    assert PASSWORD in cluster.server.dfs("-cat", setup)
+    assert cluster.server.dfs("-stat", "%a %u", setup, f"{RUNS}/*").split() == ["600", "etl", "700", "etl"]
 
     result = running.wait().succeeded()
     assert re.search(r"YARN has started task \d again", result.stderr)

@@ -81,7 +81,7 @@ std::vector<Endpoint> metastores_in(const Properties& site) {
   const auto metastore = [&](const std::string& name) {
     return setting(site, "hive.metastore." + name, setting(site, "metastore." + name));
   };
-  const auto is_set = [&](const std::string& name) { return equal_ignoring_case(metastore(name), "true"); };
+  const auto is_set = [&](const std::string& name) { return is_java_true(metastore(name)); };
   Endpoint common{.title = "the Hive metastore",
                   .port = 9083,
                   .tls = is_set("use.SSL"),

@@ -34,7 +34,7 @@ Release release_of(const Settings& service) {
 Habits learn_habits(const Settings& service, const Settings& site) {
   const auto is_on = [&](const std::string& name, bool absent = false) {
     const std::optional<std::string> value = site(name).or_else([&] { return service(name); });
-    return value ? equal_ignoring_case(trim(*value), "true") : absent;
+    return value ? is_java_true(trim(*value)) : absent;
   };
   const auto either_is_on = [&](const std::string& name) {
     return is_on("hive." + name) || is_on("metastore." + name);

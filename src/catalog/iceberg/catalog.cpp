@@ -12,18 +12,15 @@ namespace {
 
 using nlohmann::json;
 
-constexpr int kUnauthorized = 401;
-constexpr int kNotFound = 404;
-constexpr int kRequestTimeout = 408;
-constexpr int kConflictStatus = 409;
 constexpr int kTokenExpired = 419;
-constexpr int kTooManyRequests = 429;
 constexpr size_t kLongestReason = 300;
 constexpr std::string_view kHeaderPrefix = "iceberg.header.";
 constexpr std::string_view kDelegation = "X-Iceberg-Access-Delegation";
 
-bool may_pass(int status) { return status >= 500 || status == kRequestTimeout || status == kTooManyRequests; }
-bool needs_login(int status) { return status == kUnauthorized || status == kTokenExpired; }
+bool may_pass(int status) {
+  return status >= 500 || status == http::kRequestTimeout || status == http::kTooManyRequests;
+}
+bool needs_login(int status) { return status == http::kUnauthorized || status == kTokenExpired; }
 
 std::string header_line(std::string_view name, std::string_view value) {
   std::string line = fmt::format("{}: {}", name, value);
@@ -175,16 +172,16 @@ Table Catalog::table_in(const TableName& name, const std::string& reply) {
 }
 
 std::optional<Table> Catalog::load(const TableName& name) {
-  const http::Response response = ask("GET", table_path(name), "", "load " + name.shown(), kNotFound);
+  const http::Response response = ask("GET", table_path(name), "", "load " + name.shown(), http::kNotFound);
   return response.ok() ? std::optional(table_in(name, response.body)) : std::nullopt;
 }
 
 void Catalog::make_namespace(std::span<const std::string> levels) {
   const std::string shown = "the namespace " + join(levels, ".");
-  if (levels.empty() || ask("GET", namespace_path(levels), "", "load " + shown, kNotFound).ok()) return;
+  if (levels.empty() || ask("GET", namespace_path(levels), "", "load " + shown, http::kNotFound).ok()) return;
   make_namespace(levels.first(levels.size() - 1));
   const json request{{"namespace", std::vector(levels.begin(), levels.end())}, {"properties", json::object()}};
-  if (ask("POST", prefix_ + "namespaces", request.dump(), "create " + shown, kConflictStatus).ok())
+  if (ask("POST", prefix_ + "namespaces", request.dump(), "create " + shown, http::kConflict).ok())
     log::note(fmt::format("Created {}.", shown));
 }
 
@@ -206,7 +203,7 @@ Table Catalog::stage(const TableName& name, std::span<const Field> fields, const
   }
   make_namespace(name.levels);
   const http::Response response =
-      ask("POST", namespace_path(name.levels) + "/tables", body, "create " + name.shown(), kConflictStatus);
+      ask("POST", namespace_path(name.levels) + "/tables", body, "create " + name.shown(), http::kConflict);
   if (!response.ok()) throw Error(ErrorKind::kTransient, refusal("create " + name.shown(), response));
   Table table = table_in(name, response.body);
   table.is_staged = true;
@@ -220,7 +217,7 @@ Verdict Catalog::commit(const TableName& name, const std::string& request) {
     const http::Response response = send("POST", table_path(name), request);
     if (response.ok()) return {.outcome = kCommitted};
     const std::string reason = refusal("commit to " + name.shown(), response);
-    if (response.status == kConflictStatus || response.status == kTooManyRequests) return {kConflict, reason};
+    if (response.status == http::kConflict || response.status == http::kTooManyRequests) return {kConflict, reason};
     return {may_pass(response.status) ? kUnknown : kRefused, reason};
   } catch (const Error& error) {
     return {kUnknown, error.what()};

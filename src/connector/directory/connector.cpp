@@ -233,7 +233,7 @@ const Connector& directory_connector() {
                                                              .runs_on_yarn = true,
                                                              .check = check_directory,
                                                              .differences = directory_differences},
-                                                    .replaces = true,
+                                                    .replaced_by = "delete-target-dir",
                                                     .merging = Merging::kLastModified,
                                                     .validates = true,
                                                     .tokens = kTokensBesideFiles,

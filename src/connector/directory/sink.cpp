@@ -108,16 +108,14 @@ class DirectorySink final : public Sink {
   bool merges() const { return !request_.key.empty(); }
 
   void leave_avro_schema(const Location& folder) const {
-    try {
+    log::or_warn("The import itself is complete.", [&] {
       const std::string path = folder.child(avro_format::record_name(spec_.format) + ".avsc").path;
       std::filesystem::create_directories(folder.path);
       folder.files->remove_all(path);
       const auto file = folder.files->create(path);
       file->write(avro_format::schema_json(offered_, spec_.format));
       file->close();
-    } catch (const std::exception& error) {
-      log::warning(fmt::format("{} The import itself is complete.", error.what()));
-    }
+    });
   }
 
   DirectorySpec spec_;

@@ -62,7 +62,7 @@ Properties with_site(const Properties& job) {
 std::vector<std::string> gateway_urls(const Properties& properties) {
   const std::string named = hadoop_value(properties, kRestHost).value_or(std::string(kEveryHost));
   std::vector<std::string> urls = named == kEveryHost ? quorum_hosts(properties) : std::vector{named};
-  const bool tls = equal_ignoring_case(hadoop_value(properties, "hbase.rest.ssl.enabled").value_or(""), "true");
+  const bool tls = is_java_true(hadoop_value(properties, "hbase.rest.ssl.enabled").value_or(""));
   for (std::string& url : urls) {
     url = fmt::format("{}://{}:{}", tls ? "https" : "http", url,
                       hadoop_value(properties, "hbase.rest.port").value_or("8080"));

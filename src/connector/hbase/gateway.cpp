@@ -17,11 +17,6 @@ namespace {
 
 using nlohmann::json;
 
-constexpr int kNotModified = 304;
-constexpr int kUnauthorized = 401;
-constexpr int kForbidden = 403;
-constexpr int kNotFound = 404;
-constexpr int kTooManyRequests = 429;
 constexpr size_t kLongestReason = 300;
 // Proxies such as Knox take 8 KB for a request's line and headers, of which a Kerberos ticket may need half.
 constexpr size_t kLongestQuery = 3'500;
@@ -83,12 +78,12 @@ Gateway::Gateway(const Access& access, std::string table, const std::stop_token&
       http::Options options = access.http;
       client_ = std::make_unique<http::Client>(options);
       http::Response reply = greet(stop);
-      if (reply.status == kUnauthorized && options.login == http::Login::kNone) {
+      if (reply.status == http::kUnauthorized && options.login == http::Login::kNone) {
         options.login = http::Login::kNegotiate;
         client_ = std::make_unique<http::Client>(options);
         reply = greet(stop);
       }
-      if (reply.status == kUnauthorized || reply.status == kForbidden) refuse(reply);
+      if (reply.status == http::kUnauthorized || reply.status == http::kForbidden) refuse(reply);
       if (!reply.ok() || !reply.body.starts_with("rest "))
         fail(ErrorKind::kTransient, "{} does not answer as HBase's gateway does (HTTP {}).", url, reply.status);
       log::debug(fmt::format("HBase's gateway is {}.", url));
@@ -119,7 +114,7 @@ http::Response Gateway::send(http::Request request, int expected) {
 }
 
 void Gateway::refuse(const http::Response& reply) const {
-  if (reply.status == kUnauthorized) {
+  if (reply.status == http::kUnauthorized) {
     fail(ErrorKind::kUsage,
          "HBase's gateway at {} did not accept the login. Run kinit for Kerberos, or give --hbase-user and "
          "--hbase-password-file.",
@@ -130,7 +125,7 @@ void Gateway::refuse(const http::Response& reply) const {
          "A cell is larger than HBase allows. Raise its limit or, to have the row named, give that limit as -D "
          "hbase.client.keyvalue.maxsize.");
   }
-  const bool passes = (reply.status >= 500 || reply.status == kTooManyRequests) &&
+  const bool passes = (reply.status >= 500 || reply.status == http::kTooManyRequests) &&
                       std::ranges::none_of(std::array{"DoNotRetry", "NamespaceNotFound", "AccessDenied"},
                                            [&](const char* name) { return reply.body.contains(name); });
   fail(passes ? ErrorKind::kTransient : ErrorKind::kUsage,
@@ -138,7 +133,8 @@ void Gateway::refuse(const http::Response& reply) const {
 }
 
 std::optional<std::vector<std::string>> Gateway::families(const std::stop_token& stop) try {
-  const http::Response reply = send({.url = table_url_ + "/schema", .headers = {kAcceptJson}, .stop = stop}, kNotFound);
+  const http::Response reply =
+      send({.url = table_url_ + "/schema", .headers = {kAcceptJson}, .stop = stop}, http::kNotFound);
   if (!reply.ok()) return std::nullopt;
   const json schema = json::parse(reply.body);
   std::vector<std::string> names;
@@ -156,7 +152,7 @@ void Gateway::add_family(const std::string& family, const std::stop_token& stop)
         .headers = {"Content-Type: application/json"},
         .body = body,
         .stop = stop},
-       kNotModified);
+       http::kNotModified);
 }
 
 // The row in the path counts for nothing, since the body has keys.
@@ -217,7 +213,8 @@ std::vector<bool> Gateway::find_present(std::span<const Row> rows, const std::st
   const std::span room(body.reserve(kLargestLookup), kLargestLookup);
   std::vector<bool> present(rows.size(), true);
   try {
-    const http::Response reply = send({.url = url, .headers = {kAcceptJson}, .into = room, .stop = stop}, kNotFound);
+    const http::Response reply =
+        send({.url = url, .headers = {kAcceptJson}, .into = room, .stop = stop}, http::kNotFound);
     const json found = reply.ok() ? json::parse(room.first(reply.received)).at("Row") : json::array();
     std::set<std::string> keys;
     for (const json& row : found) keys.insert(row.at("key").get<std::string>());
@@ -238,7 +235,7 @@ void Gateway::clear_by_body(const Row& row, const std::stop_token& stop) {
     ByteBuffer empty;
     append_row(empty, row.key, {&cell, 1});
     const http::Request removal = cell_request("?check=delete", empty.view(), stop);
-    if (send(removal, kNotModified).ok()) continue;
+    if (send(removal, http::kNotModified).ok()) continue;
     put(empty.view(), stop);
     send(removal);
   }

@@ -15,15 +15,6 @@
 namespace ladle {
 namespace {
 
-// For a step whose failure leaves only something to tidy up.
-void attempt(std::string_view consequence, const std::function<void()>& step) noexcept {
-  try {
-    step();
-  } catch (const std::exception& error) {
-    log::warning(fmt::format("{} {}", error.what(), consequence));
-  }
-}
-
 std::string merging_query(const HiveDelivery& delivery, const hive::Name& staging, const std::string& new_rows,
                           std::span<const std::string> key) {
   std::vector<std::string> columns;
@@ -98,47 +89,17 @@ void stage_in_partitions(const HiveDelivery& delivery, const Location& target, c
 
 }  // namespace
 
-NewHiveTable::NewHiveTable(hive::Catalog& catalog, const hive::Table& table, bool replaces)
-    : catalog_(catalog),
-      made_(table),
-      has_own_location_(!table.storage.location.empty() || lower(table.stanza).contains("location")) {
-  try {
-    if (replaces) {
-      const hive::Name aside{.database = table.name.database, .table = table.name.table + "_ladle_replaced"};
-      catalog.rename(table.name, aside);
-      aside_ = aside;
-    }
-    catalog.create(table);
-    is_ours_ = true;
-    const std::optional<hive::Table> made = catalog.describe(table.name);
-    if (!made) fail(ErrorKind::kTransient, "The Hive table {} was dropped as soon as it was made.", table.name.shown());
-    made_ = *made;
-  } catch (...) {
-    undo();
-    throw;
-  }
+bool can_load_into_hive(const HiveDelivery& delivery) {
+  const hive::Table& table = delivery.table;
+  // Hive 1 moves no file to what it takes for another file system.
+  const bool is_apart = table.habits.release < hive::Release::k2_1 && table.storage.location.starts_with("viewfs:");
+  return !is_apart && hive::can_load_from(delivery.folder.uri());
 }
 
-void NewHiveTable::keep() {
-  is_ours_ = false;
-  const std::optional<hive::Name> aside = std::exchange(aside_, std::nullopt);
-  if (!aside) return;
-  attempt(fmt::format("The import is complete, but the old table is left as {}.", aside->shown()), [&] {
-    const std::optional<hive::Table> old = catalog_.describe(*aside);
-    const bool shares_folder = old && (made_.storage.location + "/").starts_with(old->storage.location + "/");
-    catalog_.drop(*aside, shares_folder);
-  });
-}
-
-void NewHiveTable::undo() noexcept {
-  if (is_ours_) {
-    attempt(fmt::format("The new table {} is left in Hive.", made_.name.shown()), [&] {
-      const std::optional<hive::Table> old = aside_ ? catalog_.describe(*aside_) : std::nullopt;
-      catalog_.drop(made_.name, has_own_location_ || (old && old->storage.location == made_.storage.location));
-    });
-  }
-  if (const auto aside = aside_)
-    attempt(fmt::format("The old table is left as {}.", aside->shown()), [&] { catalog_.rename(*aside, made_.name); });
+void load_into_hive(hive::SqlCatalog& catalog, const HiveDelivery& delivery) {
+  catalog.session().run(
+      {{hive::load_statement(delivery.table, delivery.layout.partition(), delivery.folder.uri(), delivery.overwrite)}},
+      {});
 }
 
 void insert_into_hive(hive::SqlCatalog& catalog, const HiveDelivery& delivery, std::span<const std::string> key) {
@@ -181,11 +142,11 @@ void insert_into_hive(hive::SqlCatalog& catalog, const HiveDelivery& delivery, s
                                    hive::quote_name(table.name), hive::partition_clause(table, clause),
                                    key.empty() ? new_rows : merging_query(delivery, staging.name, new_rows, key)));
   const ScopeExit clear_up([&] {
-    attempt(fmt::format("The staging table {} is left in Hive.", staging.name.shown()),
-            [&] { catalog.drop(staging.name, false); });
+    log::or_warn(fmt::format("The staging table {} is left in Hive.", staging.name.shown()),
+                 [&] { catalog.drop(staging.name, false); });
   });
   run_as_far_as_allowed(catalog.session(), std::move(statements));
-  attempt("The import is complete.", [&] { delivery.folder.files->remove_all(delivery.folder.path); });
+  log::or_warn("The import is complete.", [&] { delivery.folder.files->remove_all(delivery.folder.path); });
 }
 
 std::vector<std::string> publish_to_hive(hive::Metastore& metastore, const HiveDelivery& delivery,
@@ -206,13 +167,13 @@ std::vector<std::string> publish_to_hive(hive::Metastore& metastore, const HiveD
     if (!added.empty()) metastore.add_partitions(table.name, added);
     metastore.forget_statistics(table.name, partitions_in(delivery));
     if (delivery.overwrite) staged.replace_target();
-    if (!equal_ignoring_case(table.setting("auto.purge").value_or(""), "true")) staged.use_trash();
+    if (!is_java_true(table.setting("auto.purge").value_or(""))) staged.use_trash();
     stage_in_partitions(delivery, target, basename, staged);
     staged.publish(issue);
     return staged.new_files();
   } catch (...) {
     // With a commit token the files may yet be published, by the next run.
-    attempt("Empty partitions are left in the table.", [&] {
+    log::or_warn("Empty partitions are left in the table.", [&] {
       for (const std::string& name : issue ? std::vector<std::string>() : added)
         metastore.drop_partition(table.name, name);
     });

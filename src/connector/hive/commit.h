@@ -6,31 +6,8 @@
 #include "connector/hive/files.h"
 #include "engine/staging/staged_directory.h"
 
-/// The steps that put an import's files into a Hive table.
+/// The three ways to put an import's files into a Hive table.
 namespace ladle {
-
-/// Creates a table, and undoes that when destroyed unless told to keep it.
-class NewHiveTable {
- public:
-  /// A table that it `replaces` stays under another name until `keep`.
-  NewHiveTable(hive::Catalog& catalog, const hive::Table& table, bool replaces);
-  NewHiveTable(const NewHiveTable&) = delete;
-  NewHiveTable& operator=(const NewHiveTable&) = delete;
-  ~NewHiveTable() { undo(); }
-
-  /// What Hive made of it.
-  const hive::Table& made() const { return made_; }
-  void keep();
-
- private:
-  void undo() noexcept;
-
-  hive::Catalog& catalog_;
-  hive::Table made_;
-  bool is_ours_ = false;
-  bool has_own_location_;
-  std::optional<hive::Name> aside_;
-};
 
 /// The rows on their way in.
 struct HiveDelivery {
@@ -42,6 +19,10 @@ struct HiveDelivery {
   Location folder;
   bool overwrite = false;
 };
+
+/// Has Hive move the files by LOAD DATA, which takes those of the table's own format from some folders.
+bool can_load_into_hive(const HiveDelivery& delivery);
+void load_into_hive(hive::SqlCatalog& catalog, const HiveDelivery& delivery);
 
 /// Has Hive copy the rows from a table over the folder. With a `key`, they replace the rows that have theirs.
 void insert_into_hive(hive::SqlCatalog& catalog, const HiveDelivery& delivery, std::span<const std::string> key);

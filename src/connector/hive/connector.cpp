@@ -111,7 +111,6 @@ void check_hive_table(const Arguments& arguments, const Situation& /*situation*/
   if (parse_list(arguments.text("hcatalog-partition-keys")).size() !=
       parse_list(arguments.text("hcatalog-partition-values")).size())
     fail(ErrorKind::kUsage, "--hcatalog-partition-keys and --hcatalog-partition-values must list equally many.");
-  parse_mapping(arguments.text("map-column-hive"), "map-column-hive");
 }
 
 void check_hive_sink(const Arguments& arguments, const Situation& situation) {
@@ -217,7 +216,7 @@ const Connector& hive_connector() {
                                                              .was_in_sqoop = true,
                                                              .runs_on_yarn = true,
                                                              .check = check_hive_sink},
-                                                    .replaces = true,
+                                                    .replaced_by = "hive-overwrite",
                                                     .merging = Merging::kLastModified,
                                                     .validates = true,
                                                     .tokens = kTokensBesideFiles,

@@ -6,6 +6,7 @@
 #include "connector/dataset.h"
 #include "connector/file_columns.h"
 #include "connector/hive/commit.h"
+#include "connector/hive/creation.h"
 #include "connector/hive/merge.h"
 #include "connector/hive/values.h"
 #include "connector/hive/writer.h"
@@ -27,36 +28,6 @@ Location folder_above(const Location& place) { return {.files = place.files, .pa
 bool same_columns(const hive::Table& a, const hive::Table& b) {
   const auto same = [](const hive::Field& x, const hive::Field& y) { return x.name == y.name && x.type == y.type; };
   return std::ranges::equal(a.columns, b.columns, same) && std::ranges::equal(a.partition_keys, b.partition_keys, same);
-}
-
-// A site's rules for managed tables are applied by whatever runs its statements, as they were for Sqoop. Where they
-// would refuse the table, or nothing can fill a transactional one, it is made as Cloudera's metastore would make it.
-void follow_site_rules(hive::Link& link, hive::Table& table) {
-  if (table.external) return;
-  const bool is_orc = table.storage.serde == hive::storage_of(FileFormat::kOrc).serde;
-  const auto becomes_acid = [&] { return link.habits().creates_acid && is_orc; };
-  if (link.habits().is_strict || link.habits().creates_insert_only || becomes_acid()) link.try_sql();
-  if (!table.stanza.empty() || table.parameters.flag("transactional")) return;
-  const bool fits = link.sql() != nullptr
-                        ? !link.habits().is_strict || link.habits().creates_insert_only || becomes_acid()
-                        : !link.habits().is_strict && !becomes_acid();
-  if (fits) return;
-  log::note(
-      fmt::format("Managed tables are transactional in this Hive, so {} will be an external one that owns its files.",
-                  table.name.shown()));
-  table.external = true;
-  table.parameters.set("external.table.purge", "true");
-}
-
-void check_creation(const HiveSpec& spec, const std::optional<hive::Table>& existing) {
-  if (existing && spec.creation == HiveCreation::kNew) {
-    fail(ErrorKind::kUsage, "The Hive table {} already exists, and --create-{}-table asks for a new one.",
-         spec.name.shown(), spec.hcatalog ? "hcatalog" : "hive");
-  }
-  if (!existing && spec.creation == HiveCreation::kNever)
-    fail(ErrorKind::kUsage, "Hive has no table {}. Use --create-hcatalog-table to make it.", spec.name.shown());
-  if (existing && existing->is_view)
-    fail(ErrorKind::kUsage, "{} is a view in Hive, and not a table.", spec.name.shown());
 }
 
 class HiveSink final : public Sink {
@@ -220,7 +191,7 @@ class HiveSink final : public Sink {
   // Hive lets such a table, or each of its partitions, be filled once or overwritten.
   void check_immutable() const {
     const bool adds_files = existing_ && !by_query_ && !overwrites() && request_.key.empty();
-    if (!adds_files || !equal_ignoring_case(table_.setting("immutable").value_or(""), "true")) return;
+    if (!adds_files || !is_java_true(table_.setting("immutable").value_or(""))) return;
     const bool is_dynamic = layout_->is_dynamic();
     if (is_dynamic ? !files_ : data_files_if_any(destination()).empty()) return;
     const auto has_rows = [&](const HiveFile& file) {
@@ -340,11 +311,8 @@ class HiveSink final : public Sink {
       return;
     }
     if (request_.issue_token) staging_->hand_over(request_.issue_token);
-    // Hive 1 moves no file to what it takes for another file system.
-    const bool is_apart = table_.habits.release < hive::Release::k2_1 && table_.storage.location.starts_with("viewfs:");
-    if (!by_query_ && !is_apart && hive::can_load_from(folder_.uri())) {
-      link_.sql()->session().run(
-          {{hive::load_statement(table_, layout_->partition(), folder_.uri(), delivery.overwrite)}}, {});
+    if (!by_query_ && can_load_into_hive(delivery)) {
+      load_into_hive(*link_.sql(), delivery);
       return;
     }
     std::vector<std::string> key;
@@ -382,16 +350,6 @@ class HiveSink final : public Sink {
 std::unique_ptr<Sink> open_hive_sink(HiveSpec hive, DirectorySpec directory, WriteRequest request,
                                      const std::stop_token& stop) {
   return std::make_unique<HiveSink>(std::move(hive), std::move(directory), std::move(request), stop);
-}
-
-bool create_hive_table(const HiveSpec& hive, hive::Table table, const std::stop_token& stop) {
-  hive::Link link(hive.access, hive.hcatalog, stop);
-  const std::optional<hive::Table> existing = link.catalog().describe(hive.name);
-  check_creation(hive, existing);
-  if (existing) return false;
-  follow_site_rules(link, table);
-  link.catalog().create(table);
-  return true;
 }
 
 }  // namespace ladle

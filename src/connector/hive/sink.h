@@ -15,7 +15,4 @@ namespace ladle {
 std::unique_ptr<Sink> open_hive_sink(HiveSpec hive, DirectorySpec directory, WriteRequest request,
                                      const std::stop_token& stop);
 
-/// Creates the table unless `hive.creation` lets one that exists do. Returns whether it did.
-bool create_hive_table(const HiveSpec& hive, hive::Table table, const std::stop_token& stop);
-
 }  // namespace ladle

@@ -212,7 +212,7 @@ const Connector& iceberg_connector() {
                                 .runs_on_yarn = true,
                                 .check = check_iceberg_sink,
                                 .differences = iceberg_differences},
-                       .replaces = true,
+                       .replaced_by = "iceberg-overwrite",
                        .merging = Merging::kAlways,
                        .validates = true,
                        .tokens = {.scheme = iceberg::kReceiptScheme, .was_committed = is_token_in_table},

@@ -77,6 +77,8 @@ class TableSink final : public Sink {
     }
     const std::string_view driver = db::driver_of(session_.database.url).name;
     if (!session_.target && !driver.empty() && driver == request_.source.driver) take_over_types();
+    // Before the source begins, since its snapshot of the same SQLite file would keep the table from being made.
+    if (request_.issue_token) token_address_ = open_commit_log(session_);
   }
 
   ~TableSink() override {
@@ -205,7 +207,6 @@ class TableSink final : public Sink {
   }
 
   void open(const Schema& offered) {
-    if (request_.issue_token) token_address_ = open_commit_log(session_);
     // A position moves with one commit.
     const bool commits_apart = spec_.commit_per_task && !request_.issue_token;
     const bool parallel = (commits_apart || session_.is_staged()) && spec_.update_key.empty() &&

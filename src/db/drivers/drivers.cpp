@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "db/jdbc/driver.h"
-#include "db/jdbc/jvm.h"
 #include "db/mysql/driver.h"
 #include "db/postgres/driver.h"
 #include "db/sqlite/driver.h"
@@ -13,18 +12,8 @@ namespace ladle::db {
 
 const Driver& driver_of(const Url& url) {
   // In the order of Engine.
-  static constexpr auto kDrivers = std::to_array<Driver>({
-      {.name = "mysql",
-       .connect = mysql::connect,
-       .follow_sqoop = mysql::follow_sqoop,
-       .differences = mysql::differences},
-      {.name = "postgres", .connect = postgres::connect, .takes_schema = true},
-      {.name = "sqlite", .connect = sqlite::connect, .is_file = true},
-      {.connect = jdbc::connect,
-       .takes_schema = true,
-       .class_path = [](const Url& of) { return jdbc::driver_class_path(of.jdbc); }},
-  });
-  return kDrivers.at(std::to_underlying(url.engine));
+  static constexpr std::array kDrivers = {mysql::driver, postgres::driver, sqlite::driver, jdbc::driver};
+  return kDrivers.at(std::to_underlying(url.engine))();
 }
 
 std::optional<std::string> file_of(const Url& url) {

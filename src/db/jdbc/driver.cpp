@@ -6,6 +6,7 @@
 #include "core/pause.h"
 #include "db/jdbc/catalog.h"
 #include "db/jdbc/fence.h"
+#include "db/jdbc/jvm.h"
 #include "db/jdbc/loading.h"
 #include "db/jdbc/session.h"
 #include "db/sharing.h"
@@ -205,5 +206,12 @@ class JdbcConnection final : public Connection, public Sharing {
 }  // namespace
 
 std::unique_ptr<Connection> connect(const ConnectOptions& options) { return std::make_unique<JdbcConnection>(options); }
+
+const Driver& driver() {
+  static constexpr Driver kDriver{.connect = connect, .takes_schema = true, .class_path = [](const Url& url) {
+                                    return driver_class_path(url.jdbc);
+                                  }};
+  return kDriver;
+}
 
 }  // namespace ladle::db::jdbc

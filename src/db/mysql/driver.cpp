@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 
 #include "db/mysql/alignment.h"
 #include "db/mysql/decode.h"
@@ -262,6 +263,41 @@ std::vector<std::string> differences(const Url& url, bool shares_snapshot) {
         "A TINYINT(1) other than 0 or 1 stops the job, where Sqoop made it true. Add tinyInt1isBit=false to the URL.");
   }
   return lines;
+}
+
+const Driver& driver() {
+  static constexpr auto kIdle = std::to_array<IdleParameter>({
+      {"blobsAreStrings"},
+      {"characterSetResults", kUnicodeNames},
+      {"clobCharacterEncoding", kUnicodeNames},
+      {"customCharsetMapping", ""},
+      {"functionsNeverReturnBlobs"},
+      {"jdbcCompliantTruncation", " true yes "},
+      {"maxRows", " -1 0 "},
+      {"noDatetimeStringSync"},
+      {"padCharsWithSpace"},
+      {"sendFractionalSeconds", " true yes "},
+      {"sendFractionalSecondsForTime", " true yes "},
+      {"useBlobToStoreUTF8OutsideBMP"},
+      {"useGmtMillisForDatetimes"},
+      {"useJDBCCompliantTimezoneShift"},
+      {"useOldAliasMetadataBehavior"},
+      {"useOldUTF8Behavior"},
+      {"useSSPSCompatibleTimezoneShift"},
+  });
+  static constexpr Driver kDriver{.name = "mysql",
+                                  .connect = connect,
+                                  .store = {.name_type = "VARBINARY(255)",
+                                            .text_type = "LONGBLOB",
+                                            .setup = "SET autocommit = 1",
+                                            .place = "DATABASE()",
+                                            .try_lock = "GET_LOCK('ladle {}', 0)",
+                                            .unlock = "RELEASE_LOCK('ladle {}')"},
+                                  .idle_parameters = kIdle,
+                                  .follow_sqoop = follow_sqoop,
+                                  .differences = differences,
+                                  .named_zone = named_zone};
+  return kDriver;
 }
 
 }  // namespace ladle::db::mysql

@@ -13,4 +13,6 @@ std::unique_ptr<Connection> connect(const ConnectOptions& options);
 void follow_sqoop(Url& url, const SqoopUse& use);
 std::vector<std::string> differences(const Url& url, bool shares_snapshot);
 
+const Driver& driver();
+
 }  // namespace ladle::db::mysql

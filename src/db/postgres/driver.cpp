@@ -1,6 +1,7 @@
 #include "db/postgres/driver.h"
 
 #include <algorithm>
+#include <array>
 
 #include "core/error.h"
 #include "core/log.h"
@@ -339,6 +340,21 @@ class PostgresConnection final : public Connection, public PagedConnection, publ
 
 std::unique_ptr<Connection> connect(const ConnectOptions& options) {
   return std::make_unique<PostgresConnection>(options);
+}
+
+const Driver& driver() {
+  static constexpr auto kIdle = std::to_array<IdleParameter>({
+      {"allowEncodingChanges"},
+      {"charSet", kUnicodeNames},
+  });
+  static constexpr Driver kDriver{.name = "postgres",
+                                  .connect = connect,
+                                  .takes_schema = true,
+                                  .store = {.place = "current_schema()",
+                                            .try_lock = "pg_try_advisory_lock({})::int",
+                                            .unlock = "pg_advisory_unlock({})"},
+                                  .idle_parameters = kIdle};
+  return kDriver;
 }
 
 }  // namespace ladle::db::postgres

@@ -1,6 +1,7 @@
 #include "db/sqlite/driver.h"
 
 #include <algorithm>
+#include <array>
 
 #include "core/error.h"
 #include "db/sqlite/cell.h"
@@ -193,6 +194,20 @@ class SqliteConnection final : public Connection, public PagedConnection {
 
 std::unique_ptr<Connection> connect(const ConnectOptions& options) {
   return std::make_unique<SqliteConnection>(options);
+}
+
+const Driver& driver() {
+  static constexpr auto kIdle = std::to_array<IdleParameter>({
+      {"date_class", " text "},
+      {"date_precision", " milliseconds "},
+      {"date_string_format", ""},
+  });
+  static constexpr Driver kDriver{.name = "sqlite",
+                                  .connect = connect,
+                                  .is_file = true,
+                                  .store = {.begin = "BEGIN IMMEDIATE", .has_plain_strings = true},
+                                  .idle_parameters = kIdle};
+  return kDriver;
 }
 
 }  // namespace ladle::db::sqlite

@@ -3,9 +3,12 @@
 #include <memory>
 
 #include "db/connection.h"
+#include "db/driver.h"
 
 namespace ladle::db::sqlite {
 
 std::unique_ptr<Connection> connect(const ConnectOptions& options);
+
+const Driver& driver();
 
 }  // namespace ladle::db::sqlite

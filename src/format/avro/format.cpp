@@ -4,7 +4,7 @@
 #include "format/avro/reader.h"
 #include "format/avro/writer.h"
 #include "format/avro_schema.h"
-#include "format/stored_types.h"
+#include "format/typed_format.h"
 
 namespace ladle::avro_format {
 namespace {
@@ -15,32 +15,20 @@ FormatOptions for_avro(FormatOptions options) {
   return options;
 }
 
-class AvroFormat final : public Format {
+class AvroFormat final : public TypedFormat {
  public:
-  explicit AvroFormat(const FormatOptions& options) : options_(for_avro(options)) {}
-
-  std::string extension() const override { return ".avro"; }
+  explicit AvroFormat(const FormatOptions& options)
+      : TypedFormat(".avro", for_avro(options), make_writer, make_reader) {}
 
   Schema stored_as(const Schema& schema) const override {
-    Schema stored = typed_schema(schema, options_);
+    Schema stored = TypedFormat::stored_as(schema);
     // Few readers take a decimal of more than 38 digits, so one is a string unless Sqoop's property asks for it.
-    const bool long_decimals = options_.types == TypeSystem::kSqoop && options_.record.real_decimals;
+    const bool long_decimals = options().types == TypeSystem::kSqoop && options().record.real_decimals;
     for (Column& column : stored) {
       if (column.kind == Kind::kNumberText && !long_decimals) column.precision = column.scale = 0;
     }
     return stored;
   }
-
-  std::unique_ptr<FileWriter> open_writer(const Schema& stored, OutputFile& file) const override {
-    return make_writer(stored, options_, file);
-  }
-
-  std::unique_ptr<FileReader> open_reader(InputFile& file, const std::optional<Schema>& /*columns*/) const override {
-    return make_reader(file);
-  }
-
- private:
-  FormatOptions options_;
 };
 
 }  // namespace

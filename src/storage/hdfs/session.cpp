@@ -16,9 +16,6 @@ namespace {
 
 using nlohmann::json;
 
-constexpr int kTemporaryRedirect = 307;
-constexpr int kUnauthorized = 401;
-constexpr int kTooManyRequests = 429;
 constexpr size_t kLongestReason = 400;
 
 // Parts of the names of those exceptions that waiting does not cure. HDFS reports most passing faults as a plain
@@ -138,7 +135,7 @@ std::string Session::login_parameters() {
   if (!own_token_) {
     const Call call{.method = "GET", .operation = "GETDELEGATIONTOKEN", .path = "/", .action = "log in to"};
     const http::Response reply = send_to_active(call, proxy_parameter_, {});
-    if (reply.status == kUnauthorized) check(call, reply);
+    if (reply.status == http::kUnauthorized) check(call, reply);
     const json body = json::parse(reply.body, nullptr, false);
     const json::json_pointer where("/Token/urlString");
     own_token_ = Secret(
@@ -151,11 +148,11 @@ http::Response Session::send_logged_in(const Call& call, std::span<char> into) {
   const std::string login = login_parameters();
   http::Response reply = send_to_active(call, login, into);
   if (has_password_ || given_token_ || reply.status < 400) return reply;
-  if (reply.status == kUnauthorized && login.starts_with(user_parameter_)) {
+  if (reply.status == http::kUnauthorized && login.starts_with(user_parameter_)) {
     uses_kerberos_ = true;
   } else if (const Complaint complaint = complaint_in(reply);
-             uses_kerberos_ &&
-             (reply.status == kUnauthorized || (complaint.exception + complaint.message).contains("InvalidToken"))) {
+             uses_kerberos_ && (reply.status == http::kUnauthorized ||
+                                (complaint.exception + complaint.message).contains("InvalidToken"))) {
     const std::scoped_lock lock(mutex_);
     own_token_.reset();
   } else {
@@ -180,7 +177,7 @@ void Session::log_out() noexcept {
 void Session::check(const Call& call, const http::Response& reply) {
   if (reply.ok()) return;
   auto [exception, message] = complaint_in(reply);
-  if (reply.status == kUnauthorized && exception.empty()) {
+  if (reply.status == http::kUnauthorized && exception.empty()) {
     if (has_password_) fail_to(call, ErrorKind::kUsage, "ladle.hdfs.user and ladle.hdfs.password were refused.");
     fail_to(call, ErrorKind::kUsage,
             given_token_ ? "the token in HADOOP_TOKEN_FILE_LOCATION was refused."
@@ -189,7 +186,7 @@ void Session::check(const Call& call, const http::Response& reply) {
   }
   const bool lasting =
       exception.empty()
-          ? reply.status < 500 && reply.status != kTooManyRequests
+          ? reply.status < 500 && reply.status != http::kTooManyRequests
           : std::ranges::any_of(
                 kLasting, [&](std::string_view part) { return exception.contains(part); }) ||
                 std::ranges::any_of(kLastingWords, [&](std::string_view words) { return message.contains(words); });
@@ -214,7 +211,7 @@ json Session::ask(const Call& call) {
 }
 
 std::string Session::redirect_of(const Call& call, const http::Response& reply) {
-  if (reply.status != kTemporaryRedirect) {
+  if (reply.status != http::kTemporaryRedirect) {
     check(call, reply);
     fail_to(call, ErrorKind::kUsage, "the server named no DataNode.");
   }

@@ -19,7 +19,6 @@ namespace {
 constexpr size_t kLongestBody = size_t{256} << 20;
 constexpr long kTransferBufferBytes = 256 << 10;
 constexpr int kPollMilliseconds = 100;
-constexpr int kUnauthorized = 401;
 
 // A multi handle owns the open connections, and lets a transfer be driven a step at a time.
 using Connections = Handle<CURLM, curl_multi_cleanup>;

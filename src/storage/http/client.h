@@ -14,6 +14,15 @@
 /// HTTP on libcurl, which starts when the first request is made. Redirects are not followed.
 namespace ladle::http {
 
+inline constexpr int kNotModified = 304;
+inline constexpr int kTemporaryRedirect = 307;
+inline constexpr int kUnauthorized = 401;
+inline constexpr int kForbidden = 403;
+inline constexpr int kNotFound = 404;
+inline constexpr int kRequestTimeout = 408;
+inline constexpr int kConflict = 409;
+inline constexpr int kTooManyRequests = 429;
+
 enum class Login : uint8_t {
   kNone,
   kBasic,

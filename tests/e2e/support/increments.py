@@ -70,4 +70,4 @@ class AsJob:
 
 def store_args(db):
     """The options that keep jobs in a database."""
-    return [arg.replace("--", "--meta-") if arg.startswith("--") else arg for arg in db.connect_args()]
+    return db.connect_args("meta-")

@@ -5,11 +5,13 @@
 //   DISK_BYTES=N      fills the disk after N bytes
 //   SHORT_WRITES=SEED cuts each write short, or interrupts it
 //   DISK_TRACE=FILE   lists each write, sync and rename there
+//   SENDS_COUNT=1     makes each message to a server a step too, which a kill follows before any answer is read
 //
 // Only writes in a workspace are touched.
 
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -71,11 +73,25 @@ int step(const std::string& event, int call, Arguments... arguments) {
   return static_cast<int>(real_call(call, arguments...));
 }
 
+long sent(long result) {
+  if (!setting("SENDS_COUNT")) return result;
+  if (setting("KILL_AT_STEP") == next_step()) std::raise(SIGKILL);
+  trace("send");
+  return result;
+}
+
 }  // namespace
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the C library's names are reserved ones.
 extern "C" int fsync(int file) { return step("sync\t" + path_of(file), SYS_fsync, file); }
 extern "C" int fdatasync(int file) { return step("sync\t" + path_of(file), SYS_fdatasync, file); }
+
+extern "C" ssize_t send(int socket, const void* bytes, size_t size, int flags) {
+  return sent(real_call(SYS_sendto, socket, bytes, size, flags, nullptr, 0));
+}
+extern "C" ssize_t sendmsg(int socket, const msghdr* message, int flags) {
+  return sent(real_call(SYS_sendmsg, socket, message, flags));
+}
 
 /// Takes the place of the C library's syscall(), by which the program renames. Its arguments are passed as these are.
 extern "C" long watched_call(long call, long a, const char* b, long c, const char* d, long e,
