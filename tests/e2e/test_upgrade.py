@@ -35,5 +35,5 @@ def test_server_keeps_its_links_history_and_positions(ladle, idle):
     for job in ("import", "copy", "export"):
         assert rows_of(server.act(job, "status")) > 0
         assert [rows_of(server.run(job)) for _ in range(2)] == [1, 0]
-    assert db.query("SELECT id FROM copies UNION ALL SELECT id FROM notes") == [(n,) for n in "12312"]
+    assert db.query("SELECT id FROM copies UNION ALL SELECT id FROM notes") == [(1,), (2,), (3,), (1,), (2,)]
     assert sum(len(file.read_text().splitlines()) for file in ladle.target.path.glob("*.txt")) == 3
