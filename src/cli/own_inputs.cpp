@@ -44,7 +44,7 @@ void refuse_outputs_over_inputs(const Arguments& arguments) {
   Places outputs(arguments);
   if (arguments.text("report") != "-") outputs.add("report", true);
   outputs.add("rejects", false);
-  if (arguments.has("delete-target-dir")) outputs.add("target-dir", false);
+  if (arguments.has("delete-target-dir") || arguments.has("replace")) outputs.add("target-dir", false);
   if (outputs.all.empty()) return;
 
   Places inputs(arguments);

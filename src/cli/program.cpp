@@ -89,7 +89,7 @@ class Program {
     if (plain == plain_commands().end() || plain->reads_site) {
       if (!std::ranges::contains(all_tools(), command, &Tool::name)) greet();
       load_sqoop_environment();
-      if (as_sqoop_ && site_logs_to_output()) log::use_standard_output();
+      if (as_sqoop_ && glimpse_option(words_, "target-dir") != "-" && site_logs_to_output()) log::use_standard_output();
     } else if (plain->was_sqoop1s) {
       greet();
     }

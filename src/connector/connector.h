@@ -166,7 +166,7 @@ struct TokenKeeping {
 
 struct SinkRole {
   Role role;
-  /// The option that has it replace the target's rows. If there is one, it takes --delete-target-dir too.
+  /// The option that has it replace the target's rows. If there is one, it takes --replace and --delete-target-dir too.
   std::string_view replaced_by;
   /// Whether it takes --merge-key and --validate. Every sink takes --append.
   Merging merging = Merging::kNever;

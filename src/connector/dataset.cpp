@@ -226,10 +226,14 @@ bool can_be_read_again(std::span<const Location> files) {
   return std::ranges::none_of(files, [](const Location& file) { return file.version.empty(); });
 }
 
-FileFormat format_of(InputFile& file) {
+FileFormat format_of(InputFile& file, const FormatOptions& options) {
   // A pipe has no size, and would lose the bytes that were looked at.
-  if (const FileFormat marked = file.size() > 0 ? detect_format(file) : FileFormat::kText; marked != FileFormat::kText)
-    return marked;
+  const FileFormat marked = file.size() > 0 ? detect_format(file) : FileFormat::kText;
+  if (!is_any_text(marked)) return marked;
+  if (is_self_describing_text(options.format)) return options.format;
+  const bool is_delimited =
+      options.text.own_delimiters || options.types == TypeSystem::kSqoop2 || options.types == TypeSystem::kHive;
+  if (marked != FileFormat::kText && !is_delimited) return marked;
   // A file that has lost its mark is damaged, and its format's reader will say so.
   if (file.path().ends_with(".parquet")) return FileFormat::kParquet;
   if (file.path().ends_with(".avro")) return FileFormat::kAvro;
@@ -237,7 +241,7 @@ FileFormat format_of(InputFile& file) {
 }
 
 DataFile::DataFile(std::unique_ptr<InputFile> file, FormatOptions options, const std::optional<Schema>& columns)
-    : file_(std::move(file)), file_format_(format_of(*file_)) {
+    : file_(std::move(file)), file_format_(format_of(*file_, options)) {
   options.format = file_format_;
   options.codec = Codec::kNone;
   format_ = make_format(options);

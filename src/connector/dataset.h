@@ -18,13 +18,13 @@ std::vector<Location> data_files(const Location& dataset);
 /// The same for the folder of a Hive table or partition, which need not exist.
 std::vector<Location> data_files_if_any(const Location& dataset);
 
-/// By the marks that the file carries, or else by its name.
-FileFormat format_of(InputFile& file);
+/// By the marks that the file carries, else by what the `options` say of text, and else by its name.
+FileFormat format_of(InputFile& file, const FormatOptions& options);
 
 /// One file, open for reading in the format that it is found to have.
 class DataFile {
  public:
-  /// Of `options`, the format and codec are not used. `columns` is as for Format::open_reader.
+  /// Of `options`, the codec is not used. `columns` is as for Format::open_reader.
   DataFile(std::unique_ptr<InputFile> file, FormatOptions options, const std::optional<Schema>& columns);
   DataFile(const Location& location, FormatOptions options, const std::optional<Schema>& columns)
       : DataFile(location.open(), std::move(options), columns) {}

@@ -7,12 +7,11 @@
 #include "core/strings.h"
 #include "db/dialect.h"
 #include "format/avro_schema.h"
+#include "storage/partition_path.h"
 #include "types/utf8.h"
 
 namespace ladle {
 namespace {
-
-constexpr std::string_view kNullPartition = "__HIVE_DEFAULT_PARTITION__";
 
 using Spelling = std::string (*)(std::string_view);
 

@@ -26,6 +26,8 @@ struct DirectorySpec {
   bool columns_are_in_place = false;
   /// Read each file back before it is published.
   bool validate = false;
+  /// The columns that name folders.
+  std::vector<std::string> partition_by;
   /// The bytes that a merge may use. Keys beyond their share go to a temporary file.
   int64_t merge_memory = 0;
 };

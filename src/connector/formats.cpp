@@ -4,6 +4,7 @@
 #include <array>
 
 #include "format/avro/format.h"
+#include "format/lines/format.h"
 #include "format/orc/format.h"
 #include "format/parquet/format.h"
 #include "format/sequence/format.h"
@@ -20,6 +21,8 @@ struct KnownFormat {
   std::string_view head;
   /// Set if text could start with them too. The file must then also end with them, or else be named so and be damaged.
   std::string_view extension;
+  /// For a format without a head.
+  bool (*is_name)(std::string_view) = nullptr;
   std::unique_ptr<Format> (*make)(const FormatOptions&);
 };
 
@@ -35,6 +38,8 @@ constexpr std::array kFormats = {
         .format = FileFormat::kOrc, .name = "ORC", .head = "ORC", .extension = ".orc", .make = orc_format::make_format},
     KnownFormat{
         .format = FileFormat::kSequence, .name = "SequenceFile", .head = "SEQ\6", .make = sequence::make_format},
+    KnownFormat{.format = FileFormat::kCsv, .name = "CSV", .is_name = lines::is_own_csv, .make = lines::make_format},
+    KnownFormat{.format = FileFormat::kJson, .name = "JSON", .is_name = lines::is_json, .make = lines::make_format},
     KnownFormat{.format = FileFormat::kText, .name = "text", .make = text::make_format},
 };
 
@@ -47,6 +52,7 @@ std::string bytes_at(InputFile& file, int64_t offset, size_t size) {
 }
 
 bool is_of(const KnownFormat& known, InputFile& file) {
+  if (known.is_name != nullptr) return known.is_name(name_of(file.path()));
   if (bytes_at(file, 0, known.head.size()) != known.head) return false;
   return known.extension.empty() || file.path().ends_with(known.extension) ||
          bytes_at(file, file.size() - 4, 4).starts_with(known.head);

@@ -12,7 +12,7 @@ std::unique_ptr<Format> make_format(const FormatOptions& options);
 /// For messages.
 std::string_view name_of(FileFormat format);
 
-/// By the marks that a file carries; one with none is text.
+/// By the marks that a file carries. One with none is text, unless it is named as JSON or as our CSV.
 FileFormat detect_format(InputFile& file);
 
 }  // namespace ladle

@@ -36,6 +36,14 @@ struct Dialect {
   std::string_view keep_order;
 
   std::string_view list_databases;
+  /// For each column of each foreign key, in order: the key's name; the table's schema, name and whether it is at hand;
+  /// the column; the same four for the parent; and the key's actions or whole definition. Empty if we cannot ask.
+  std::string_view list_foreign_keys;
+  /// Outside a transaction, these ask whether the session checks foreign keys, and stop that. Empty if it always does.
+  std::string_view checks_references;
+  std::string_view ignore_references;
+  /// Keeps other writers from the table {} until the transaction ends, where a DELETE of all its rows does not.
+  std::string_view lock_out_writers;
   /// What an INSERT needs before its SELECT to fill an identity column.
   std::string_view overriding_identity;
   /// For a CREATE: a table whose rows need not outlast a crash, what lets a column hold NULL, and what ends the
@@ -75,6 +83,10 @@ struct Dialect {
     const std::string end(1, name_quote_end());
     return name_quote + replace_all(name, end, end + end) + end;
   }
+  std::string quoted_list(std::vector<std::string> names) const {
+    for (std::string& name : names) name = quote(name);
+    return join(names, ", ");
+  }
   /// What the server makes of a name.
   std::string shortened(std::string_view name) const {
     size_t end = std::min(name.size(), longest_name);
@@ -95,6 +107,15 @@ constexpr Dialect with_mysql_ways(Dialect dialect) {
   dialect.nullable = " NULL";
   dialect.transactional_table = " ENGINE = InnoDB";
   dialect.timestamp_type = "DATETIME(6)";
+  dialect.list_foreign_keys =
+      "SELECT k.constraint_name, k.table_schema, k.table_name, k.table_schema = DATABASE(), column_name,"
+      " referenced_table_schema, k.referenced_table_name, referenced_table_schema = DATABASE(), referenced_column_name,"
+      " CONCAT(' ON DELETE ', delete_rule, ' ON UPDATE ', update_rule) FROM information_schema.key_column_usage k"
+      " JOIN information_schema.referential_constraints r ON r.constraint_schema = k.constraint_schema"
+      " AND r.constraint_name = k.constraint_name AND r.table_name = k.table_name"
+      " WHERE k.referenced_table_name IS NOT NULL ORDER BY 2, 3, 1, ordinal_position";
+  dialect.checks_references = "SELECT @@foreign_key_checks";
+  dialect.ignore_references = "SET foreign_key_checks = 0";
   dialect.has_zero_dates = dialect.compares_local_times = dialect.shortens_floats = dialect.upserts_on_any_key = true;
   return dialect;
 }
@@ -103,6 +124,16 @@ constexpr Dialect with_postgres_ways(Dialect dialect) {
   dialect.postgres_syntax = true;
   dialect.scratch_table = "UNLOGGED TABLE";
   dialect.most_savepoints = 60;
+  dialect.list_foreign_keys =
+      "SELECT conname, tn.nspname, t.relname, pg_table_is_visible(t.oid)::int, ta.attname, pn.nspname, p.relname,"
+      " pg_table_is_visible(p.oid)::int, pa.attname, pg_get_constraintdef(c.oid) FROM pg_constraint c"
+      " CROSS JOIN generate_subscripts(conkey, 1) i JOIN pg_class t ON t.oid = conrelid"
+      " JOIN pg_class p ON p.oid = confrelid JOIN pg_namespace tn ON tn.oid = t.relnamespace"
+      " JOIN pg_namespace pn ON pn.oid = p.relnamespace"
+      " JOIN pg_attribute ta ON ta.attrelid = conrelid AND ta.attnum = conkey[i]"
+      " JOIN pg_attribute pa ON pa.attrelid = confrelid AND pa.attnum = confkey[i]"
+      " WHERE contype = 'f' AND coalesce(to_jsonb(c) ->> 'conparentid', '0') = '0' ORDER BY c.oid, i";
+  dialect.lock_out_writers = "LOCK TABLE {} IN EXCLUSIVE MODE";
   return dialect;
 }
 

@@ -30,6 +30,13 @@ bool Load::key_is_unique() const {
                              [&](const auto& parts) { return std::ranges::is_permutation(parts, names); });
 }
 
+std::vector<std::string> names_of(const Target& target) {
+  std::vector<std::string> names;
+  names.reserve(target.columns.size());
+  for (const TargetColumn& column : target.columns) names.push_back(column.column.name);
+  return names;
+}
+
 bool holds_all_of(const TargetColumn& column, const TargetColumn& model) {
   if (equal_ignoring_case(column.sql_type, model.sql_type)) return true;
   // Only strings are sent alike whatever their length, and none is cut without an error.

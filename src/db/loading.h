@@ -94,6 +94,8 @@ struct Target {
   uint32_t traits = 0;
 };
 
+std::vector<std::string> names_of(const Target& target);
+
 enum class Action : uint8_t { kInsert, kUpdate, kUpsert, kCall };
 
 struct Load {

@@ -193,6 +193,17 @@ std::string QueryShape::with(std::string_view conditions) const {
   return join(pieces, fmt::format("({})", conditions));
 }
 
+std::vector<SqlStatement> split_statements(std::string_view sql, const Dialect& dialect) {
+  std::vector<SqlStatement> statements;
+  const std::vector<Token> tokens = Lexer(sql, dialect).tokens();
+  for (auto first = tokens.begin(); first != tokens.end();) {
+    const auto end = std::ranges::find(first, tokens.end(), ";", &Token::text);
+    if (first != end) statements.push_back({.text = text_of({first, end}), .verb = first->word});
+    first = end == tokens.end() ? end : end + 1;
+  }
+  return statements;
+}
+
 QueryShape scan_query(std::string_view sql, const Dialect& dialect) {
   std::vector<Token> tokens = Lexer(sql, dialect).tokens();
   while (!tokens.empty() && tokens.back().text == ";") tokens.pop_back();

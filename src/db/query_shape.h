@@ -36,4 +36,13 @@ struct QueryShape {
 
 QueryShape scan_query(std::string_view sql, const Dialect& dialect);
 
+struct SqlStatement {
+  std::string text;
+  /// Its first word, in lower case.
+  std::string verb;
+};
+
+/// Those between the semicolons of a script.
+std::vector<SqlStatement> split_statements(std::string_view sql, const Dialect& dialect);
+
 }  // namespace ladle::db

@@ -45,6 +45,7 @@ struct Staged {
   Packed details;
   /// The rows that the lanes left to be staged together, and have not counted.
   TaskResult gathered;
+  LossCounts losses;
 };
 
 /// One attempt at one task. Whatever it stages must go with it, or else with the Sink, unless that adopts it.

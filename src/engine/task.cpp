@@ -243,6 +243,7 @@ void Task::read(Throttle* throttle, std::atomic<int64_t>* rows) {
 void Task::stage() {
   Staged staged = writer_->close();
   report_.written += staged.gathered;
+  for (const auto& [where, values] : staged.losses) report_.losses[where] += values;
   report_.staged = std::move(staged.details);
 }
 

@@ -6,7 +6,13 @@
 
 namespace ladle {
 
-enum class FileFormat : uint8_t { kText, kParquet, kAvro, kOrc, kSequence };
+enum class FileFormat : uint8_t { kText, kParquet, kAvro, kOrc, kSequence, kCsv, kJson };
+
+/// Lines of text that name their columns, but declare no types.
+constexpr bool is_self_describing_text(FileFormat format) {
+  return format == FileFormat::kCsv || format == FileFormat::kJson;
+}
+constexpr bool is_any_text(FileFormat format) { return format == FileFormat::kText || is_self_describing_text(format); }
 
 enum class Codec : uint8_t { kNone, kGzip, kDeflate, kBzip2, kSnappy, kLz4, kZstd, kLzo, kLzop };
 

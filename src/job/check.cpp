@@ -24,7 +24,7 @@ bool takes(const Endpoint& end, const Role& role, const Option& option) {
 }
 
 bool takes_mode(const SinkRole& sink, std::string_view option) {
-  return option == "append" || (option == "delete-target-dir" && !sink.replaced_by.empty()) ||
+  return option == "append" || ((option == "delete-target-dir" || option == "replace") && !sink.replaced_by.empty()) ||
          (option == "merge-key" && sink.merging != Merging::kNever) || (option == "validate" && sink.validates);
 }
 
@@ -146,7 +146,7 @@ std::string capabilities_page() {
       "joins any source to any target. An option that neither end of a job takes is an error, unless Sqoop accepted\n"
       "it there: then it draws a warning.\n\n"
       "| Source | Chosen by | `--incremental` | All tables | `--runner yarn` |\n|---|---|---|---|---|\n{}\n"
-      "Every target can be added to.\n\n"
+      "Every target can be added to. One that can be replaced takes `--replace` too.\n\n"
       "| Target | Chosen by | Replaced by | `--merge-key` | `--validate` | `verify` | A saved job delivers | "
       "`--runner yarn` |\n"
       "|---|---|---|---|---|---|---|---|\n{}",

@@ -17,7 +17,7 @@ namespace ladle {
 namespace {
 
 TargetMode mode_of(const Arguments& options) {
-  if (options.has("delete-target-dir")) return TargetMode::kReplace;
+  if (options.has("delete-target-dir") || options.has("replace")) return TargetMode::kReplace;
   return options.has("append") || options.text("incremental") == "append" ? TargetMode::kAppend : TargetMode::kCreate;
 }
 

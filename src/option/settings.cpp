@@ -28,6 +28,7 @@ std::string shown_zone(const Arguments& arguments) {
 }
 
 TypeSystem type_system(const Arguments& arguments, FileFormat format) {
+  if (is_self_describing_text(format)) return TypeSystem::kLogical;
   if (arguments.has("sqoop2-files") && format != FileFormat::kParquet) return TypeSystem::kSqoop2;
   const std::string name = arguments.value("types").value_or(arguments.as_sqoop() ? "sqoop" : "logical");
   return name == "sqoop" ? TypeSystem::kSqoop : TypeSystem::kLogical;
@@ -68,6 +69,8 @@ TextOptions text_options(const Arguments& arguments) {
 }
 
 FileFormat file_format(const Arguments& arguments) {
+  if (arguments.has("as-csvfile")) return FileFormat::kCsv;
+  if (arguments.has("as-jsonfile")) return FileFormat::kJson;
   if (arguments.has("as-orcfile")) return FileFormat::kOrc;
   if (arguments.has("as-parquetfile")) return FileFormat::kParquet;
   if (arguments.has("as-avrodatafile")) return FileFormat::kAvro;

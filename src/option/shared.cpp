@@ -26,7 +26,7 @@ constexpr auto kOfConnection = std::to_array<Option>({
 });
 
 constexpr auto kOfFiles = std::to_array<Option>({
-    Option{"target-dir", "DIR", kOneTable | kMerge | kMainframe, "The output directory; by default the table's name"}.excluding("warehouse-dir"),
+    Option{"target-dir", "DIR", kOneTable | kMerge | kMainframe, "The output directory, or - for standard output; by default the table's name"}.excluding("warehouse-dir"),
     {"warehouse-dir", "DIR", kImport, "Write to DIR/TABLE"},
     {"as-textfile", "", kImport, "Write delimited text, which is the default"},
     {"as-parquetfile", "", kImport, "Write Parquet"},
@@ -44,6 +44,7 @@ constexpr auto kOfFiles = std::to_array<Option>({
 constexpr auto kOfModes = std::to_array<Option>({
     {"append", "", kOneTable | kAllTables, "Add files to the directory"},
     {"delete-target-dir", "", kOneTable | kMainframe | kAllTables, "Replace the directory, once the new data is complete"},
+    Option{"replace", "", kOneTable | kAllTables | kLoad | kNew, "Replace the target's rows, all or nothing"}.excluding("append incremental merge-key update-key call hcatalog-table"),
     {"merge-key", "LIST", kOneTable | kMerge | kCopy, "The columns by which a newer row replaces an older one"},
     {"validate", "", kValidate, "Read the files back, or count the table's rows, before the commit"},
     {"validator", "CLASS", kValidate, "What compares them", kNoEffect},

@@ -105,6 +105,14 @@ def test_export_restores_what_import_wrote(ladle, db, table, twin, file_format):
 
 
 @pytest.mark.exhaustive
+@pytest.mark.parametrize("form", ["--as-csvfile", "--as-jsonfile"])
+@pytest.mark.parametrize(("dialect", "table"), [case for case in RESTORED if case[1].startswith("t_")])
+def test_export_restores_csv_and_json(ladle, db, table, twin, form):
+    db, _, options = import_with_remedies(ladle, db, table, form)
+    assert_restored(ladle, db, table, twin, options)
+
+
+@pytest.mark.exhaustive
 @pytest.mark.parametrize(("dialect", "table"), [case for case in RESTORED if case[1].startswith("t_")])
 def test_export_restores_sequence_files(ladle, db, table, twin):
     """Java's types hold less than the other formats', so whatever remedy is offered is taken."""

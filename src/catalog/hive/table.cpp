@@ -81,16 +81,6 @@ std::string delimiter_byte(const std::string& setting, char absent) {
   return {static_cast<char>((setting[length - 2] << 6) | (setting[length - 1] & 0x3F))};
 }
 
-std::string escape_path_name(std::string_view text) {
-  constexpr std::string_view kEscaped = "\"#%'*/:=?\\\x7F{[]^";
-  std::string escaped;
-  for (const char c : text) {
-    const bool plain = static_cast<uint8_t>(c) >= ' ' && !kEscaped.contains(c);
-    escaped += plain ? std::string{c} : fmt::format("%{:02X}", c);
-  }
-  return escaped;
-}
-
 }  // namespace
 
 std::optional<Type> parse_type(std::string_view text) {
@@ -186,8 +176,7 @@ bool same_files(const Table& a, const Table& b) {
 std::string partition_name(std::span<const Field> keys, std::span<const std::string> values) {
   std::vector<std::string> steps;
   steps.reserve(values.size());
-  for (size_t i = 0; i < values.size(); ++i)
-    steps.push_back(escape_path_name(keys[i].name) + "=" + escape_path_name(values[i]));
+  for (size_t i = 0; i < values.size(); ++i) steps.push_back(partition_folder(keys[i].name, values[i]));
   return join(steps, "/");
 }
 

@@ -10,6 +10,7 @@
 #include "catalog/hive/habits.h"
 #include "core/properties.h"
 #include "format/options.h"
+#include "storage/partition_path.h"
 #include "types/column.h"
 
 /// A Hive table's definition, whichever service it came from.
@@ -97,9 +98,6 @@ bool shifts_timestamps(const Habits& habits, FileFormat format);
 void declare_text(const TextOptions& text, Storage& storage);
 /// Whether the files of one could stand in the other.
 bool same_files(const Table& a, const Table& b);
-
-/// The value of a partition key that is NULL.
-inline constexpr std::string_view kDefaultPartition = "__HIVE_DEFAULT_PARTITION__";
 
 /// The folder below a table's, such as "year=2024/city=a%2Fb", which is also the partition's name.
 std::string partition_name(std::span<const Field> keys, std::span<const std::string> values);

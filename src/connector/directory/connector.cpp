@@ -6,10 +6,13 @@
 #include "connector/directory/new_files.h"
 #include "connector/directory/sink.h"
 #include "connector/directory/source.h"
+#include "connector/directory/stream.h"
 #include "connector/directory/writer.h"
 #include "engine/reach.h"
+#include "option/rules.h"
 #include "option/settings.h"
 #include "option/shared.h"
+#include "option/values.h"
 #include "storage/locator/locate.h"
 
 namespace ladle {
@@ -18,6 +21,12 @@ namespace {
 using namespace group;
 
 // clang-format off
+constexpr auto kOfDirectories = std::to_array<Option>({
+    Option{"as-csvfile", "", kImport | kExport | kCat | kNew, "CSV with a header, in which NULL is an empty field and an empty string has quotes"}.excluding("as-jsonfile as-textfile as-parquetfile as-avrodatafile as-sequencefile as-orcfile"),
+    Option{"as-jsonfile", "", kImport | kExport | kCat | kNew, "JSON, with one object on each line"}.excluding("as-textfile as-parquetfile as-avrodatafile as-sequencefile as-orcfile"),
+    Option{"partition-by", "LIST", kImport | kNew, "Write the rows to KEY=VALUE folders, by these columns"}.excluding("merge-key"),
+});
+
 constexpr auto kReadingFiles = std::to_array<Option>({
     {"export-dir", "PATH", kExport, "The file, directory or glob to read"},
     {"input-encoding", "NAME", kExport | kOurs, "The character set of text files; UTF-8 by default"},
@@ -86,6 +95,8 @@ class DirectoryOrigin final : public Origin {
   std::optional<std::string> hive_replacement_;
 };
 
+bool is_standard_output(const Arguments& arguments) { return arguments.text("target-dir") == "-"; }
+
 Location dataset_of(const Arguments& arguments, const Situation& situation) {
   const auto given = arguments.value("export-dir");
   return given ? locate(*given, arguments.properties()) : target_directory(arguments, situation.table);
@@ -95,6 +106,21 @@ void check_directory(const Arguments& arguments, const Situation& situation) {
   if (arguments.has("query") && !arguments.has("target-dir"))
     fail(ErrorKind::kUsage, "Must specify destination with --target-dir, since a --query has no name.");
   if (situation.is_remote) require_reach(dataset_of(arguments, situation));
+}
+
+void check_directory_sink(const Arguments& arguments, const Situation& situation) {
+  if (is_standard_output(arguments)) {
+    refuse_options(arguments, {"append", "delete-target-dir", "replace", "merge-key", "partition-by", "validate"},
+                   "with standard output");
+    if (arguments.text("report") == "-") refuse_options(arguments, {"report"}, "on standard output, beside the rows");
+    if (situation.is_remote) refuse_remote_tasks("Tasks on YARN cannot write to standard output");
+  }
+  check_directory(arguments, situation);
+  if (arguments.has("partition-by") && parse_list(arguments.text("partition-by")).empty())
+    fail(ErrorKind::kUsage, "--partition-by names no column.");
+  if (!is_self_describing_text(format_options(arguments, "").format)) return;
+  for (const Option& option : kWritingText.options)
+    refuse_options(arguments, {option.name}, "with CSV or JSON, which hold every value by rules of their own");
 }
 
 std::unique_ptr<Origin> make_directory_origin(const Arguments& arguments, const Situation& situation) {
@@ -138,6 +164,7 @@ class DirectoryDestination final : public Destination {
         is_sqoop2s_(arguments.has("sqoop2-files")),
         takes_changes_(arguments.text("incremental") == "lastmodified") {
     spec_.target = target_directory(arguments, table);
+    spec_.partition_by = parse_list(arguments.text("partition-by"));
   }
 
   std::string shown() const override { return spec_.target.shown(); }
@@ -165,6 +192,9 @@ class DirectoryDestination final : public Destination {
           ErrorKind::kUsage,
           "--merge-key or --append is required when using --incremental lastmodified and the output directory exists.");
     }
+    if (!request.key.empty() && !spec_.partition_by.empty())
+      fail(ErrorKind::kUsage,
+           "Rows cannot be merged into the folders of --partition-by. Hive and Iceberg can do that.");
     for (const Location& file : request.source.files) {
       if (request.mode == TargetMode::kReplace && (file.uri() + "/").starts_with(target.uri() + "/"))
         fail(ErrorKind::kUsage, "--delete-target-dir would delete the database itself, which is in '{}'.", target.path);
@@ -201,7 +231,7 @@ std::vector<std::string> directory_differences(const Arguments& arguments, const
   const FormatOptions format = format_options(arguments, "");
   if (format.format == FileFormat::kText) {
     lines.append_range(text_differences(format.text));
-  } else if (format.format != FileFormat::kSequence) {
+  } else if (format.format != FileFormat::kSequence && !is_self_describing_text(format.format)) {
     lines.emplace_back(
         "Run as sqoop, a timestamp with microseconds stops the job, since Sqoop's types hold milliseconds "
         "(--allow-loss precision cuts it). Run as ladle, decimals, dates and timestamps get their own types.");
@@ -212,34 +242,36 @@ std::vector<std::string> directory_differences(const Arguments& arguments, const
 }
 
 std::unique_ptr<Destination> make_directory_destination(const Arguments& arguments, const Situation& situation) {
+  if (is_standard_output(arguments)) return make_standard_output(directory_spec(arguments, situation.table).format);
   return std::make_unique<DirectoryDestination>(arguments, situation.table);
 }
 
 }  // namespace
 
 const Connector& directory_connector() {
-  static const Connector connector{.name = "directory",
-                                   .title = "a directory",
-                                   .number = 3,
-                                   .options = {{"Reading files", kReadingFiles}},
-                                   .source = SourceRole{.role = {.takes = {&kWritingText, &kReadingText},
-                                                                 .was_in_sqoop = true,
-                                                                 .runs_on_yarn = true,
-                                                                 .check = check_directory},
-                                                        .make = make_directory_origin,
-                                                        .open_reader = open_file_reader},
-                                   .sink = SinkRole{.role = {.takes = {&kFileOptions, &kWritingText},
-                                                             .was_in_sqoop = true,
-                                                             .runs_on_yarn = true,
-                                                             .check = check_directory,
-                                                             .differences = directory_differences},
-                                                    .replaced_by = "delete-target-dir",
-                                                    .merging = Merging::kLastModified,
-                                                    .validates = true,
-                                                    .tokens = kTokensBesideFiles,
-                                                    .keeps_instants = writes_typed_files,
-                                                    .make = make_directory_destination,
-                                                    .open_writer = open_part_writer}};
+  static const Connector connector{
+      .name = "directory",
+      .title = "a directory",
+      .number = 3,
+      .options = {{"CSV, JSON and partitions", kOfDirectories}, {"Reading files", kReadingFiles}},
+      .source = SourceRole{.role = {.takes = {&kWritingText, &kReadingText},
+                                    .was_in_sqoop = true,
+                                    .runs_on_yarn = true,
+                                    .check = check_directory},
+                           .make = make_directory_origin,
+                           .open_reader = open_file_reader},
+      .sink = SinkRole{.role = {.takes = {&kFileOptions, &kWritingText},
+                                .was_in_sqoop = true,
+                                .runs_on_yarn = true,
+                                .check = check_directory_sink,
+                                .differences = directory_differences},
+                       .replaced_by = "delete-target-dir",
+                       .merging = Merging::kLastModified,
+                       .validates = true,
+                       .tokens = kTokensBesideFiles,
+                       .keeps_instants = writes_typed_files,
+                       .make = make_directory_destination,
+                       .open_writer = open_part_writer}};
   return connector;
 }
 

@@ -5,6 +5,8 @@
 #include <cstring>
 
 #include "format/lob/side_files.h"
+#include "format/text/spelling.h"
+#include "format/transcoding.h"
 
 namespace ladle {
 namespace {
@@ -25,6 +27,27 @@ void report_references(const Location& directory, const Array& text, ColumnLosse
 }
 
 }  // namespace
+
+std::unique_ptr<FileRows> open_rows(const FileToRead& what) {
+  std::unique_ptr<InputFile> file = what.location.open();
+  const FormatOptions& options = what.spec.format;
+  const FileFormat format = format_of(*file, options);
+  if (format == FileFormat::kJson) return open_json_rows(what, std::move(file));
+  const bool is_text = file->size() == 0 || (is_any_text(format) && options.types != TypeSystem::kSqoop2);
+  return is_text ? open_text_rows(what, std::move(file)) : open_typed_rows(what, std::move(file));
+}
+
+std::unique_ptr<ByteSource> open_text(InputFile& file, const std::string& encoding) {
+  auto bytes = decompressed_input(file, file.size() == 0 ? Codec::kNone : codec_of_file(file.path()));
+  return encoding.empty() ? std::move(bytes) : decoded_input(std::move(bytes), encoding, file.path());
+}
+
+Converter respeller_of(const Column& column, const FileSourceSpec& spec) {
+  if (column.kind >= Kind::kInt32 && column.kind <= Kind::kNumberText && !spec.decimal_mark.empty())
+    return text::number_respeller(column, spec.decimal_mark.front());
+  if (!column.is_temporal() || column.kind == Kind::kTime) return nullptr;
+  return spec.date_format.empty() ? text::plain_date_respeller(column) : text::date_respeller(column, spec.date_format);
+}
 
 void deliver_rows(const Location& file, const Schema& schema, const Batch& batch, LossLog& found, LossLog& losses,
                   const BatchHandler& handler) {

@@ -236,7 +236,7 @@ bool is_stale(const std::string& name, const std::set<std::string>& gone) {
 bool is_stray(const Location& file, const DirectorySpec& spec, FileFormat format) {
   const std::string name = name_of(file.path);
   return format != FileFormat::kText && !name.starts_with("part") && !name.starts_with(spec.basename) &&
-         detect_format(*file.open()) == FileFormat::kText;
+         is_any_text(detect_format(*file.open()));
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "connector/files.h"
+#include "connector/partition_sorter.h"
 #include "connector/read_back.h"
 #include "format/format.h"
 #include "format/lob/side_files.h"
@@ -17,7 +18,7 @@ inline std::string part_name(const DirectorySpec& spec, int64_t number, const Fo
 }
 
 /// Writes one task's rows to one file, and its large objects beside it. `format` must outlive it.
-class PartWriter final : public LaneWriter {
+class PartWriter final : public PartitionFile {
  public:
   PartWriter(std::unique_ptr<OutputFile> file, const Format& format, lob::Spiller spiller)
       : file_(std::move(file)),
@@ -41,11 +42,17 @@ class PartWriter final : public LaneWriter {
     rows_ += batch.rows;
   }
 
-  TaskResult close() override {
+  void finish() override {
+    if (!writer_) return;
     writer_->finish();
+    quoted_ = std::exchange(writer_, nullptr)->quoted();
+  }
+
+  TaskResult close() override {
+    finish();
     file_->close();
     if (read_back_) read_back_->check(location_);
-    return {.rows = rows_, .bytes = file_->size() + spiller_.close(), .files = 1, .quoted = writer_->quoted()};
+    return {.rows = rows_, .bytes = file_->size() + spiller_.close(), .files = 1, .quoted = quoted_};
   }
 
  private:
@@ -54,6 +61,7 @@ class PartWriter final : public LaneWriter {
   const Schema& stored_;
   std::unique_ptr<FileWriter> writer_;
   int64_t rows_ = 0;
+  int64_t quoted_ = 0;
   Location location_;
   std::optional<ReadBack> read_back_;
 };

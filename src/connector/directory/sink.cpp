@@ -5,9 +5,12 @@
 #include "connector/dataset.h"
 #include "connector/directory/existing_files.h"
 #include "connector/directory/merge.h"
+#include "connector/directory/partitions.h"
 #include "connector/directory/writer.h"
 #include "connector/file_columns.h"
 #include "connector/formats.h"
+#include "connector/table_folders.h"
+#include "connector/text_columns.h"
 #include "core/log.h"
 #include "format/avro/format.h"
 #include "storage/local.h"
@@ -37,22 +40,24 @@ class DirectorySink final : public Sink {
   }
 
   WritePlan prepare(const Schema& offered, bool is_remote) override {
-    offered_ = offered;
+    const std::vector<size_t> keys = partition_columns(offered, spec_.partition_by);
+    offered_ = without_columns(offered, keys);
     int64_t first_number = 0;
-    if (staged_ && spec_.mode == TargetMode::kAppend && staged_->target_exists()) {
-      first_number = next_part_number(spec_.target, spec_.basename);
-      const Following following = following_existing_files(spec_, offered);
-      spec_.format = following.format;
-      layout_.adds_columns = following.adds_columns;
-    }
+    if (staged_ && spec_.mode == TargetMode::kAppend && staged_->target_exists())
+      first_number = follow_target(offered, keys);
     layout_.format = spec_.format;
     layout_.stored = make_format(spec_.format)->stored_as(offered);
     for (Column& column : layout_.stored) {
       if (spec_.format.format == FileFormat::kText && is_finer_than_micros(column)) column.kind = Kind::kNumberText;
     }
+    for (const size_t i : keys) layout_.stored[i] = text_columns({offered[i]}, TypeSystem::kLogical).front();
     if (merges()) layout_.key = find_key(layout_.stored, request_.key);
 
-    PartDetails details{.spec = spec_, .stored = layout_.stored, .first_number = first_number};
+    PartDetails details{.spec = spec_,
+                        .stored = layout_.stored,
+                        .first_number = first_number,
+                        .partition_columns = keys,
+                        .allowed_losses = request_.allowed_losses};
     if (!staged_) return {.stored = layout_.stored, .details = pack(details), .open = open_discarding_writer};
     // Those files are read again, and an object store does not show what is staged.
     if (is_remote || merges() || spec_.validate) details.scratch = staged_->scratch();
@@ -107,6 +112,30 @@ class DirectorySink final : public Sink {
  private:
   bool merges() const { return !request_.key.empty(); }
 
+  // Returns the number of the first new file.
+  int64_t follow_target(const Schema& offered, std::span<const size_t> keys) {
+    std::vector<std::string> names;
+    for (const size_t i : keys) names.push_back(offered[i].name);
+    DirectorySpec newest = spec_;
+    int64_t first_number = 0;
+    // A merge has its own words for folders.
+    for (const Location& folder : merges() ? std::vector{spec_.target} : folders_with_files(spec_.target, names)) {
+      const int64_t next = next_part_number(folder, spec_.basename);
+      if (next >= first_number) newest.target = folder;
+      first_number = std::max(first_number, next);
+    }
+    if (!keys.empty()) require_plain_folder(spec_.target);
+    const Following following = following_existing_files(newest, offered_);
+    if (following.adds_columns && !keys.empty()) {
+      fail(ErrorKind::kUsage,
+           "Cannot add to '{}', whose partitions have other columns than the new rows. Import into a new folder.",
+           spec_.target.shown());
+    }
+    spec_.format = following.format;
+    layout_.adds_columns = following.adds_columns;
+    return first_number;
+  }
+
   void leave_avro_schema(const Location& folder) const {
     log::or_warn("The import itself is complete.", [&] {
       const std::string path = folder.child(avro_format::record_name(spec_.format) + ".avsc").path;
@@ -124,6 +153,7 @@ class DirectorySink final : public Sink {
   std::stop_token stop_;
   /// Null in a rehearsal.
   std::unique_ptr<StagedDirectory> staged_;
+  /// Without the columns that name folders.
   Schema offered_;
   MergeLayout layout_{.columns_are_checked = true};
   NewerFiles newer_;

@@ -6,6 +6,7 @@
 
 #include "connector/dataset.h"
 #include "connector/directory/file_rows.h"
+#include "connector/directory/inference.h"
 #include "core/error.h"
 #include "core/log.h"
 #include "core/strings.h"
@@ -13,6 +14,7 @@
 #include "format/sqoop2/csv.h"
 #include "format/sqoop2/format.h"
 #include "format/sqoop2/reader.h"
+#include "format/text/typing.h"
 
 namespace ladle {
 namespace {
@@ -44,11 +46,7 @@ struct FilesShare {
   std::string first_path;
 
   std::shared_ptr<FileRows> open(size_t index) const {
-    const FileToRead what{.location = files[index], .spec = spec, .expected = expected};
-    std::unique_ptr<InputFile> file = what.location.open();
-    const bool is_text =
-        file->size() == 0 || (format_of(*file) == FileFormat::kText && spec.format.types != TypeSystem::kSqoop2);
-    return is_text ? open_text_rows(what, std::move(file)) : open_typed_rows(what, std::move(file));
+    return open_rows({.location = files[index], .spec = spec, .expected = expected});
   }
 
   bool has_rows(const FileRows& rows, size_t file) const {
@@ -146,7 +144,7 @@ class FileSource final : public Source {
       DataFile file(location, all_.spec.format, all_.spec.record_columns);
       const Schema columns = file.reader().schema();
       if (columns.empty()) continue;
-      if (file.format() == FileFormat::kText) return {.columns = columns, .detail = 1};
+      if (is_any_text(file.format())) return {.columns = columns, .detail = 1};
       // This adds the columns of key=value folders, and turns Sqoop's milliseconds into dates and times.
       FileSource whole(all_.spec, listing_, {});
       whole.begin({});
@@ -157,12 +155,15 @@ class FileSource final : public Source {
 
   void begin(const Demand& demand) override {
     all_.expected = demand.takes_lines && starts_with_lines() ? Schema{sqoop2_format::whole_line()} : demand.columns;
+    const std::optional<Schema> inferred = all_.expected ? std::nullopt : infer_columns(all_.spec, all_.files);
+    if (inferred) all_.expected = inferred;
     all_.spec.share_files = demand.is_parallel;
     all_.spec.keep_records = demand.keeps_records;
     if (demand.in_order) readers_ = 1;
     find_first_rows();
     if (first_) {
       take_schema(*first_);
+      if (inferred) all_.schema = text::typed_by_name(names_of(all_.schema), inferred);
       guess_rows();
       return;
     }
@@ -215,7 +216,7 @@ class FileSource final : public Source {
     if (all_.spec.format.types != TypeSystem::kSqoop2) return false;
     for (const Location& location : all_.files) {
       const std::unique_ptr<InputFile> file = location.open();
-      if (file->size() > 0) return sqoop2_format::holds_lines(*file, format_of(*file));
+      if (file->size() > 0) return sqoop2_format::holds_lines(*file, format_of(*file, all_.spec.format));
     }
     return true;
   }

@@ -15,7 +15,7 @@ namespace ladle {
 struct FileSourceSpec {
   /// A file, directory or glob.
   Location dataset;
-  /// Of these, `text`, `zone` and TypeSystem::kSqoop2 apply; each file's format is detected.
+  /// Of these, `text`, `zone`, TypeSystem::kSqoop2 and the formats CSV and JSON apply. Any other format is detected.
   FormatOptions format;
   /// The columns of --jar-file's class, for SequenceFiles that declare none.
   std::optional<Schema> record_columns;
@@ -45,7 +45,8 @@ struct Listing {
 ///
 /// The source's schema has the names of Demand::columns: all of them, or the ones that a header row gives. Text arrives
 /// as strings, for the sink to convert, but as bytes for a kBinary column. Every batch has an origin, and a malformed
-/// record arrives as a row with a Loss::kInvalid misfit. If no columns are demanded, the files must declare theirs.
+/// record arrives as a row with a Loss::kInvalid misfit. If no columns are demanded, the files must declare theirs,
+/// or name them for their types to be inferred.
 std::unique_ptr<Source> open_file_source(FileSourceSpec spec, Listing listing, const ReadRequest& request);
 
 std::unique_ptr<Reader> open_file_reader(const Packed& details, const TaskContext& context);

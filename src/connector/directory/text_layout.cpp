@@ -1,7 +1,9 @@
 #include "connector/directory/text_layout.h"
 
 #include <algorithm>
+#include <map>
 #include <ranges>
+#include <set>
 
 #include "core/error.h"
 #include "core/strings.h"
@@ -15,6 +17,8 @@ using text::Record;
 
 constexpr size_t kMostTitleRows = 20;
 constexpr size_t kLongestName = 256;
+constexpr size_t kBytesSearched = size_t{64} << 10;
+constexpr std::string_view kSeparators = ",;\t|";
 
 struct Header {
   const Record* record = nullptr;
@@ -37,9 +41,10 @@ Header as_header(const Record& record, const Schema& expected, std::vector<Colum
   return header;
 }
 
+bool is_value(const std::string& name) { return parse_numeral(name) || parse_timestamp(name); }
+
 // Data may hold a column's name too, and must not be skipped for that.
 bool is_convincing(const Header& header, size_t usual_width) {
-  const auto is_value = [](const std::string& name) { return parse_numeral(name) || parse_timestamp(name); };
   if (!header.record->problem.empty() || std::ranges::any_of(header.unknown, is_value)) return false;
   if (header.matches == 1)
     return header.names.size() == usual_width && (usual_width == 1 || header.sources.size() == 1);
@@ -118,11 +123,10 @@ size_t filled_fields(const Record& record) {
 }
 
 std::optional<char> separator_in_header(std::string_view start, const Schema& expected) {
-  constexpr size_t kBytesSearched = size_t{64} << 10;
   const std::vector<std::string> lines = split(replace_all(start.substr(0, kBytesSearched), "\r", "\n"), '\n');
   // One name alone shows no separator.
   std::pair<size_t, char> best(1, ',');
-  for (const char separator : {',', ';', '\t', '|'}) {
+  for (const char separator : kSeparators) {
     for (const std::string& line : lines | std::views::take(2 * (kMostTitleRows + 1))) {
       if (!line.contains(separator)) continue;
       std::vector<ColumnSource> sources(expected.size());
@@ -131,6 +135,54 @@ std::optional<char> separator_in_header(std::string_view start, const Schema& ex
     }
   }
   return best.second == ',' ? std::nullopt : std::optional(best.second);
+}
+
+// The one that most lines have equally often, outside quotes. A header has it too, which a decimal comma is not in.
+char commonest_separator(std::string_view start) {
+  std::pair<size_t, char> best(0, ',');
+  for (const char separator : kSeparators) {
+    std::vector<size_t> counts{0};
+    bool is_quoted = false;
+    for (const char c : start.substr(0, kBytesSearched)) {
+      is_quoted = is_quoted != (c == '"');
+      if (!is_quoted && c == separator) ++counts.back();
+      if (!is_quoted && (c == '\n' || c == '\r')) counts.push_back(0);
+    }
+    std::map<size_t, size_t> lines;
+    for (const size_t count : counts) {
+      if (count > 0 && ++lines[count] > best.first) best = {lines[count], separator};
+    }
+  }
+  // A few values of a single column may hold one too.
+  const auto lines = static_cast<size_t>(std::ranges::count(start.substr(0, kBytesSearched), '\n'));
+  const bool is_in_first_line = start.substr(0, start.find_first_of("\r\n")).contains(best.second);
+  return is_in_first_line || 2 * best.first > lines ? best.second : ',';
+}
+
+std::vector<std::string> header_names(std::span<const Record> first, bool is_known, const std::string& path) {
+  const size_t width = usual_width(first);
+  const auto header = is_known ? first.begin() : std::ranges::find_if(first, [&](const Record& record) {
+    return filled_fields(record) > 0 && !is_title(record, width);
+  });
+  if (header == first.end() || !header->problem.empty()) refuse_as_nameless(path);
+  if (!is_utf8(header->raw)) fail(ErrorKind::kData, "The header on line {} of '{}' {}", header->line, path, kNotUtf8);
+  std::vector<std::string> names = as_header(*header, {}, {}).names;
+  if (names.size() > 1 && names.back().empty()) names.pop_back();
+  if (!is_known && std::ranges::any_of(names, is_value)) refuse_as_nameless(path);
+  std::set<std::string> seen;
+  for (const std::string& name : names) {
+    if (!name.empty() && seen.insert(lower(name)).second) continue;
+    fail(ErrorKind::kUsage, "Field {} of the header on line {} of '{}' needs a name of its own, to make a column from.",
+         seen.size() + 1, header->line, path);
+  }
+  return names;
+}
+
+void refuse_as_nameless(const std::string& path) {
+  fail(ErrorKind::kUsage,
+       "'{}' is text, which declares no columns to make a table from. Create the table first or, if the file starts "
+       "with a header, add --input-header yes.",
+       path);
 }
 
 TextLayout find_layout(std::span<const Record> first, const text::Syntax& syntax, const Schema& expected,

@@ -39,6 +39,12 @@ TextLayout find_layout(std::span<const text::Record> first, const text::Syntax& 
 /// The separator under which one of the lines at the `start` of a file names the most columns, if it is not a comma.
 std::optional<char> separator_in_header(std::string_view start, const Schema& expected);
 
+/// These three are for a table that is yet to be made. The first looks at the `start` of a file.
+char commonest_separator(std::string_view start);
+/// Throws a usage Error if no record looks like a header. One that `is_known` to be there may look like data.
+std::vector<std::string> header_names(std::span<const text::Record> first, bool is_known, const std::string& path);
+[[noreturn]] void refuse_as_nameless(const std::string& path);
+
 /// The fields with more than spaces in them.
 size_t filled_fields(const text::Record& record);
 

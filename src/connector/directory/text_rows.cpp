@@ -3,15 +3,14 @@
 #include <mutex>
 
 #include "connector/directory/file_rows.h"
+#include "connector/directory/line_origin.h"
 #include "connector/directory/text_layout.h"
 #include "core/error.h"
 #include "core/strings.h"
+#include "format/lines/format.h"
 #include "format/lob/reference.h"
 #include "format/text/framing.h"
-#include "format/text/spelling.h"
 #include "format/text/typing.h"
-#include "format/transcoding.h"
-#include "types/origin.h"
 #include "types/utf8.h"
 
 namespace ladle {
@@ -27,64 +26,25 @@ constexpr std::array<char, kPadding> kNoText{};
 // A smaller file is done before a second reader would be of use.
 constexpr int64_t kSharedFileBytes = int64_t{8} << 20;
 
-struct FileFacts {
-  std::string path;
-  std::string terminator;
-  std::string encoding;
-  bool keep_records;
-};
-
 std::string_view bytes_of(std::span<const Record> records) {
   return {records.front().raw.begin(), records.back().terminator().end()};
 }
 
-class TextOrigin final : public RowOrigin {
- public:
-  TextOrigin(std::shared_ptr<const FileFacts> file, std::span<const Record> records)
-      : file_(std::move(file)), bytes_(file_->keep_records ? bytes_of(records) : "") {
-    rows_.reserve(records.size());
-    for (const Record& record : records) {
-      rows_.push_back({.line = record.line,
-                       .start = static_cast<uint32_t>(record.raw.begin() - records.front().raw.begin()),
-                       .size = static_cast<uint32_t>(record.raw.size() + record.terminator().size())});
-    }
-    if (records.back().terminator().empty()) {
-      bytes_ += file_->terminator;
-      rows_.back().size += file_->terminator.size();
-    }
-  }
-
-  size_t memory() const override { return bytes_.size() + (rows_.size() * sizeof(Row)); }
-  std::string place(int64_t row) const override { return fmt::format("line {} of '{}'", rows_[row].line, file_->path); }
-  std::string record(int64_t row) const override {
-    const std::string text = bytes_.substr(rows_[row].start, rows_[row].size);
-    return file_->encoding.empty() ? text : encoded(text, file_->encoding);
-  }
-
- private:
-  struct Row {
-    int64_t line;
-    uint32_t start;
-    uint32_t size;
-  };
-
-  std::shared_ptr<const FileFacts> file_;
-  std::string bytes_;
-  std::vector<Row> rows_;
-};
-
-std::unique_ptr<ByteSource> open_text(InputFile& file, const std::string& encoding) {
-  auto bytes = decompressed_input(file, file.size() == 0 ? Codec::kNone : codec_of_file(file.path()));
-  return encoding.empty() ? std::move(bytes) : decoded_input(std::move(bytes), encoding, file.path());
+std::shared_ptr<const RowOrigin> origin_of(std::shared_ptr<const LineOrigin::File> file,
+                                           std::span<const Record> records) {
+  auto origin = std::make_shared<LineOrigin>(std::move(file), bytes_of(records), records.size());
+  for (const Record& record : records)
+    origin->add(record.line, {record.raw.begin(), record.terminator().end()}, !record.terminator().empty());
+  return origin;
 }
 
-// Null if the column's text is read as it stands.
-Converter respeller_of(const Column& column, const FileSourceSpec& spec) {
-  if (column.kind == Kind::kBinary) return text::parser_of(column, Zone());
-  if (column.kind >= Kind::kInt32 && column.kind <= Kind::kNumberText && !spec.decimal_mark.empty())
-    return text::number_respeller(column, spec.decimal_mark.front());
-  if (!column.is_temporal() || column.kind == Kind::kTime) return nullptr;
-  return spec.date_format.empty() ? text::plain_date_respeller(column) : text::date_respeller(column, spec.date_format);
+// Text that merely has our name for CSV, such as Sqoop's that was renamed, shows itself by having no header.
+text::Syntax syntax_for(InputFile& file, const FileSourceSpec& spec) {
+  const std::string name = name_of(file.path());
+  const text::Syntax syntax = text::syntax_of(name, spec.format.text);
+  const bool is_exact =
+      spec.format.format == FileFormat::kCsv || (syntax.is_named_csv && file.label() == lines::kCsvLabel);
+  return is_exact ? text::exact_csv(syntax) : syntax;
 }
 
 Array as_utf8(const Column& column, Array text, ColumnLosses losses) {
@@ -131,9 +91,9 @@ class TextRows final : public FileRows {
       : location_(what.location),
         spec_(what.spec),
         file_(std::move(file)),
-        syntax_(text::syntax_of(name_of(location_.path), spec_.format.text)),
-        facts_(
-            std::make_shared<FileFacts>(location_.shown(), syntax_.options.record, spec_.encoding, spec_.keep_records)),
+        syntax_(syntax_for(*file_, spec_)),
+        facts_(std::make_shared<LineOrigin::File>(location_.shown(), syntax_.options.record, spec_.encoding,
+                                                  spec_.keep_records)),
         source_(open_text(*file_, spec_.encoding)),
         splitter_(*source_, syntax_, location_.shown()) {
     const std::vector<Partition> partitions = partitions_of(location_, spec_.dataset);
@@ -145,12 +105,11 @@ class TextRows final : public FileRows {
       choose_blank_lines(*what.expected);
     }
     if (!advance()) return;
-    if (!what.expected) {
-      fail(ErrorKind::kUsage, "'{}' is text, which declares no columns to make a table from. Create the table first.",
-           location_.shown());
-    }
+    if (!what.expected) refuse_as_nameless(location_.shown());
     const Schema& expected = *what.expected;
-    layout_ = find_layout(records_, syntax_, expected, partitions, spec_.has_header, location_.shown());
+    const std::optional<bool> has_header = syntax_.is_exact_csv ? spec_.has_header.value_or(true) : spec_.has_header;
+    layout_ = find_layout(records_, syntax_, expected, partitions, has_header, location_.shown());
+    if (layout_.header_line > 0 && lines::is_own_csv(name_of(location_.path))) syntax_ = text::exact_csv(syntax_);
     choose_blank_lines(expected);
     advice_ = text::advice_on_delimiters(records_, syntax_.options, layout_.width);
     null_cells_.assign(layout_.width, {.data = kNoText.data()});
@@ -179,8 +138,11 @@ class TextRows final : public FileRows {
   void read(LossLog& losses, const BatchHandler& handler) override {
     std::vector<Converter> respellers;
     respellers.reserve(targets_.size());
-    for (const Target& target : targets_)
-      respellers.push_back(target.source.field ? respeller_of(target.column, spec_) : nullptr);
+    for (const auto& [column, source, gatherer] : targets_) {
+      const bool is_hex = column.kind == Kind::kBinary;
+      Converter respeller = is_hex ? text::parser_of(column, Zone()) : respeller_of(column, spec_);
+      respellers.push_back(source.field ? std::move(respeller) : nullptr);
+    }
     Schema schema = schema_;
     LossLog found;
     while (auto batch = take_batch(found)) {
@@ -201,7 +163,8 @@ class TextRows final : public FileRows {
     if (file_->size() == 0 && schema_.empty() && name_of(location_.path).contains('.'))
       return "the whole file, which has no bytes";
     std::vector<std::string> parts;
-    if (layout_.header_line > 0) parts.push_back(fmt::format("the header on line {}", layout_.header_line));
+    if (layout_.header_line > 0 && !syntax_.is_exact_csv)
+      parts.push_back(fmt::format("the header on line {}", layout_.header_line));
     if (titles_ > 0) parts.push_back(counted(titles_, "line") + " above it");
     if (headers_ > 1) parts.push_back(counted(headers_ - 1, "repeat") + " of it");
     if (blanks_ > 0) parts.push_back(counted(blanks_, "blank line"));
@@ -209,6 +172,8 @@ class TextRows final : public FileRows {
     if (layout_.is_spaced) parts.emplace_back("a space after each separator");
     return join(parts, ", ") + (unnamed_.empty() ? "" : ". It has no field for " + join(unnamed_, ", "));
   }
+
+  Hint hint(size_t /*column*/) const override { return {.empty_is_string = syntax_.options.null_string == ""}; }
 
  private:
   struct Target {
@@ -240,7 +205,7 @@ class TextRows final : public FileRows {
 
   // With one field a blank line is how import writes an empty value.
   void choose_blank_lines(const Schema& expected) {
-    blank_is_value_ = layout_.width == 1 && !is_spreadsheet();
+    blank_is_value_ = layout_.width == 1 && (syntax_.is_exact_csv || !is_spreadsheet());
     if (!blank_is_value_) return;
     const auto only =
         std::ranges::find_if(layout_.sources, [](const ColumnSource& source) { return source.field == 0U; });
@@ -265,8 +230,8 @@ class TextRows final : public FileRows {
     }
     const auto dropped = std::ranges::remove_if(records_, [&](const Record& record) {
       // With one column, a value may well be the column's name.
-      const bool is_header = record.line == layout_.header_line ||
-                             (layout_.header_line > 0 && layout_.width > 1 && record.raw == layout_.header);
+      const bool is_header = record.line == layout_.header_line || (!syntax_.is_exact_csv && layout_.header_line > 0 &&
+                                                                    layout_.width > 1 && record.raw == layout_.header);
       const bool is_title = record.line < layout_.header_line;
       if (!is_header && !is_title && !is_blank(record)) return false;
       int64_t& others = is_title ? titles_ : blanks_;
@@ -305,7 +270,7 @@ class TextRows final : public FileRows {
       if (layout_.is_spaced) drop_spaces(records[row], syntax_.options.enclose);
       if (records[row].cells.size() != layout_.width || !records[row].problem.empty()) mend(records[row], row, found);
     }
-    Batch batch{.rows = std::ssize(records), .origin = std::make_shared<const TextOrigin>(facts_, records)};
+    Batch batch{.rows = std::ssize(records), .origin = origin_of(facts_, records)};
     const bool may_hold_hive_null = bytes_of(records).contains(text::kBackslashNull);
     for (size_t i = 0; i < targets_.size(); ++i) {
       const auto& [field, folder] = targets_[i].source;
@@ -369,7 +334,7 @@ class TextRows final : public FileRows {
   const FileSourceSpec& spec_;
   std::unique_ptr<InputFile> file_;
   text::Syntax syntax_;
-  std::shared_ptr<const FileFacts> facts_;
+  std::shared_ptr<const LineOrigin::File> facts_;
   std::unique_ptr<ByteSource> source_;
   TextLayout layout_;
   std::string advice_;
@@ -394,6 +359,20 @@ class TextRows final : public FileRows {
 };
 
 }  // namespace
+
+std::vector<std::string> names_in_header(const Location& file, const FileSourceSpec& spec) {
+  const std::unique_ptr<InputFile> input = file.open();
+  const text::Syntax syntax = syntax_for(*input, spec);
+  const std::unique_ptr<ByteSource> source = open_text(*input, spec.encoding);
+  text::Splitter splitter(*source, syntax, file.shown());
+  if (!syntax.options.own_delimiters && syntax.options.field == ",")
+    splitter.set_separator({commonest_separator(splitter.start())});
+  const std::span<const Record> records = splitter.next();
+  if (records.empty()) return {};
+  const bool is_known = spec.has_header.value_or(syntax.is_exact_csv);
+  if (!is_known && (spec.has_header || !syntax.is_named_csv)) refuse_as_nameless(file.shown());
+  return header_names(records, is_known, file.shown());
+}
 
 std::unique_ptr<FileRows> open_text_rows(const FileToRead& what, std::unique_ptr<InputFile> file) {
   return std::make_unique<TextRows>(what, std::move(file));

@@ -1,8 +1,10 @@
 #include "connector/directory/writer.h"
 
+#include <atomic>
 #include <mutex>
 
 #include "connector/directory/part_writer.h"
+#include "connector/directory/partitions.h"
 #include "connector/formats.h"
 
 namespace ladle {
@@ -27,35 +29,52 @@ class PartsWriter final : public Writer {
       : details_(unpack<PartDetails>(details)),
         context_(context),
         stage_(std::move(stage)),
-        format_(make_format(details_.spec.format)) {}
+        format_(make_format(details_.spec.format)),
+        columns_(without_columns(details_.stored, details_.partition_columns)) {
+    if (details_.partition_columns.empty()) return;
+    partitioned_.emplace(details_.stored, details_.partition_columns, details_.spec.format.zone,
+                         details_.allowed_losses, context.stop);
+  }
 
-  std::unique_ptr<LaneWriter> open_lane(int lane) override { return open(context_.number + lane, WrittenPart::kRows); }
+  std::unique_ptr<LaneWriter> open_lane(int lane) override {
+    return partitioned_ ? partitioned_->open_lane() : open(context_.number + lane, WrittenPart::kRows);
+  }
 
   std::unique_ptr<LaneWriter> open_deletions(int lane) override {
     return details_.takes_deletions ? open(context_.number + lane, WrittenPart::kDeletions) : nullptr;
   }
 
-  Staged close() override { return {.details = pack(written_)}; }
+  Staged close() override {
+    const auto open_in = [this](const std::string& folder) {
+      return open(context_.number, WrittenPart::kRows, folder + "/");
+    };
+    Staged staged = partitioned_ ? partitioned_->write(open_in) : Staged();
+    staged.details = pack(written_);
+    return staged;
+  }
 
  private:
-  std::unique_ptr<LaneWriter> open(int number, WrittenPart::Content content) {
+  /// `folder` is empty, or ends in a slash.
+  std::unique_ptr<PartitionFile> open(int number, WrittenPart::Content content, const std::string& folder = "") {
     const bool deletes = content == WrittenPart::kDeletions;
-    const auto create_side_file = [this, deletes](const std::string& name) -> std::unique_ptr<OutputFile> {
+    const std::string mark = context_.attempt + (folder.empty() ? "" : fmt::format("p{}", partitions_++));
+    const auto create_side_file = [=, this](const std::string& name) -> std::unique_ptr<OutputFile> {
       if (deletes) return std::make_unique<DiscardedFile>();
-      if (stage_) return stage_(name);
-      const Location file = note({WrittenPart::kLargeObjects, context_.attempt + "-" + name_of(name), name});
+      if (stage_) return stage_(folder + name);
+      const Location file = note({WrittenPart::kLargeObjects, mark + "-" + name_of(name), folder + name});
       return file.files->create(file.path);
     };
     const DirectorySpec& spec = details_.spec;
-    lob::Spiller spiller(details_.stored, spec.inline_lob_limit, number, create_side_file);
+    lob::Spiller spiller(columns_, spec.inline_lob_limit, number, create_side_file);
     const std::string name = part_name(spec, details_.first_number + number, *format_);
-    if (!details_.scratch.files) return std::make_unique<PartWriter>(stage_(name), *format_, std::move(spiller));
+    if (!details_.scratch.files)
+      return std::make_unique<PartWriter>(stage_(folder + name), *format_, std::move(spiller));
 
     // The name still begins and ends as the final one, by which a reader knows how the file was written.
     std::string own_name = name;
-    if (!context_.attempt.empty()) own_name.insert(spec.basename.size(), "-" + context_.attempt);
+    if (!mark.empty()) own_name.insert(spec.basename.size(), "-" + mark);
     if (deletes) own_name.insert(spec.basename.size(), "-deletions");
-    return std::make_unique<PartWriter>(note({content, own_name, name}), spec, *format_, std::move(spiller));
+    return std::make_unique<PartWriter>(note({content, own_name, folder + name}), spec, *format_, std::move(spiller));
   }
 
   Location note(WrittenPart part) {
@@ -67,6 +86,10 @@ class PartsWriter final : public Writer {
   TaskContext context_;
   CreateFile stage_;
   std::unique_ptr<Format> format_;
+  /// Those in the files.
+  Schema columns_;
+  std::optional<PartitionedRows> partitioned_;
+  std::atomic<int> partitions_ = 0;
   std::mutex mutex_;
   std::vector<WrittenPart> written_;
 };

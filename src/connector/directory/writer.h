@@ -20,6 +20,9 @@ struct PartDetails {
   /// Unset if the files can be staged at once.
   Location scratch;
   bool takes_deletions = false;
+  /// Those of `stored` that go into the names of folders instead. Each partition then has one file from each task.
+  std::vector<size_t> partition_columns;
+  AllowedLosses allowed_losses;
 };
 
 struct WrittenPart {

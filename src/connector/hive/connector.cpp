@@ -239,7 +239,7 @@ HiveSpec hive_spec(const Arguments& arguments, const std::string& table) {
                 .hcatalog = hcatalog,
                 .partition = partition_of(arguments),
                 .creation = creation_of(arguments),
-                .overwrite = !hcatalog && arguments.has("hive-overwrite"),
+                .overwrite = !hcatalog && (arguments.has("hive-overwrite") || arguments.has("replace")),
                 .external = arguments.has(hcatalog ? "hcatalog-external-table" : "external-table-dir"),
                 .stanza = hcatalog ? arguments.text("hcatalog-storage-stanza") : "",
                 .types = parse_mapping(arguments.text("map-column-hive"), "map-column-hive")};

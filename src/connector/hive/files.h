@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <memory>
 #include <mutex>
 #include <stop_token>
@@ -8,8 +7,7 @@
 #include <vector>
 
 #include "connector/hive/layout.h"
-#include "engine/sink.h"
-#include "engine/spool.h"
+#include "connector/partition_sorter.h"
 #include "format/format.h"
 
 namespace ladle {
@@ -30,11 +28,10 @@ class HiveFiles {
   HiveFiles(const HiveLayout& layout, const std::vector<hive::Field>& keys, Location folder, std::string basename,
             std::stop_token stop);
 
-  /// For batches of the layout's stored columns. With dynamic partitions, rows wait in memory and $TMPDIR until the
-  /// last writer closes, so that each partition gets one file and only a few are open at once.
+  /// For batches of the layout's stored columns. With dynamic partitions, the last writer to close writes all.
   std::unique_ptr<LaneWriter> open_writer();
   /// One more file, for batches of the layout's written columns.
-  std::unique_ptr<LaneWriter> open_file(std::string partition = "");
+  std::unique_ptr<PartitionFile> open_file(std::string partition = "");
   /// Adds a link to a file, or else a copy.
   void add(const Location& file);
   /// One that another HiveFiles has written: in this folder, or else elsewhere on its file system.
@@ -51,8 +48,6 @@ class HiveFiles {
 
   std::string next_stem();
   void record(HiveFile file);
-  uint64_t number_of(const std::vector<std::string>& partition);
-  TaskResult write_partitions();
 
   const HiveLayout& layout_;
   const std::vector<hive::Field>& keys_;
@@ -67,8 +62,7 @@ class HiveFiles {
 
   std::mutex sorting_mutex_;
   int sorters_ = 0;
-  std::unique_ptr<Spool> spool_;
-  std::map<std::string, uint64_t> partitions_;
+  std::unique_ptr<PartitionSorter> sorted_;
 };
 
 }  // namespace ladle

@@ -243,7 +243,7 @@ void HiveLayout::partition_of(const Batch& batch, int64_t row, std::vector<std::
   values.resize(partition_.size());
   for (size_t i = 0; i < places_.size(); ++i) {
     if (const auto key = places_[i].key)
-      values[*key] = batch.columns[i].is_null(row) ? hive::kDefaultPartition : batch.columns[i].bytes(row);
+      values[*key] = batch.columns[i].is_null(row) ? kNullPartition : batch.columns[i].bytes(row);
   }
   for (size_t key = 0; key < partition_.size(); ++key) {
     if (const auto& given = partition_[key]) values[key] = *given;

@@ -87,7 +87,7 @@ class TableFilesReader final : public Reader {
           continue;
         }
         const std::string& value = partition.values[numbers[i] - table.columns.size()];
-        const Array text = repeated(value == hive::kDefaultPartition ? std::nullopt : std::optional(value), batch.rows);
+        const Array text = repeated(value == kNullPartition ? std::nullopt : std::optional(value), batch.rows);
         batch.columns.push_back(text::parse_as_hive(schema[i], text, {.log = &losses, .column = i}));
       }
       handler(std::move(batch));
@@ -132,7 +132,7 @@ class QueryReader final : public Reader {
         fail(ErrorKind::kData, "Hive printed something else in the middle of a row.");
       std::optional<std::string> value = cells[i + 1];
       if (value && schema_[i].holds_bytes()) value = from_hexadecimal(*value);
-      const bool is_default = numbers_[i] >= table_.columns.size() && value == hive::kDefaultPartition;
+      const bool is_default = numbers_[i] >= table_.columns.size() && value == kNullPartition;
       value && !is_default ? text.set_bytes(row, *value) : text.set_null(row);
     }
     return is_binary ? text.finish() : text::parse_as_hive(schema_[i], text.finish(), losses);

@@ -160,7 +160,7 @@ Converter make_partition_printer(const hive::Type& type) {
     return map_bytes(text, values, values.all_bytes().size(), longest, [&](int64_t row, char* to) -> char* {
       std::string_view value = values.bytes(row);
       if (type.column.kind == Kind::kTimestamp && value.ends_with(".0")) value.remove_suffix(2);
-      const bool is_null = value.empty() || value == hive::kDefaultPartition;
+      const bool is_null = value.empty() || value == kNullPartition;
       if (!is_null && first_characters(value, kLongestPartitionValue) == value) return put_padded(to, value);
       losses.report(row, is_null ? kNamesNoPartition : kLongPartition);
       return nullptr;

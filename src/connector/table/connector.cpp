@@ -62,6 +62,8 @@ constexpr auto kLoading = std::to_array<Option>({
     Option{"clear-staging-table", "", kLoad, "Empty it first"}.needing("staging-table"),
     Option{"commit", "MODE", kLoad | kOurs, "atomic, or per-task to load on -m connections that each commit"}.one_of("atomic per-task"),
     Option{"create-table", "", kLoad | kNew, "Create the table if it does not exist"}.excluding("call"),
+    {"before-sql", "SQL", kLoad | kNew, "Run these statements first, in the load's transaction"},
+    {"after-sql", "SQL", kLoad | kNew, "Run these after the last row, in that transaction"},
     {"rejects", "FILE", kLoad | kNew, "Set bad records aside in this file, and commit the rest"},
     {"max-rejects", "N", kLoad | kOurs, "Fail if there are more of them; 100 by default"},
     {"batch", "", kExport, "Send batches of statements; Ladle always loads in bulk", Support::kNoEffect},
@@ -279,7 +281,9 @@ class TableDestination final : public Destination {
                          .staging_table = arguments.text("staging-table"),
                          .clear_staging_table = arguments.has("clear-staging-table"),
                          .commit_per_task = arguments.text("commit") == "per-task",
-                         .create_table = arguments.has("create-table")}},
+                         .create_table = arguments.has("create-table"),
+                         .before_sql = arguments.text("before-sql"),
+                         .after_sql = arguments.text("after-sql")}},
         takes_local_times_(arguments.as_sqoop() && !arguments.has("time-zone")) {
     TargetSpec& target = load_.target;
     if (const auto names = arguments.value("column-names")) target.columns = unpack<std::vector<std::string>>({*names});
@@ -294,6 +298,7 @@ class TableDestination final : public Destination {
   std::unique_ptr<Sink> open(WriteRequest request, const std::stop_token& stop) const override {
     TableLoad load = load_;
     load.database.session_timestamps = takes_local_times_ && !request.source.is_database;
+    load.target.replaces = request.mode == TargetMode::kReplace;
     load.target.may_skip = allows(request.allowed_losses, Loss::kSkippedRows);
     if (!request.key.empty()) {
       load.target.update_key = request.key;
@@ -320,6 +325,9 @@ void check_table_sink(const Arguments& given, const Situation& situation) {
   require_server(arguments, situation);
   if (arguments.has("staging-table") && equal_ignoring_case(arguments.text("staging-table"), arguments.text("table")))
     fail(ErrorKind::kUsage, "The staging table cannot be the target table itself.");
+  if (arguments.text("commit") == "per-task")
+    refuse_options(arguments, {"replace", "before-sql", "after-sql"},
+                   "with --commit per-task, as it needs one transaction");
   for (const char* other : {"update-key", "staging-table"}) refuse_together(arguments, "merge-key", other);
   if (arguments.text("incremental") == "lastmodified")
     require_option(arguments, "--incremental lastmodified, so that a changed row replaces its old one",
@@ -370,6 +378,7 @@ const Connector& table_connector() {
                                                              .runs_on_yarn = true,
                                                              .check = check_table_sink,
                                                              .differences = loading_differences},
+                                                    .replaced_by = "replace",
                                                     .merging = Merging::kAlways,
                                                     .validates = true,
                                                     .tokens = {.scheme = kDatabaseScheme,

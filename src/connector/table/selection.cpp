@@ -24,8 +24,8 @@ class TableSelector {
       if (!std::ranges::contains(names, part)) names.push_back(part);
       selection_.key.push_back(std::ranges::find(names, part) - names.begin());
     }
-    selection_.rows =
-        db::RowSet{.from = table_.sql_name + table_.hints, .filter = spec_.where}.selecting(quoted_list(names));
+    selection_.rows = db::RowSet{.from = table_.sql_name + table_.hints, .filter = spec_.where}.selecting(
+        connection_.dialect().quoted_list(names));
     selection_.columns = connection_.describe(selection_.rows.where(""));
     selection_.scope.tables = {table_.sql_name};
     selection_.direct = spec_.direct && spec_.split_limit <= 0;
@@ -84,11 +84,6 @@ class TableSelector {
     std::vector<std::string> names = spec_.columns;
     for (std::string& name : names) name = require_column(name, "--columns");
     return names;
-  }
-
-  std::string quoted_list(std::vector<std::string> names) const {
-    for (std::string& name : names) name = connection_.dialect().quote(name);
-    return join(names, ", ");
   }
 
   // The leading ones of `names` that ranges can be made of.

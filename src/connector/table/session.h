@@ -4,6 +4,7 @@
 #include <optional>
 #include <stop_token>
 
+#include "connector/table/replacement.h"
 #include "connector/table/target.h"
 
 namespace ladle {
@@ -19,9 +20,10 @@ struct LoadSession {
   /// could not hold them.
   db::Load first_load() const;
 
-  /// For --validate, within the transaction: before the rows, and after them.
-  void count_rows_before();
-  void check_rows_gained(int64_t inserted) const;
+  /// Once `plan` is set, these two are all else that happens in the transaction which changes the target: before its
+  /// rows, and after them. To `validate` is to count the table's rows.
+  void before_rows(bool validate);
+  void after_rows(int64_t inserted);
 
   db::ConnectOptions database;
   TargetSpec spec;
@@ -31,6 +33,7 @@ struct LoadSession {
   std::optional<db::Target> target;
   db::Target staging;
   LoadPlan plan;
+  std::optional<Replacement> replacement;
   std::optional<int64_t> rows_before;
 };
 

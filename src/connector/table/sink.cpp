@@ -162,7 +162,7 @@ class TableSink final : public Sink {
     LoadResult result{.counts = counts_};
     if (spec_.procedure.empty() && counts_.inserted > 0)
       result.remarks = session_.loading->follow_ids(session_.plan.load, request_.source.is_database);
-    session_.check_rows_gained(counts_.inserted);
+    if (!is_loaded_by_one_task()) session_.after_rows(counts_.inserted);
     if (rejects_) {
       rejects_->keep();
       result.rejected = rejects_->count();
@@ -220,8 +220,7 @@ class TableSink final : public Sink {
         plan_load(connection().dialect(), session_.target ? *session_.target : create_table(offered), spec_, offered);
     if (is_remote_ && !parallel) make_staging_table();
     if ((parallel || owns_staging_) && !session_.first_load().target.refers_to_itself) connections_ = request_.writers;
-    // The rows are counted by whoever can still roll them back.
-    if (request_.validate && !is_loaded_by_one_task()) session_.count_rows_before();
+    if (!is_loaded_by_one_task() && !session_.is_staged()) session_.before_rows(request_.validate);
   }
 
   bool is_loaded_by_one_task() const { return is_remote_ && !session_.is_staged() && connections_ == 1; }
@@ -230,7 +229,8 @@ class TableSink final : public Sink {
     LoadDetails details{.database = dynamic_cast<db::Sharing&>(connection()).address(),
                         .target = spec_,
                         .offered = offered,
-                        .validate = request_.validate && is_loaded_by_one_task()};
+                        .is_whole_load = is_loaded_by_one_task(),
+                        .validate = request_.validate};
     // They are among a container's files instead.
     details.database.url.jdbc.jars.clear();
     if (rejects_) details.max_rejects = rejects_->most();
@@ -286,14 +286,13 @@ class TableSink final : public Sink {
   void move_staged_rows() {
     const db::Dialect& dialect = connection().dialect();
     const std::string& staging = session_.staging.sql_name;
-    std::vector<std::string> names;
-    names.reserve(target().columns.size());
-    for (const db::TargetColumn& column : target().columns) names.push_back(dialect.quote(column.column.name));
     db::Loading& loading = *session_.loading;
     loading.begin();
+    session_.before_rows(request_.validate);
     const int64_t staged = counts_.inserted;
-    const int64_t moved = loading.change(fmt::format("INSERT INTO {0} ({1}) {2} SELECT {1} FROM {3}", target().sql_name,
-                                                     join(names, ", "), dialect.overriding_identity, staging));
+    const int64_t moved =
+        loading.change(fmt::format("INSERT INTO {0} ({1}) {2} SELECT {1} FROM {3}", target().sql_name,
+                                   dialect.quoted_list(db::names_of(target())), dialect.overriding_identity, staging));
     if (moved > staged || (!owns_staging_ && loading.change("DELETE FROM " + staging) != staged) ||
         (owns_staging_ && moved < staged &&
          db::count_rows(connection(), {.from = staging}) < static_cast<double>(staged))) {

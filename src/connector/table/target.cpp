@@ -9,13 +9,6 @@
 namespace ladle {
 namespace {
 
-std::vector<std::string> names_of(const db::Target& target) {
-  std::vector<std::string> names;
-  names.reserve(target.columns.size());
-  for (const db::TargetColumn& column : target.columns) names.push_back(column.column.name);
-  return names;
-}
-
 db::Target require_procedure(db::Loading& loading, const TargetSpec& spec) {
   const size_t dot = spec.procedure.find('.');
   auto target = dot == std::string::npos

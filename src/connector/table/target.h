@@ -28,6 +28,11 @@ struct TargetSpec {
   /// Each connection commits by itself.
   bool commit_per_task = false;
   bool create_table = false;
+  /// The table's old rows go, in the same transaction.
+  bool replaces = false;
+  /// Statements that run in it, before that and after the last row.
+  std::string before_sql;
+  std::string after_sql;
   /// --allow-loss skipped-rows.
   bool may_skip = false;
 };

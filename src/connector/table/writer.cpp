@@ -100,7 +100,8 @@ class TableWriter final : public Writer {
     if (session_.is_staged()) session_.staging = session_.describe(spec.staging_table, spec.names_ignore_case);
     session_.loading->begin();
     session_.plan = plan_load(session_.connection->dialect(), *session_.target, spec, details.offered);
-    if (details.validate) session_.count_rows_before();
+    if (details.is_whole_load) session_.before_rows(details.validate);
+    is_whole_load_ = details.is_whole_load;
     open_channels(1, context.stop);
     start();
   }
@@ -133,7 +134,7 @@ class TableWriter final : public Writer {
     queue_.throw_if_failed();
     LoadStaged staged{.is_committed = commits_at_close_, .rejects_file = rejects_file_};
     for (const Channel& channel : channels_) staged.counts += channel.lane->counts();
-    if (own_session_) session_.check_rows_gained(staged.counts.inserted);
+    if (is_whole_load_) session_.after_rows(staged.counts.inserted);
     if (own_rejects_) {
       own_rejects_->keep();
       staged.rejected = own_rejects_->count();
@@ -206,6 +207,7 @@ class TableWriter final : public Writer {
   std::string rejects_file_;
   std::atomic<bool>& rows_may_be_in_;
   bool commits_at_close_ = false;
+  bool is_whole_load_ = false;
 
   db::Connections others_;
   std::vector<std::unique_ptr<db::Loading>> loadings_;

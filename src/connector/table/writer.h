@@ -17,7 +17,9 @@ struct LoadDetails {
 
   /// If there are several, each commits by itself when the writer is closed.
   int connections = 1;
-  /// For such a task: it counts the table's rows, and sets up to so many bad records aside.
+  /// For such a task: its transaction is the job's only one, it counts the table's rows, and it sets up to so many bad
+  /// records aside.
+  bool is_whole_load = false;
   bool validate = false;
   std::optional<int64_t> max_rejects;
   /// Values are checked, and nothing is sent.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "db/foreign_keys.h"
 #include "db/mysql/encode.h"
 #include "db/mysql/snapshot.h"
 
@@ -71,29 +72,22 @@ class MySqlLoader : public Loader {
   // For each of the table's references, the rows that refer to nothing. A lock would keep the table's writers out, so
   // only the count just before the commit takes one.
   std::map<std::string, int64_t> count_orphans(std::string_view lock) {
-    std::map<std::string, std::vector<Row>> references;
-    for (Row& row : session_.query(
+    std::map<std::string, ForeignKey> references;
+    for (const Row& row : session_.query(
              fmt::format("SELECT constraint_name, column_name, referenced_table_schema, referenced_table_name, "
-                         "referenced_column_name"
+                         "referenced_column_name, table_schema, table_name"
                          " FROM information_schema.key_column_usage WHERE {} AND referenced_table_name IS NOT NULL",
                          load_.target.in_catalog))) {
-      references[text_at(row, 0)].push_back(std::move(row));
+      ForeignKey& key = references[text_at(row, 0)];
+      key.table = {.schema = text_at(row, 5), .name = text_at(row, 6)};
+      key.parent = {.schema = text_at(row, 2), .name = text_at(row, 3)};
+      key.columns.push_back(text_at(row, 1));
+      key.parent_columns.push_back(text_at(row, 4));
     }
     std::map<std::string, int64_t> orphans;
-    for (const auto& [constraint, parts] : references) {
-      std::string matches = "TRUE";
-      std::string unmatched = fmt::format("p.{} IS NULL", dialect_.quote(text_at(parts.front(), 4)));
-      for (const Row& part : parts) {
-        matches += fmt::format(" AND c.{} = p.{}", dialect_.quote(text_at(part, 1)), dialect_.quote(text_at(part, 4)));
-        unmatched += fmt::format(" AND c.{} IS NOT NULL", dialect_.quote(text_at(part, 1)));
-      }
-      orphans[constraint] = std::stoll(
-          text_at(session_
-                      .query(fmt::format("SELECT COUNT(*) FROM {} c LEFT JOIN {}.{} p ON {} WHERE {} {}",
-                                         load_.target.sql_name, dialect_.quote(text_at(parts.front(), 2)),
-                                         dialect_.quote(text_at(parts.front(), 3)), matches, unmatched, lock))
-                      .at(0),
-                  0));
+    for (const auto& [constraint, key] : references) {
+      const std::string sql = fmt::format("{} {}", count_orphans_sql(dialect_, key), lock);
+      orphans[constraint] = std::stoll(text_at(session_.query(sql).at(0), 0));
     }
     return orphans;
   }

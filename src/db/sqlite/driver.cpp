@@ -20,6 +20,13 @@ constexpr Dialect kDialect{.columns_ignore_case = true,
                            .random = "((random() & 4294967295) / 4294967296.0)",
                            .key_text = "quote({})",
                            .list_databases = "SELECT name FROM pragma_database_list",
+                           .list_foreign_keys =
+                               "SELECT k.id, NULL, t.name, 1, k.\"from\", NULL, k.\"table\", 1, coalesce(k.\"to\","
+                               " (SELECT name FROM pragma_table_info(k.\"table\") WHERE pk = k.seq + 1)), ''"
+                               " FROM sqlite_schema t, pragma_foreign_key_list(t.name) k WHERE t.type = 'table'"
+                               " ORDER BY 3, 1, k.seq",
+                           .checks_references = "PRAGMA foreign_keys",
+                           .ignore_references = "PRAGMA foreign_keys = OFF",
                            .sortable_time = "coalesce(ladle_time({}), strftime('%Y-%m-%d %H:%M:%f000', {}, 'auto'))"};
 constexpr int kSnapshotAttempts = 200;
 constexpr int kNoDeclaredWidth = 1000;

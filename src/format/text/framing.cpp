@@ -50,6 +50,8 @@ void check_distinct(const TextOptions& options) {
   }
 }
 
+}  // namespace
+
 char* put_quoted(char* to, std::string_view value) {
   *to++ = '"';
   for (size_t quote = 0; (quote = value.find('"')) != std::string_view::npos; value.remove_prefix(quote + 1)) {
@@ -57,8 +59,6 @@ char* put_quoted(char* to, std::string_view value) {
   }
   return put(put_padded(to, value), "\"");
 }
-
-}  // namespace
 
 Framer::Framer(const Column& column, const TextOptions& options)
     : column_(column.as(Kind::kString)),

@@ -12,6 +12,9 @@ namespace ladle::text {
 
 inline constexpr std::string_view kDefaultNull = "null";
 
+/// In RFC 4180's quotes. `value` is padded.
+char* put_quoted(char* to, std::string_view value);
+
 /// Puts `replacement` for each line break and 0x01 in a column of strings, and counts the values that change.
 Array replace_hive_delimiters(const Column& column, const Array& values, const std::string& replacement,
                               ColumnLosses losses);

@@ -17,12 +17,14 @@ class TextReader final : public FileReader {
       : path_(file.path()),
         options_(options),
         declared_(columns.has_value()),
-        syntax_(syntax_of(name_of(path_), options.text)),
+        syntax_(options.format == FileFormat::kCsv ? exact_csv(syntax_of(name_of(path_), options.text))
+                                                   : syntax_of(name_of(path_), options.text)),
         source_(decompressed_input(file, codec_of_file(path_))),
         splitter_(*source_, syntax_, path_),
         records_(first_records(file)),
-        advice_(advice_on_delimiters(records_, syntax_.options, columns ? columns->size() : 0)),
-        schema_(columns ? *columns : columns_of_first_record()) {}
+        advice_(advice_on_delimiters(records_, syntax_.options, columns ? columns->size() : 0)) {
+    schema_ = find_columns(columns);
+  }
 
   const Schema& schema() const override { return schema_; }
 
@@ -54,14 +56,23 @@ class TextReader final : public FileReader {
 
   // With one column a blank line is an empty value, except in RFC 4180's files, which quote that.
   void drop_blank_lines(size_t columns) {
-    if (syntax_.from_hadoop || (columns == 1 && syntax_.quoting < Quoting::kRfc4180)) return;
+    if (syntax_.from_hadoop || (columns == 1 && (syntax_.is_exact_csv || syntax_.quoting < Quoting::kRfc4180))) return;
     const auto blank =
         std::ranges::remove_if(records_, [&](const Record& r) { return columns == 1 ? r.raw.empty() : is_blank(r); });
     records_ = {records_.begin(), blank.begin()};
   }
 
-  Schema columns_of_first_record() {
-    if (records_.empty()) return {};
+  Schema take_header(const std::optional<Schema>& columns) {
+    std::vector<std::string> names;
+    for (const Cell& cell : records_.front().cells) names.emplace_back(cell.text());
+    if (!records_.front().problem.empty()) refuse_record(records_.front());
+    records_ = records_.size() > 1 ? records_.subspan(1) : splitter_.next();
+    return typed_by_name(names, columns);
+  }
+
+  Schema find_columns(const std::optional<Schema>& columns) {
+    if (syntax_.is_exact_csv && !records_.empty()) return take_header(columns);
+    if (columns || records_.empty()) return columns.value_or(Schema());
     auto first = std::ranges::find_if(records_, [&](const Record& r) { return syntax_.from_hadoop || !is_blank(r); });
     if (first == records_.end()) first = records_.begin();
     join_references(*first);

@@ -7,8 +7,9 @@
 
 namespace ladle::text {
 
-/// Every line is a record, but for blank ones in a file that Hadoop did not name. A malformed record, or a value whose
-/// loss is not allowed, throws a data Error with its line and column.
+/// FileFormat::kCsv has a header, whose names take their types from `columns`.
+/// Every other line is a record, but for blank ones in a file that Hadoop did not name. A malformed record, or a value
+/// whose loss is not allowed, throws a data Error with its line and column.
 std::unique_ptr<FileReader> make_reader(InputFile& file, const std::optional<Schema>& columns,
                                         const FormatOptions& options);
 

@@ -58,10 +58,14 @@ Splitter::Splitter(ByteSource& source, Syntax syntax, std::string path)
   read_more();
   if (syntax_.from_hadoop) return;
   if (input_.view().starts_with(kByteOrderMark)) used_ = kByteOrderMark.size();
-  if (is_wide(input_.view(), marks_))
-    fail(ErrorKind::kData,
-         "{} is in UTF-16 or UTF-32. Save it as UTF-8, or export it with --input-encoding, such as UTF-16 or UTF-16LE.",
-         path_);
+  refuse_wide_text(input_.view(), marks_, path_);
+}
+
+void refuse_wide_text(std::string_view start, const TextOptions& marks, const std::string& path) {
+  if (!is_wide(start, marks)) return;
+  fail(ErrorKind::kData,
+       "{} is in UTF-16 or UTF-32. Save it as UTF-8, or export it with --input-encoding, such as UTF-16 or UTF-16LE.",
+       path);
 }
 
 void Splitter::set_separator(std::string field) {

@@ -47,6 +47,9 @@ struct Record {
   std::string_view terminator() const { return {raw.end(), raw.begin() + (end - offset)}; }
 };
 
+/// Throws a data Error if the `start` of a file shows it to be in UTF-16 or UTF-32.
+void refuse_wide_text(std::string_view start, const TextOptions& marks, const std::string& path);
+
 /// Undoes the framing of a file's fields. It knows no columns and judges no record: whoever reads them decides which is
 /// a header, a blank line or an error.
 class Splitter {

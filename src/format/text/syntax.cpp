@@ -62,4 +62,14 @@ Syntax syntax_of(std::string_view file_name, const TextOptions& options) {
   return syntax;
 }
 
+Syntax exact_csv(Syntax syntax) {
+  TextOptions& marks = syntax.options;
+  syntax.is_exact_csv = syntax.is_named_csv = true;
+  if (marks.quotes.empty()) syntax.quoting = Quoting::kRfc4180;
+  if (marks.enclose.empty() && syntax.quoting != Quoting::kSqoop) marks.enclose = "\"";
+  if (!marks.null_string) marks.null_string = "";
+  if (!marks.null_non_string) marks.null_non_string = "";
+  return syntax;
+}
+
 }  // namespace ladle::text

@@ -30,10 +30,15 @@ struct Syntax {
   bool is_named_csv = false;
   /// As for a Hive table with serialization.escape.crlf: \n and \r are line breaks, and no escaped text is NULL.
   bool hive_escapes = false;
+  /// As --as-csvfile writes: there is one header, every other line is a row, and only an empty field is NULL.
+  bool is_exact_csv = false;
 };
 
 /// The syntax that the options and the file's name give (docs/formats.md).
 Syntax syntax_of(std::string_view file_name, const TextOptions& options);
+
+/// For a file that is known to be such CSV. The options may still give other delimiters and texts for NULL.
+Syntax exact_csv(Syntax syntax);
 
 /// Completes "the field ...".
 inline constexpr std::string_view kUnsureQuotes =

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <map>
 
 #include "core/strings.h"
 #include "format/lob/reference.h"
@@ -108,6 +109,16 @@ Array Gatherer::gather(std::span<const Record> records, size_t cell) const {
     }
   }
   return builder.finish();
+}
+
+Schema typed_by_name(std::span<const std::string> names, const std::optional<Schema>& known) {
+  std::map<std::string_view, const Column*> types;
+  if (known) {
+    for (const Column& column : *known) types[column.name] = &column;
+  }
+  Schema schema;
+  for (const std::string& name : names) schema.push_back(types.contains(name) ? *types[name] : Column{.name = name});
+  return schema;
 }
 
 Typer::Typer(const Schema& schema, const FormatOptions& options, bool declared) {

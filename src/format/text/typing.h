@@ -36,6 +36,9 @@ class Gatherer {
 /// From gathered text to the column's kind. Bytes are in hexadecimal, or are references if the column `is_lob`.
 Converter parser_of(const Column& column, const Zone& zone);
 
+/// The columns that a file names, each in the type that it has among `known`, or else as a string.
+Schema typed_by_name(std::span<const std::string> names, const std::optional<Schema>& known);
+
 /// Turns the cells of records into columns. One thread may use it at a time.
 class Typer {
  public:

@@ -147,7 +147,8 @@ def expected_stop(line, stops):
 
 def import_with_remedies(ladle, db, table, file_format, *args):
     """Follows each stop's advice until the import succeeds. Returns the database, mappings and options of that run."""
-    stops = [stop for stop in STOPS.get((db.dialect, table), []) if file_format in stop.formats]
+    like = TEXT if file_format in ("--as-csvfile", "--as-jsonfile") else file_format
+    stops = [stop for stop in STOPS.get((db.dialect, table), []) if like in stop.formats]
     mapped, options = {}, []
     while (result := attempt(ladle, db, table, file_format, *args, *options)).status != 0:
         line = result.failed()

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "db/foreign_keys.h"
+#include "db/loading.h"
+
+namespace ladle {
+
+/// Empties a table within a load's transaction, so that its readers see the old rows until the commit.
+///
+/// No foreign key acts meanwhile, since ON DELETE CASCADE would empty other tables too. The keys are checked
+/// afterwards.
+class Replacement {
+ public:
+  /// Comes before the transaction. Throws a usage Error where the table's foreign keys cannot be learnt. Those that
+  /// `are_seen_to` by the caller are left alone.
+  Replacement(db::Connection& connection, std::string sql_name, bool are_seen_to);
+
+  void clear(db::Loading& loading);
+  /// After the last row. Throws a data Error if a row now refers to nothing.
+  void check();
+
+ private:
+  struct Reference {
+    db::ForeignKey key;
+    int64_t orphans_before = 0;
+  };
+
+  int64_t count_orphans(const db::ForeignKey& key) const;
+
+  db::Connection& connection_;
+  std::string sql_name_;
+  /// Those that the session no longer checks, and those that are dropped until the rows are in.
+  std::vector<Reference> unchecked_;
+  std::vector<db::ForeignKey> dropped_;
+};
+
+}  // namespace ladle
