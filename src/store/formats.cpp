@@ -20,6 +20,14 @@ std::vector<Migration> migrations() {
        " promise_token {text}, promise_target {text}, promise_progress {text})",
        "CREATE TABLE IF NOT EXISTS ladle_server_runs (id BIGINT PRIMARY KEY, job BIGINT NOT NULL,"
        " created BIGINT NOT NULL, record {text} NOT NULL, UNIQUE (job, id))"},
+      // NOLINTNEXTLINE(bugprone-suspicious-missing-comma): each statement takes several lines.
+      {"CREATE TABLE IF NOT EXISTS ladle_sync_tables (sync {name} NOT NULL, name {name} NOT NULL, state {text} NOT "
+       "NULL,"
+       " progress {text} NOT NULL, promise_token {text}, promise_target {text}, promise_progress {text},"
+       " PRIMARY KEY (sync, name))",
+       "CREATE TABLE IF NOT EXISTS ladle_sync_runs (job {name} NOT NULL, run BIGINT NOT NULL, started BIGINT NOT NULL,"
+       " ended BIGINT, outcome {name} NOT NULL, row_count BIGINT, reached {text}, message {text},"
+       " PRIMARY KEY (job, run))"},
   };
 }
 

@@ -8,16 +8,16 @@
 #include "db/fence.h"
 
 namespace ladle::store {
-namespace {
 
-// A server takes a moment to notice that a lock's holder has died.
-constexpr auto kLockWait = std::chrono::milliseconds(300);
-
-}  // namespace
+std::unique_ptr<FileLock> wait_for_lock(const std::function<std::unique_ptr<FileLock>()>& try_lock) {
+  std::unique_ptr<FileLock> lock;
+  db::poll(std::chrono::milliseconds(300), {}, [&] { return (lock = try_lock()) != nullptr; });
+  return lock;
+}
 
 std::unique_ptr<HeldJob> HeldJob::take(Store& store, const std::string& name) {
-  std::unique_ptr<FileLock> lock;
-  if (!db::poll(kLockWait, {}, [&] { return (lock = store.try_lock(name)) != nullptr; })) return nullptr;
+  std::unique_ptr<FileLock> lock = wait_for_lock([&] { return store.try_lock(name); });
+  if (!lock) return nullptr;
   std::optional<Job> job = store.find(name);
   if (!job) fail(ErrorKind::kUsage, "Cannot restore missing job {}.", name);
   return std::make_unique<HeldJob>(store, std::move(lock), std::move(*job));

@@ -39,6 +39,9 @@ class HeldJob {
   Ledger ledger_;
 };
 
+/// Asks `try_lock` for as long as a server may take to notice that the lock's holder has died. Null if it is held.
+std::unique_ptr<FileLock> wait_for_lock(const std::function<std::unique_ptr<FileLock>()>& try_lock);
+
 inline constexpr std::string_view kRunning = "running";
 
 }  // namespace ladle::store
