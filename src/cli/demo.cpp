@@ -30,6 +30,19 @@ constexpr std::array kShopStatements = {
     " FROM numbers JOIN products ON id = 1 + n * 37 % 11 % 4",
 };
 
+constexpr auto kDemoSync = R"(from:
+  connect: sqlite:shop.db
+to:
+  warehouse-dir: lake
+  as-parquetfile: true
+meta-connect: sqlite:positions.db
+tables:
+  - table: "*"
+  - table: orders
+    mode: append
+    check-column: id
+)";
+
 void enter_demo_folder(const std::filesystem::path& folder) {
   std::error_code error;
   std::filesystem::create_directories(folder, error);
@@ -41,7 +54,7 @@ void enter_demo_folder(const std::filesystem::path& folder) {
 }
 
 void make_shop() {
-  std::filesystem::remove(kShopFile);
+  for (const char* old : {kShopFile, "positions.db", "lake"}) std::filesystem::remove_all(old);
   const auto shop = db::connect_database(
       {.url = {.database = kShopFile}, .purpose = db::Purpose::kStatement, .create_file = true}, stop_on_signals());
   for (const char* statement : kShopStatements) shop->query(statement);
@@ -84,6 +97,12 @@ int run_demo(std::span<const std::string> words) {
   show_and_run(fmt::format("ladle import {} orders-parquet --delete-target-dir --as-parquetfile", orders));
   show_and_run("ladle cat orders-parquet --limit 5");
   show_and_run(fmt::format("ladle verify {} orders-parquet", orders));
+
+  std::ofstream("shop.yaml") << kDemoSync;
+  show_command("cat shop.yaml");
+  print(kDemoSync);
+  show_and_run("ladle sync shop.yaml");
+  show_and_run("ladle sync shop.yaml");
   return 0;
 }
 

@@ -87,6 +87,12 @@ std::unique_ptr<store::Store> open_store(const Arguments& arguments, bool create
                                   password.empty() ? std::nullopt : std::optional(Secret(password)));
 }
 
+db::Url database_store_url(const Arguments& arguments) {
+  if (metastore_address(arguments))
+    fail(ErrorKind::kUsage, "A metastore keeps only saved jobs. Give meta-connect a SQLite, PostgreSQL or MySQL URL.");
+  return store_url(arguments);
+}
+
 store::SqoopJobs read_migration_source(const Arguments& arguments) {
   const std::string source = arguments.text("migrate");
   if (source.starts_with(kHsqldbFile)) return store::read_sqoop_files(hsqldb_path(source));

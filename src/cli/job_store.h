@@ -18,6 +18,9 @@ std::optional<std::string> meta_connect(const Arguments& arguments);
 /// is no store there. Throws a usage Error for HSQLDB's files.
 std::unique_ptr<store::Store> open_store(const Arguments& arguments, bool create);
 
+/// The same place, for what only a database can keep. Throws a usage Error for a metastore.
+db::Url database_store_url(const Arguments& arguments);
+
 /// The jobs in what --migrate names.
 store::SqoopJobs read_migration_source(const Arguments& arguments);
 

@@ -180,20 +180,7 @@ int show_history(const Invocation& invocation, const std::string& name) {
     found.settle();
     runs = found.store().runs(name, Store::kRunsKept);
   }
-  size_t width = std::string_view("Last value").size();
-  for (const store::Run& run : runs) width = std::max(width, run.last_value.value_or("").size());
-  const auto print_line = [&](auto number, auto started, auto seconds, auto outcome, auto rows, auto last, auto why) {
-    const std::string line = fmt::format("{:>5}  {:<19}  {:>8}  {:<9}  {:>13}  {:<{}}  {}", number, started, seconds,
-                                         outcome, rows, last, width, why);
-    print(line.substr(0, line.find_last_not_of(' ') + 1) + "\n");
-  };
-  print_line("Run", "Started (UTC)", "Seconds", "Outcome", "Rows", "Last value", "Error");
-  for (const store::Run& run : runs) {
-    print_line(run.number, utc_text(run.started),
-               run.ended ? fmt::format("{:.2f}", static_cast<double>(*run.ended - run.started) / 1000) : "-",
-               run.outcome, run.rows ? with_commas(*run.rows) : "-", run.last_value.value_or("-"),
-               replace_all(run.message, "\n", " "));
-  }
+  print_runs(runs);
   return 0;
 }
 
@@ -252,6 +239,23 @@ const Operation& operation_of(const Arguments& arguments) {
 }
 
 }  // namespace
+
+void print_runs(std::span<const store::Run> runs) {
+  size_t width = std::string_view("Last value").size();
+  for (const store::Run& run : runs) width = std::max(width, run.last_value.value_or("").size());
+  const auto print_line = [&](auto number, auto started, auto seconds, auto outcome, auto rows, auto last, auto why) {
+    const std::string line = fmt::format("{:>5}  {:<19}  {:>8}  {:<9}  {:>13}  {:<{}}  {}", number, started, seconds,
+                                         outcome, rows, last, width, why);
+    print(line.substr(0, line.find_last_not_of(' ') + 1) + "\n");
+  };
+  print_line("Run", "Started (UTC)", "Seconds", "Outcome", "Rows", "Last value", "Error");
+  for (const store::Run& run : runs) {
+    print_line(run.number, utc_text(run.started),
+               run.ended ? fmt::format("{:.2f}", static_cast<double>(*run.ended - run.started) / 1000) : "-",
+               run.outcome, run.rows ? with_commas(*run.rows) : "-", run.last_value.value_or("-"),
+               replace_all(run.message, "\n", " "));
+  }
+}
 
 void check_job_tool(const Invocation& invocation) { operation_of(invocation.arguments); }
 

@@ -51,7 +51,9 @@ void paint(const std::stop_token& stop, const Progress& progress) {
       start = Clock::now();
       continue;
     }
+    const std::string activity = progress.activity();
     const std::string line =
+        (activity.empty() ? "" : fmt::format("{:.{}}  ", activity, terminal_width() / 2)) +
         describe(rows, progress.expected_rows, std::chrono::duration<double>(Clock::now() - start).count());
     // The cursor is left at the start of the line, so that a message takes the bar's place.
     std::fputs(fmt::format("\33[K{:.{}}\r", line, terminal_width() - 1).c_str(), stderr);
@@ -66,10 +68,11 @@ void log_lines(const std::stop_token& stop, const Progress& progress) {
     const int64_t rows = progress.rows;
     const auto percent = static_cast<int>(100 * share_done(rows, progress.expected_rows));
     log::sqoop_line("mapreduce.Job", fmt::format(" map {}% reduce 0%", percent));
-    log::note(fmt::format("Progress: {} rows{}, {} in the last {} s.", with_commas(rows),
+    const std::string activity = progress.activity();
+    log::note(fmt::format("Progress: {} rows{}, {} in the last {} s{}.", with_commas(rows),
                           progress.expected_rows > 0 ? fmt::format(" (about {}%)", percent) : "",
-                          with_commas(std::max<int64_t>(rows - std::exchange(before, rows), 0)),
-                          kBetweenLines.count()));
+                          with_commas(std::max<int64_t>(rows - std::exchange(before, rows), 0)), kBetweenLines.count(),
+                          activity.empty() ? "" : "; " + activity));
   }
 }
 

@@ -63,6 +63,7 @@ ReportJson fields_of(const JobResult& result) {
                     {"losses", losses},
                     {"transfer_seconds", to_the_millisecond(moved.seconds)},
                     {"commit_seconds", to_the_millisecond(result.commit_seconds)}};
+  if (!moved.resumed.empty()) fields["resumed"] = moved.resumed;
   if (const auto& load = commit.load) {
     fields.update({{"inserted", load->counts.inserted},
                    {"updated", load->counts.updated},
@@ -215,6 +216,17 @@ void Report::add_table(const TableResult& done) {
   for (const char* count : {"rows", "bytes"})
     fields[count] = fields.value(count, int64_t{0}) + table.value(count, int64_t{0});
   fields["tables"].push_back(std::move(table));
+}
+
+void Report::add_synced_table(const TableResult& done, std::string_view mode, std::string_view status,
+                              std::span<const std::string> remarks) {
+  add_table(done);
+  ReportJson& table = state_->fields["tables"].back();
+  if (done.outcome.error.empty()) table.erase("error");
+  table.update({{"status", status},
+                {"mode", mode},
+                {"target", done.target},
+                {"remarks", std::vector(std::from_range, remarks)}});
 }
 
 }  // namespace ladle::cli

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -42,6 +43,8 @@ class Report {
   void set_merge(const MergeResult& result);
   void set_comparison(const Comparison& result);
   void add_table(const TableResult& done);
+  void add_synced_table(const TableResult& done, std::string_view mode, std::string_view status,
+                        std::span<const std::string> remarks);
 
  private:
   struct State;

@@ -13,10 +13,6 @@
 namespace ladle::cli {
 namespace {
 
-std::string count_of(int64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", with_commas(count), noun, count == 1 ? "" : "s");
-}
-
 // With thousands separators, and up to `decimals` after the point.
 std::string rounded(double value, int decimals) {
   const std::string text = fmt::format("{:.{}f}", value, decimals);
@@ -32,9 +28,14 @@ std::string size_of(double bytes, int decimals) {
   return fmt::format("{} {}", rounded(bytes, decimals), kUnits.at(unit));
 }
 
-// Each sentence starts with a space.
-std::string remarks(const TransferResult& result) {
-  std::string text;
+}  // namespace
+
+std::string count_of(int64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", with_commas(count), noun, count == 1 ? "" : "s");
+}
+
+std::string remarks_on(const TransferResult& result) {
+  std::string text = result.resumed.empty() ? "" : " " + result.resumed;
   if (result.written.quoted > 0) {
     text += fmt::format(" {} quoted, which Hive's plain text tables would misread.",
                         count_of(result.written.quoted, "value"));
@@ -48,13 +49,11 @@ std::string remarks(const TransferResult& result) {
   return losses.empty() ? text : text + fmt::format(" Changed as allowed: {}.", join(losses, ", "));
 }
 
-}  // namespace
-
 std::string import_summary(const TransferResult& result, std::string_view target, double seconds) {
   const TaskResult& written = result.written;
   return fmt::format("Imported {} to {} ({}{}) in {:.2f} s.{}", count_of(written.rows, "row"), target,
                      written.files > 0 ? count_of(written.files, "file") + ", " : "",
-                     size_of(static_cast<double>(written.bytes), 1), seconds, remarks(result));
+                     size_of(static_cast<double>(written.bytes), 1), seconds, remarks_on(result));
 }
 
 std::string load_summary(const JobResult& job, std::string_view verb, std::string_view target, double seconds) {
@@ -69,7 +68,7 @@ std::string load_summary(const JobResult& job, std::string_view verb, std::strin
   return fmt::format("{} {} to {} in {:.2f} s: {} inserted, {} updated, {} unmatched{}.{}{}{}", verb,
                      count_of(result.rows(), "row"), target, seconds, with_commas(counts.inserted),
                      with_commas(counts.updated), with_commas(counts.unmatched), skipped, rejected,
-                     remarks(job.transfer), result.remarks);
+                     remarks_on(job.transfer), result.remarks);
 }
 
 std::vector<std::string> outcome_table(std::span<const TableResult> tables) {
@@ -84,7 +83,7 @@ std::vector<std::string> outcome_table(std::span<const TableResult> tables) {
     const auto& [table, error, seconds, snapshot] = outcome;
     lines.push_back(result ? line(table, with_commas(result->transfer.written.rows),
                                   size_of(static_cast<double>(result->transfer.written.bytes), 1),
-                                  fmt::format("{:.2f}", seconds), "Imported." + remarks(result->transfer))
+                                  fmt::format("{:.2f}", seconds), "Imported." + remarks_on(result->transfer))
                            : line(table, "-", "-", "-", "FAILED: " + error));
   }
   return lines;

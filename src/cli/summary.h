@@ -10,6 +10,11 @@
 
 namespace ladle::cli {
 
+/// Such as "1,000 rows".
+std::string count_of(int64_t count, std::string_view noun);
+/// What the user should know about the values, in sentences that each start with a space.
+std::string remarks_on(const TransferResult& result);
+
 /// What an import into `target` did, in one line.
 std::string import_summary(const TransferResult& result, std::string_view target, double seconds);
 

@@ -15,6 +15,7 @@
 #include "cli/repository_command.h"
 #include "cli/rules.h"
 #include "cli/server_command.h"
+#include "cli/sync_tool.h"
 #include "cli/transfer_tools.h"
 #include "cli/verify_tool.h"
 #include "core/error.h"
@@ -124,6 +125,12 @@ constexpr std::array kTools = {
          .run = run_metastore_tool,
          .logger = "tool.MetastoreTool",
          .takes_extra = true},
+    Tool{.name = "sync",
+         .summary = "Bring the tables that a file names up to date",
+         .groups = kBasic | kSync | kLadle,
+         .check = check_sync_tool,
+         .run = run_sync_tool,
+         .takes_paths = true},
     Tool{.name = "verify",
          .summary = "Compare a table with its import or its copy, or files with files",
          .groups = kDatabase | kVerify | kOneTable | kImport | kRecords | kHive | kHCatalog | kIncremental | kValidate,

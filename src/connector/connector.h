@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "connector/upkeep.h"
 #include "engine/ledger.h"
 #include "engine/staging/publisher.h"
 #include "engine/transfer.h"
@@ -58,6 +59,8 @@ struct WriteRequest {
   /// Empty unless the source is incremental. It may be called once the source has finished.
   std::function<Advance()> advance;
   IssueToken issue_token;
+  /// Set by a sync.
+  std::optional<Upkeep> upkeep;
 };
 
 /// For `check --live`: tries what a job needs of one service, and moves no row.
@@ -80,12 +83,30 @@ struct TableOutcome {
 struct EachTable {
   /// Is shown the tables that will be read, and may throw.
   std::function<void(std::span<const std::string>)> approve;
-  /// Moves one's rows and commits them. It is called on several threads at once, unless the tasks are remote.
-  std::function<void(const std::string& table, Source&, Attempt&)> move;
+  /// Moves one's rows and commits them, given a source for each of its shards. It is called on several threads at once,
+  /// unless the tasks are remote.
+  std::function<void(const std::string& table, std::span<Source* const> shards, Attempt&)> move;
   /// Remote tasks stay from one table to the next, in one snapshot. This is called before that ends.
   std::function<void()> on_snapshot_end;
   /// Called as each table ends, by one thread at a time.
   std::function<void(const TableOutcome&)> on_done;
+};
+
+class Origin;
+
+/// Rows that go to one target together.
+struct TableToRead {
+  struct Shard {
+    const Origin* origin;
+    ReadRequest request;
+  };
+
+  std::string name;
+  std::vector<Shard> shards;
+  /// As for Source::begin, which comes too late for the snapshot.
+  Demand demand;
+  /// The tables that must have ended before its turn.
+  std::vector<std::string> after;
 };
 
 /// A source whose options have been read. It is immutable, and is opened anew for each attempt at a job.
@@ -104,6 +125,10 @@ class Origin {
   virtual std::vector<std::string> list_tables(const std::stop_token& /*stop*/) const { return {}; }
   virtual void read_all(const ReadRequest& /*request*/, const EachTable& /*each*/, const RetryPolicy& /*retry*/,
                         const std::stop_token& /*stop*/, Progress* /*progress*/) const {}
+  /// The same for tables with origins of their own, which are of this one's connector. Each server has one snapshot.
+  virtual void read_together(std::span<const TableToRead> /*tables*/, const EachTable& /*each*/,
+                             const RetryPolicy& /*retry*/, const std::stop_token& /*stop*/,
+                             Progress* /*progress*/) const {}
 };
 
 /// The same for a sink.
@@ -164,6 +189,15 @@ struct TokenKeeping {
   void (*discard)(const Arguments&, const Promise&) = nullptr;
 };
 
+/// How a sync uses a sink. The texts are names of options, with spaces between.
+struct Syncing {
+  /// Those that choose it too, and the flags that are then set.
+  std::string_view chosen_by;
+  std::string_view implies;
+  /// For a sink whose tables have declarations and foreign keys.
+  std::unique_ptr<Ties> (*open_ties)(const Arguments&, Ties::Request) = nullptr;
+};
+
 struct SinkRole {
   Role role;
   /// The option that has it replace the target's rows. If there is one, it takes --replace and --delete-target-dir too.
@@ -173,6 +207,7 @@ struct SinkRole {
   bool validates = false;
   /// Without a way to keep them, a run that is killed just after its commit delivers its rows again.
   TokenKeeping tokens;
+  Syncing syncing;
   /// As in ReadRequest. Null if it never does.
   bool (*keeps_instants)(const Arguments&) = nullptr;
 

@@ -24,6 +24,8 @@ struct DirectorySpec {
   bool mark_success = true;
   /// The user says that older text has the same columns under other names, or lacks only the last ones.
   bool columns_are_in_place = false;
+  /// Older files in which a column has a narrower type are rewritten.
+  bool may_widen = false;
   /// Read each file back before it is published.
   bool validate = false;
   /// The columns that name folders.

@@ -97,6 +97,8 @@ struct Table {
   std::string obstacle;
   /// An expression by which ranges of rows are found without a key, if there is one.
   std::string row_address;
+  /// It is the primary key under another name.
+  bool address_is_key = false;
   /// Set if addresses are counted in pages (Dialect::page_start). An estimate.
   std::optional<int64_t> pages;
   /// What follows the name wherever rows are read or written, such as " WITH (NOLOCK)".

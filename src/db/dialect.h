@@ -36,12 +36,17 @@ struct Dialect {
   std::string_view keep_order;
 
   std::string_view list_databases;
+  /// Those of users that the session can reach, and its login as a GRANT takes it. Empty if we cannot ask.
+  std::string_view list_schemas;
+  std::string_view own_login;
   /// For each column of each foreign key, in order: the key's name; the table's schema, name and whether it is at hand;
   /// the column; the same four for the parent; and the key's actions or whole definition. Empty if we cannot ask.
   std::string_view list_foreign_keys;
   /// Outside a transaction, these ask whether the session checks foreign keys, and stop that. Empty if it always does.
   std::string_view checks_references;
   std::string_view ignore_references;
+  /// ALTER TABLE can add and drop constraints, and change a column's type.
+  bool alters_definitions = true;
   /// Keeps other writers from the table {} until the transaction ends, where a DELETE of all its rows does not.
   std::string_view lock_out_writers;
   /// What an INSERT needs before its SELECT to fill an identity column.
@@ -114,6 +119,12 @@ constexpr Dialect with_mysql_ways(Dialect dialect) {
       " JOIN information_schema.referential_constraints r ON r.constraint_schema = k.constraint_schema"
       " AND r.constraint_name = k.constraint_name AND r.table_name = k.table_name"
       " WHERE k.referenced_table_name IS NOT NULL ORDER BY 2, 3, 1, ordinal_position";
+  dialect.list_schemas =
+      "SELECT schema_name FROM information_schema.schemata WHERE schema_name NOT IN ('information_schema', 'mysql',"
+      " 'performance_schema', 'sys') ORDER BY 1";
+  dialect.own_login =
+      "SELECT CONCAT(QUOTE(SUBSTRING_INDEX(CURRENT_USER(), '@', 1)), '@', QUOTE(SUBSTRING_INDEX(CURRENT_USER(), '@', "
+      "-1)))";
   dialect.checks_references = "SELECT @@foreign_key_checks";
   dialect.ignore_references = "SET foreign_key_checks = 0";
   dialect.has_zero_dates = dialect.compares_local_times = dialect.shortens_floats = dialect.upserts_on_any_key = true;
@@ -133,6 +144,8 @@ constexpr Dialect with_postgres_ways(Dialect dialect) {
       " JOIN pg_attribute ta ON ta.attrelid = conrelid AND ta.attnum = conkey[i]"
       " JOIN pg_attribute pa ON pa.attrelid = confrelid AND pa.attnum = confkey[i]"
       " WHERE contype = 'f' AND coalesce(to_jsonb(c) ->> 'conparentid', '0') = '0' ORDER BY c.oid, i";
+  dialect.list_schemas = "SELECT nspname FROM pg_namespace WHERE nspname !~ '^(pg_|information_schema$)' ORDER BY 1";
+  dialect.own_login = "SELECT quote_ident(current_user)";
   dialect.lock_out_writers = "LOCK TABLE {} IN EXCLUSIVE MODE";
   return dialect;
 }

@@ -35,6 +35,24 @@ std::vector<ForeignKey> list_foreign_keys(Connection& connection) {
   return keys;
 }
 
+bool checks_references(Connection& connection) {
+  const std::string sql(connection.dialect().checks_references);
+  return sql.empty() || text_at(connection.query(sql).at(0), 0) == "1";
+}
+
+bool owns_table(Connection& connection, const TableName& table) {
+  return !connection
+              .query(
+                  fmt::format("SELECT 1 FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace WHERE nspname = {}"
+                              " AND relname = {} AND pg_has_role(relowner, 'USAGE')",
+                              connection.literal(table.schema, {}), connection.literal(table.name, {})))
+              .empty();
+}
+
+int64_t count_orphans(Connection& connection, const ForeignKey& key) {
+  return std::stoll(text_at(connection.query(count_orphans_sql(connection.dialect(), key)).at(0), 0));
+}
+
 std::string reference_sql(const Dialect& dialect, const ForeignKey& key) {
   return fmt::format("FOREIGN KEY ({}) REFERENCES {} ({})", dialect.quoted_list(key.columns), key.parent.sql(dialect),
                      dialect.quoted_list(key.parent_columns));

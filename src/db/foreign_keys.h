@@ -33,6 +33,12 @@ struct ForeignKey {
 /// All that the user can see in the database. The dialect must have `list_foreign_keys`.
 std::vector<ForeignKey> list_foreign_keys(Connection& connection);
 
+/// Whether the session checks foreign keys at all.
+bool checks_references(Connection& connection);
+/// Whether the user may drop a table's constraints, where that is the only way past them.
+bool owns_table(Connection& connection, const TableName& table);
+int64_t count_orphans(Connection& connection, const ForeignKey& key);
+
 /// FOREIGN KEY (...) REFERENCES ... (...)
 std::string reference_sql(const Dialect& dialect, const ForeignKey& key);
 std::string add_key_sql(const Dialect& dialect, const ForeignKey& key);

@@ -37,6 +37,8 @@ struct TargetColumn {
   bool is_instant = false;
   /// NULL is sure to be refused, or to turn into something else.
   bool required = false;
+  /// It is declared NOT NULL.
+  bool is_not_null = false;
 
   Int128 least = std::numeric_limits<int64_t>::min();
   Int128 greatest = std::numeric_limits<int64_t>::max();

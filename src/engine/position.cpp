@@ -62,6 +62,7 @@ std::string to_text(const Position& position) {
       object["overlap"]["tally"] = {{"rows", tally->rows}, {"greatest_key", tally->greatest_key}};
   }
   if (!position.merged_into.empty()) object["merged_into"] = position.merged_into;
+  if (!position.shards.empty()) object["shards"] = position.shards;
   if (const auto& awaited = position.awaited)
     object["awaited"] = {{"transactions", awaited->transactions}, {"bound", awaited->bound}};
   return object.dump(-1, ' ', true, json::error_handler_t::replace);
@@ -71,7 +72,8 @@ Position position_from_text(const std::string& text) try {
   const json object = json::parse(text);
   Position position{.exact = object.value("exact", ""),
                     .gaps = gaps_of(object.value("gap_steps", "")),
-                    .merged_into = object.value("merged_into", "")};
+                    .merged_into = object.value("merged_into", ""),
+                    .shards = object.value("shards", std::map<std::string, std::string>())};
   if (object.contains("last_value")) position.last_value = object.at("last_value").get<std::string>();
   // As the first two releases stored them.
   for (const json& gap : object.value("gaps", json::array())) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -60,6 +61,8 @@ struct Position {
   std::optional<Awaited> awaited;
   /// The target that holds the rows up to here, if they were merged into one.
   std::string merged_into;
+  /// For a sync: that of each table which the rows come from, as text.
+  std::map<std::string, std::string> shards;
 
   bool operator==(const Position&) const = default;
 };

@@ -23,6 +23,18 @@ struct Progress {
   std::atomic<int64_t> expected_rows = 0;
   /// Called on the job's thread, and again if it starts over. May be empty.
   std::function<void(const ClusterJob&)> on_submitted;
+
+  /// `activity` says what is under way, whichever thread asks.
+  void show(std::function<std::string()> activity) {
+    activity_ = std::make_shared<const std::function<std::string()>>(std::move(activity));
+  }
+  std::string activity() const {
+    const auto shown = activity_.load();
+    return shown ? (*shown)() : "";
+  }
+
+ private:
+  std::atomic<std::shared_ptr<const std::function<std::string()>>> activity_;
 };
 
 /// A transfer that has been planned.

@@ -36,9 +36,10 @@ struct SourceFacts {
   bool has_nothing_new = false;
   /// It is a database, whose decimals may be NaN and whose instants are not text.
   bool is_database = false;
-  /// For a table that a native driver reads: that driver's name, and how the catalog declares each column.
+  /// For a table that a native driver reads: that driver's name, and how the catalog declares the table, with one
+  /// column for each of the source's.
   std::string driver;
-  std::function<std::vector<db::TargetColumn>()> declarations;
+  std::function<db::Target()> declarations;
   /// What took the place of Hive's delimiters in the strings, when an import with the same options wrote them.
   std::optional<std::string> hive_replacement;
 };

@@ -43,6 +43,8 @@ struct TransferResult {
   std::vector<Obstacle> obstacles;
   /// The source's columns, after the user's mappings.
   Schema schema;
+  /// Unless it is empty, some of the rows are of an earlier moment, and this sentence says so.
+  std::string resumed;
   /// As in WorkDone.
   std::string job;
   double seconds = 0;

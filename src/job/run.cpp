@@ -8,6 +8,7 @@
 #include "core/stopwatch.h"
 #include "job/check.h"
 #include "job/registry.h"
+#include "job/resume.h"
 #include "option/settings.h"
 #include "option/values.h"
 #include "runner/yarn/runner.h"
@@ -69,7 +70,9 @@ struct PreparedJob::Move {
   const RunContext& context;
   Attempt& attempt;
   /// Null for threads.
-  Runner* cluster;
+  Runner* cluster = nullptr;
+  /// Null except in a sync.
+  const Keeping* keeping = nullptr;
 };
 
 PreparedJob::PreparedJob(JobSpec spec) : spec_(std::move(spec)) {
@@ -111,11 +114,43 @@ WriteRequest PreparedJob::write_request(Source& source, bool is_rehearsal) const
   return request;
 }
 
+TransferResult PreparedJob::stage_rows(const Move& move, Sink& sink, const Demand& demand, bool is_database) const {
+  const RunContext& context = move.context;
+  TransferOptions options = transfer_;
+  options.survey = context.is_survey;
+  if (context.throttle) options.throttle = context.throttle;
+  // They then describe the target's columns, and no column of the source is converted for them.
+  if (demand.columns && !is_database) options.mappings.clear();
+  Runner& runner = move.cluster != nullptr && !move.source.is_idle() ? *move.cluster : thread_runner();
+  if (!spec_.options.has("resume") || context.is_survey)
+    return transfer(move.source, sink, options, context.stop, context.progress, runner);
+
+  const auto resuming = ResumingSource::over(move.source, move.source.facts().identity + "\n" + demand.target);
+  try {
+    TransferResult result = transfer(*resuming, sink, options, context.stop, context.progress, runner);
+    result.resumed = resuming->remark();
+    // Before the commit, or a run that is killed just after it would leave these rows to the next night's.
+    resuming->forget();
+    return result;
+  } catch (const Error& error) {
+    // The row that is at fault may be among those that were kept, and is going to be mended at the source.
+    if (error.kind() == ErrorKind::kData) resuming->forget();
+    throw;
+  }
+}
+
 JobResult PreparedJob::move_rows(const Move& move) const {
   Source& source = move.source;
   const RunContext& context = move.context;
   WriteRequest request = write_request(source, context.is_survey);
   if (request.source.has_nothing_new) return {};
+  const Keeping* const keeping = move.keeping;
+  if (keeping != nullptr) {
+    request.mode = keeping->mode;
+    request.key = keeping->key;
+    request.upkeep = keeping->upkeep;
+  }
+  const bool merges = !request.key.empty();
   if (!request.source.can_be_read_again) move.attempt.forbid_repeat();
   Ledger* const ledger = request.advance && !context.is_survey ? context.ledger : nullptr;
   if (ledger != nullptr) {
@@ -128,18 +163,19 @@ JobResult PreparedJob::move_rows(const Move& move) const {
   const auto watch = move.attempt.watch(*sink);
 
   Demand demand = sink->demand();
-  demand.merges |= !key_.empty();
+  demand.merges |= merges;
   demand.target = move.destination.shown();
+  if (keeping != nullptr && keeping->needs_empty_target && demand.starts_empty && !demand.starts_empty()) {
+    fail(ErrorKind::kUsage,
+         "The target, {}, already has rows, which a first copy could repeat. To replace them, use --reload. To go on "
+         "after them, give the table a last-value.",
+         demand.target);
+  }
   source.begin(demand);
-  TransferOptions options = transfer_;
-  options.survey = context.is_survey;
-  // They then describe the target's columns, and no column of the source is converted for them.
-  if (demand.columns && !is_database) options.mappings.clear();
 
   JobResult result;
   try {
-    Runner& runner = move.cluster != nullptr && !source.is_idle() ? *move.cluster : thread_runner();
-    result.transfer = transfer(source, *sink, options, context.stop, context.progress, runner);
+    result.transfer = stage_rows(move, *sink, demand, is_database);
   } catch (const Setback& error) {
     if (sink->can_start_over()) throw;
     fail(error.kind(), "{} Some of the rows may be in: look before running it again.", error.what());
@@ -181,6 +217,11 @@ JobResult PreparedJob::run(const RunContext& context) const {
   });
 }
 
+JobResult PreparedJob::keep(Source& source, const Keeping& keeping, const RunContext& context, Attempt& attempt) const {
+  return move_rows(
+      {.source = source, .destination = *destination_, .context = context, .attempt = attempt, .keeping = &keeping});
+}
+
 void PreparedJob::run_all(const RunContext& context, const std::function<void(TableResult)>& on_done) const {
   const ReadRequest request = read_request(spec_.situation().is_remote && !context.is_survey);
   std::unique_ptr<Runner> cluster;
@@ -206,10 +247,10 @@ void PreparedJob::run_all(const RunContext& context, const std::function<void(Ta
       }
     }
   };
-  const auto move_table = [&](const std::string& table, Source& source, Attempt& attempt) {
+  const auto move_table = [&](const std::string& table, std::span<Source* const> shards, Attempt& attempt) {
     if (request.is_remote && !cluster) cluster = open_cluster(spec_, true, context.stop);
     const std::unique_ptr<Destination> destination = destination_for(table);
-    JobResult result = move_rows({.source = source,
+    JobResult result = move_rows({.source = *shards.front(),
                                   .destination = *destination,
                                   .context = context,
                                   .attempt = attempt,

@@ -20,6 +20,17 @@ struct RunContext {
   std::function<void(const Error& cause, std::chrono::milliseconds pause)> on_retry;
   /// Read every row and list the values that would stop the job, but change nothing.
   bool is_survey = false;
+  /// If set, the job shares it with others, in place of its own.
+  std::shared_ptr<Throttle> throttle;
+};
+
+/// How a sync wants one table written, in place of what the options say.
+struct Keeping {
+  TargetMode mode = TargetMode::kReplace;
+  std::vector<std::string> key;
+  /// Rows that are already there could be delivered again, so there must be none.
+  bool needs_empty_target = false;
+  Upkeep upkeep;
 };
 
 struct JobResult {
@@ -55,6 +66,10 @@ class PreparedJob {
   /// Throws only for what concerns them all.
   void run_all(const RunContext& context, const std::function<void(TableResult)>& on_done) const;
 
+  /// For a sync, which opens the sources of many jobs together: one attempt at moving the rows of this one's.
+  JobResult keep(Source& source, const Keeping& keeping, const RunContext& context, Attempt& attempt) const;
+  ReadRequest read_request(bool is_remote) const;
+
   /// To be run in order, while the job lives.
   std::vector<Trial> trials(const std::stop_token& stop) const;
 
@@ -62,7 +77,7 @@ class PreparedJob {
   struct Move;
 
   JobResult move_rows(const Move& move) const;
-  ReadRequest read_request(bool is_remote) const;
+  TransferResult stage_rows(const Move& move, Sink& sink, const Demand& demand, bool is_database) const;
   WriteRequest write_request(Source& source, bool is_rehearsal) const;
   std::unique_ptr<Destination> destination_for(const std::string& table) const;
 

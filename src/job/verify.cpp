@@ -32,52 +32,67 @@ Schema common_columns(Source& left, Source& right, const std::array<std::string,
   return richer.columns;
 }
 
+std::unique_ptr<Origin> target_as_origin(const JobSpec& spec) {
+  Situation situation = spec.situation();
+  situation.is_target = true;
+  const JobSpec reversed{.from = spec.to, .to = spec.from, .options = spec.options};
+  return reversed.source().make(spec.to.options, situation);
+}
+
+ReadRequest request_to_compare(const JobSpec& spec) {
+  const auto keeps_instants = spec.sink().keeps_instants;
+  return {.readers = mappers(spec.options),
+          .keeps_instants = keeps_instants != nullptr && keeps_instants(spec.to.options),
+          .rereads = true};
+}
+
+Comparison compare_ends(const JobSpec& spec, Source& left, const std::string& shown, const Origin& second,
+                        const RunContext& context) {
+  TransferOptions options = transfer_options(spec.options);
+  options.mappings_may_miss |= spec.takes_all_tables;
+  ReadRequest request = request_to_compare(spec);
+  const SourceFacts facts = left.facts();
+  Schema columns = facts.is_database ? options.mapped(left.schema()) : Schema();
+  request.columns = names_of(columns);
+  const std::unique_ptr<Source> right = second.open(request, context.stop);
+  if (!facts.is_database) columns = common_columns(left, *right, {shown, second.shown()});
+  if (columns.empty()) return {.equal = true};
+
+  std::vector<std::string> key = parse_list(spec.options.text("key"));
+  const auto is_compared = [&](const std::string& name) { return std::ranges::contains(columns, name, &Column::name); };
+  if (key.empty() && std::ranges::all_of(facts.primary_key, is_compared)) key = facts.primary_key;
+  const std::vector<size_t> places = key_among(columns, key);
+  // The second side first, so that a mistake there costs the source no snapshot.
+  const SourceFacts other = right->facts();
+  for (Source* side : {right.get(), &left}) side->begin({.columns = columns, .is_parallel = true});
+  // The mappings and allowed losses apply to a database, as they did to its import.
+  const TransferOptions as_stored{.zone = options.zone};
+  return compare({ComparedSide{.source = left,
+                               .options = facts.is_database ? options : as_stored,
+                               .is_stored = !facts.is_database,
+                               .hive_replacement = facts.is_database ? other.hive_replacement : std::nullopt},
+                  ComparedSide{.source = *right, .options = as_stored, .is_stored = !other.is_database}},
+                 columns, places, context.stop, context.progress);
+}
+
 }  // namespace
 
 Verdict verify(const JobSpec& spec, const RunContext& context) {
   check_job(spec);
   warn_of_odd_mappers(spec.options);
-  Situation situation = spec.situation();
-  const std::unique_ptr<Origin> first = spec.source().make(spec.from.options, situation);
-  situation.is_target = true;
-  const JobSpec reversed{.from = spec.to, .to = spec.from, .options = spec.options};
-  const std::unique_ptr<Origin> second = reversed.source().make(spec.to.options, situation);
-  Verdict verdict{.names = {first->shown(), second->shown()}};
+  const std::unique_ptr<Origin> first = spec.source().make(spec.from.options, spec.situation());
+  const std::unique_ptr<Origin> second = target_as_origin(spec);
+  RetryPolicy retry = transfer_options(spec.options).retry;
+  retry.on_retry = context.on_retry;
+  return {.names = {first->shown(), second->shown()},
+          .comparison = with_retries(retry, context.stop, context.progress, [&](Attempt&) {
+            return compare_ends(spec, *first->open(request_to_compare(spec), context.stop), first->shown(), *second,
+                                context);
+          })};
+}
 
-  TransferOptions options = transfer_options(spec.options);
-  options.retry.on_retry = context.on_retry;
-  const auto keeps_instants = spec.sink().keeps_instants;
-  verdict.comparison = with_retries(options.retry, context.stop, context.progress, [&](Attempt&) -> Comparison {
-    ReadRequest request{.readers = mappers(spec.options),
-                        .keeps_instants = keeps_instants != nullptr && keeps_instants(spec.to.options),
-                        .rereads = true};
-    const std::unique_ptr<Source> left = first->open(request, context.stop);
-    const SourceFacts facts = left->facts();
-    Schema columns = facts.is_database ? options.mapped(left->schema()) : Schema();
-    request.columns = names_of(columns);
-    const std::unique_ptr<Source> right = second->open(request, context.stop);
-    if (!facts.is_database) columns = common_columns(*left, *right, verdict.names);
-    if (columns.empty()) return {.equal = true};
-
-    std::vector<std::string> key = parse_list(spec.options.text("key"));
-    const auto is_compared = [&](const std::string& name) {
-      return std::ranges::contains(columns, name, &Column::name);
-    };
-    if (key.empty() && std::ranges::all_of(facts.primary_key, is_compared)) key = facts.primary_key;
-    const std::vector<size_t> places = key_among(columns, key);
-    // The second side first, so that a mistake there costs the source no snapshot.
-    const SourceFacts other = right->facts();
-    for (Source* side : {right.get(), left.get()}) side->begin({.columns = columns, .is_parallel = true});
-    // The mappings and allowed losses apply to a database, as they did to its import.
-    const TransferOptions as_stored{.zone = options.zone};
-    return compare({ComparedSide{.source = *left,
-                                 .options = facts.is_database ? options : as_stored,
-                                 .is_stored = !facts.is_database,
-                                 .hive_replacement = facts.is_database ? other.hive_replacement : std::nullopt},
-                    ComparedSide{.source = *right, .options = as_stored, .is_stored = !other.is_database}},
-                   columns, places, context.stop, context.progress);
-  });
-  return verdict;
+Comparison compare_with_target(const JobSpec& spec, Source& left, const RunContext& context) {
+  return compare_ends(spec, left, spec.table, *target_as_origin(spec), context);
 }
 
 }  // namespace ladle

@@ -18,4 +18,7 @@ struct Verdict {
 /// Reads both ends of a job that `compares`. Throws if they cannot be compared.
 Verdict verify(const JobSpec& spec, const RunContext& context);
 
+/// One attempt at the same, with `left` in place of the job's source. It was opened under ReadRequest::rereads.
+Comparison compare_with_target(const JobSpec& spec, Source& left, const RunContext& context);
+
 }  // namespace ladle

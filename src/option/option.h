@@ -35,6 +35,7 @@ inline constexpr Groups kMainframe = 1ULL << 20;
 inline constexpr Groups kLoad = 1ULL << 21;
 inline constexpr Groups kCopy = 1ULL << 22;
 inline constexpr Groups kVerify = 1ULL << 23;
+inline constexpr Groups kSync = 1ULL << 24;
 
 /// These two are no tool's. Sqoop had neither kind of option, and one of the second can be set by the property
 /// ladle.NAME too. An option that is in no tool's group is for a front end to set.

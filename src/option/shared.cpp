@@ -11,10 +11,10 @@ using enum Support;
 // clang-format off
 constexpr auto kOfConnection = std::to_array<Option>({
     {"connect", "URL", kConnection, "jdbc:mysql://HOST/DATABASE, jdbc:postgresql://HOST/DATABASE, jdbc:sqlite:FILE or any JDBC driver's"},
-    {"username", "NAME", kConnection, "The login"},
-    {"password", "TEXT", kConnection, "Its password, which other users of the machine can see"},
-    {"P", "", kConnection, "Ask for the password", kWorks, 'P'},
-    {"password-file", "PATH", kConnection, "Read the password from a file"},
+    {"username", "NAME", kConnection | kSync, "The login"},
+    {"password", "TEXT", kConnection | kSync, "Its password, which other users of the machine can see"},
+    {"P", "", kConnection | kSync, "Ask for the password", kWorks, 'P'},
+    {"password-file", "PATH", kConnection | kSync, "Read the password from a file"},
     {"password-alias", "NAME", kConnection, "Read the password from a Hadoop credential store"},
     {"connection-param-file", "FILE", kConnection, "More URL parameters, as Java properties"},
     {"driver", "CLASS", kConnection, "A JDBC driver. MySQL, PostgreSQL and SQLite stay native, with names matched in any case"},
@@ -97,12 +97,12 @@ constexpr auto kOfRecords = std::to_array<Option>({
 });
 
 constexpr auto kOfRunning = std::to_array<Option>({
-    {"num-mappers", "N", kImport | kExport | kCopy, "The most connections or readers, and the most files; 4 by default", kWorks, 'm'},
+    {"num-mappers", "N", kImport | kExport | kCopy | kSync, "The most connections or readers, and the most files; 4 by default", kWorks, 'm'},
     {"max-rows-per-second", "N", kImport | kExport | kCopy | kOurs, "Spare the database: the most rows for all connections together"},
     {"max-bytes-per-second", "BYTES", kImport | kExport | kCopy | kOurs, "The same for the size of their values, before any compression"},
     {"retries", "N", kImport | kLoad | kOurs, "How often to start over after a lost connection or a deadlock; 3 by default"},
     {"retry-wait", "SECONDS", kImport | kLoad | kOurs, "The first pause before that, 1 by default; each is four times the last"},
-    {"report", "FILE", kImport | kLoad | kMerge | kJob | kNew, "Write the run's outcome, counts, timings and files here as JSON"},
+    {"report", "FILE", kImport | kLoad | kMerge | kJob | kSync | kNew, "Write the run's outcome, counts, timings and files here as JSON"},
     Option{"runner", "NAME", kImport | kExport | kCopy | kOurs, "local, or yarn to run the tasks on a Hadoop cluster"}.one_of("local yarn"),
     {"mapreduce-job-name", "NAME", kImport | kExport, "The job's name under --runner yarn"},
     {"hadoop-mapred-home", "DIR", kConnection, "Where hadoop-streaming.jar is, for --runner yarn"},
@@ -136,10 +136,21 @@ constexpr auto kOfJobs = std::to_array<Option>({
     {"show", "NAME", kJob, "Show a job"},
     {"history", "NAME", kJob, "Show a job's runs"},
     {"migrate", "SOURCE", kJob, "Copy Sqoop's jobs from its metastore.db.script, or from a database's URL"},
-    {"meta-connect", "URL", kJob, "A PostgreSQL, MySQL or SQLite store, in place of the one in $LADLE_HOME"},
-    {"meta-username", "NAME", kJob, "Its login"},
-    {"meta-password", "TEXT", kJob, "Its password"},
+    {"meta-connect", "URL", kJob | kSync, "A PostgreSQL, MySQL or SQLite store, in place of the one in $LADLE_HOME"},
+    {"meta-username", "NAME", kJob | kSync, "Its login"},
+    {"meta-password", "TEXT", kJob | kSync, "Its password"},
     {"shutdown", "", kMetastore, "Stop the metastore"},
+});
+
+constexpr auto kOfSync = std::to_array<Option>({
+    Option{"plan", "", kSync | kNew, "List each table's mode, target and next step, and change nothing"}.excluding("verify drop runs"),
+    {"only", "GLOBS", kSync | kNew, "Run only these tables"},
+    Option{"reload", "GLOBS", kSync | kNew, "Copy these tables afresh"}.excluding("verify drop"),
+    Option{"verify", "", kSync | kNew, "Compare each target with its source, and change nothing"}.excluding("drop runs"),
+    Option{"drop", "", kSync | kNew, "Remove the positions and the history, and leave the targets"}.excluding("only runs"),
+    {"runs", "", kSync | kNew, "Show the history"},
+    Option{"init", "URL", kSync | kNew, "Write a commented file for this database, to PATH or standard output"}.excluding("plan verify drop runs"),
+    {"json-schema", "", kSync | kNew, "Print the file's JSON Schema, for editors"},
 });
 
 constexpr auto kLeftOut = std::to_array<Option>({
@@ -176,6 +187,7 @@ constexpr auto kGeneralSets = std::to_array<OptionSet>({
     {"What to show", kOfCat},
     {"Merge", kOfMerge},
     {"Saved jobs", kOfJobs},
+    {"Sync", kOfSync},
     {"Left out", kLeftOut},
     {"General", kOfAll},
 });

@@ -178,6 +178,13 @@ Array ArrayBuilder::finish(int64_t rows) {
   return array;
 }
 
+Array all_null(const Column& column, int64_t rows) {
+  ArrayBuilder builder(column, rows);
+  std::fill_n(builder.values(), rows * value_width(column), '\0');
+  for (int64_t row = 0; row < rows; ++row) builder.set_null(row);
+  return builder.finish();
+}
+
 Batch take_rows(const Schema& schema, const Batch& batch, std::span<const int64_t> rows) {
   Batch taken{.rows = std::ssize(rows),
               .origin = batch.origin ? std::make_shared<TakenOrigin>(batch.origin, rows) : nullptr};

@@ -144,6 +144,8 @@ class ArrayBuilder {
   char* values_ = nullptr;
 };
 
+Array all_null(const Column& column, int64_t rows);
+
 /// A copy of some of the rows, in the order given, that still know their origin.
 Batch take_rows(const Schema& schema, const Batch& batch, std::span<const int64_t> rows);
 

@@ -23,6 +23,17 @@ std::vector<std::string> names_of(const Schema& schema) {
   return names;
 }
 
+bool same_values(const Column& a, const Column& b) {
+  return a.kind == b.kind && (a.kind != Kind::kDecimal || (a.precision == b.precision && a.scale == b.scale));
+}
+
+bool is_widening(const Column& column, const Column& wider) {
+  if (column.kind == Kind::kInt32) return wider.kind == Kind::kInt64;
+  if (column.kind == Kind::kFloat) return wider.kind == Kind::kDouble;
+  return column.kind == Kind::kDecimal && wider.kind == Kind::kDecimal && wider.precision > column.precision &&
+         wider.scale >= column.scale && wider.precision - wider.scale >= column.precision - column.scale;
+}
+
 std::string type_name(const Column& column) {
   static constexpr std::array kNames = {
       "boolean", "int",       "bigint",  "unsigned bigint",    "float",  "double", "decimal", "number", "date",

@@ -94,6 +94,10 @@ Column decimal_column(std::string name, JdbcType jdbc, int precision, int scale)
 
 std::vector<std::string> names_of(const Schema& schema);
 
+/// Whether the two hold the same values, and whether `wider` holds all of `column`'s and more.
+bool same_values(const Column& a, const Column& b);
+bool is_widening(const Column& column, const Column& wider);
+
 /// The column's type in words, such as "decimal(10,2)".
 std::string type_name(const Column& column);
 

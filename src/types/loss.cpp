@@ -46,6 +46,19 @@ void LossLog::report(size_t column, int64_t row, const Misfit& misfit, std::stri
   }
 }
 
+void LossLog::take_from(LossLog& other, std::span<const size_t> columns) {
+  for (Refusal& refusal : other.take_refusals())
+    report(columns[refusal.column], refusal.row, refusal.misfit, std::move(refusal.detail));
+  for (const auto& [where, values] : std::exchange(other.counts_, {}))
+    add({{{columns[where.first], where.second}, values}});
+}
+
+void LossLog::add(const LossCounts& counts) {
+  for (const auto& [where, values] : counts) {
+    if (where.first < columns_) counts_[where] += values;
+  }
+}
+
 std::optional<LossLog::Refusal> LossLog::refused() const {
   if (refused_.empty()) return std::nullopt;
   return std::ranges::min(refused_, {}, &Refusal::row);

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -96,6 +97,12 @@ class LossLog {
   /// All such misfits, earliest first. The log forgets them.
   std::vector<Refusal> take_refusals();
   const LossCounts& counts() const { return counts_; }
+
+  /// An empty log with the same rules, for code that numbers the columns in another way.
+  LossLog apart() const { return LossLog(allowed_); }
+  /// Moves all that `other` has into this one. `columns` gives the number here for each of its own.
+  void take_from(LossLog& other, std::span<const size_t> columns);
+  void add(const LossCounts& counts);
 
  private:
   AllowedLosses allowed_;

@@ -16,6 +16,7 @@ from tests.e2e.support.increments import NOW
 from tests.e2e.support.output import columnar_rows
 from tests.e2e.support.program import BIN, wait_until
 from tests.e2e.support.server import HDFS, JDBC, login_of
+from tests.e2e.support.syncs import login
 from tests.hadoop.warehouse import Warehouse
 from tests.sinks.lakehouse import Lake
 
@@ -43,7 +44,7 @@ class End:
     """`title` is its name in the manual.
 
     `writing` and `reading` are its options on the command line. `link`, `writes` and `reads` are its connector and
-    inputs in the server.
+    inputs in the server. `syncing` is the `to` of a sync file.
     """
 
     adding = ()
@@ -77,6 +78,7 @@ class Table(End):
         self.db.run(f"CREATE TABLE {self.name} (id INTEGER PRIMARY KEY, label VARCHAR(40), changed {time})")
         self.reading = [*self.db.connect_args(), "--table", self.name]
         self.writing = [*self.db.connect_args("to-"), "--to-table", self.name]
+        self.syncing = login(self.db)
         self.link = JDBC, login_of(self.db)
         self.reads = self.writes = {"tableName": self.name}
 
@@ -129,6 +131,7 @@ class Directory(End):
     def open(self, request):
         uri = f"{self.site.uri}/{self.name}"
         self.writing, self.reading = ["--target-dir", uri, "--as-parquetfile"], ["--export-dir", uri]
+        self.syncing = {"warehouse-dir": self.site.uri, "as-parquetfile": True}
         self.link = HDFS, {"confDir": self.site.conf}
         self.reads = {"inputDirectory": uri}
         self.writes = {"outputDirectory": uri, "outputFormat": "PARQUET_FILE", "appendMode": True}
@@ -149,6 +152,7 @@ class Hive(End):
         database, url = self.warehouse.name, ["--hs2-url", server.url]
         self.writing = [*url, "--hive-import", "--hive-database", database, "--hive-table", self.name, "--as-orcfile"]
         self.reading = [*url, "--hcatalog-database", database, "--hcatalog-table", self.name]
+        self.syncing = {"hs2-url": server.url, "hive-database": database, "as-orcfile": True}
         self.link = "hive-connector", {"hs2Url": server.url, "confDir": self.site.conf}
         self.reads = {"hcatalogDatabase": database, "hcatalogTable": self.name}
         self.writes = {"hiveDatabase": database, "hiveTable": self.name}
@@ -167,6 +171,7 @@ class Iceberg(End):
         location = f"s3://{BUCKET}/{self.lake.namespace}"
         self.reading = ["--iceberg-catalog", self.lake.url, "--iceberg-table", self.lake.name]
         self.writing = [*self.reading, "--iceberg-location", location]
+        self.syncing = {"iceberg-catalog": self.lake.url, "iceberg-namespace": self.lake.namespace}
         self.link = "iceberg-connector", {"icebergCatalog": self.lake.url, "confDir": self.site.conf}
         self.reads = {"icebergTable": self.lake.name}
         self.writes = self.reads | {"icebergLocation": location, "append": True}
@@ -182,6 +187,7 @@ class Kafka(End):
         self.server, self.topic = request.getfixturevalue("kafka"), uuid.uuid4().hex
         self.server.create(self.topic)
         self.writing = ["--kafka-brokers", self.server.brokers, "--kafka-topic", self.topic, "--kafka-format", "json"]
+        self.syncing = {"kafka-brokers": self.server.brokers, "kafka-topic": self.topic, "kafka-format": "json"}
         self.link = "kafka-connector", {"brokerList": self.server.brokers, "zookeeperConnect": "unused.invalid:2181"}
         self.writes = {"topic": self.topic}
 
@@ -211,6 +217,7 @@ class HBase(End):
         self.family = self.families.pop()
         self.writing = ["--hbase-url", self.server.url, "--hbase-table", "items", "--column-family", self.family]
         self.writing += ["--hbase-row-key", "id"]
+        self.syncing = {"hbase-url": self.server.url, "hbase-table": "{table}", "column-family": self.family}
         self.link = "hbase-connector", {"hbaseUrl": self.server.url}
         self.writes = {"hbaseTable": "items", "columnFamily": self.family, "hbaseRowKey": "id"}
 

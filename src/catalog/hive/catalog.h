@@ -26,6 +26,8 @@ class Catalog {
   virtual void create(const Table& table) = 0;
   /// At the end of the table's columns, and of each partition's.
   virtual void add_columns(const Table& table, const std::vector<Field>& columns) = 0;
+  /// Gives the columns of those names these wider types, in each partition too.
+  virtual void widen_columns(const Table& table, const std::vector<Field>& columns) = 0;
   /// A table that owns its files takes them along, unless it was given their place.
   virtual void rename(const Name& from, const Name& to) = 0;
   /// The files go too if the table owns them, unless they are to be kept.

@@ -175,7 +175,14 @@ void Metastore::add_columns(const Table& table, const std::vector<Field>& column
   Value storage = whole[table_field::kStorage];
   // These have their comments.
   std::vector<Value> all = storage[storage_field::kColumns].items();
-  all.append_range(value_of(columns).items());
+  for (const Field& column : columns) {
+    const auto old = std::ranges::find(all, column.name, [](const Value& field) { return field[1].text(); });
+    if (old != all.end()) {
+      old->set(2, Value::string(column.type));
+    } else {
+      all.append_range(value_of({column}).items());
+    }
+  }
   storage.set(storage_field::kColumns, Value::list(kStruct, all));
   whole.set(table_field::kStorage, storage);
   call("alter_table_with_cascade", naming(table.name, {{3, whole}, {4, Value::flag(true)}}));

@@ -164,6 +164,15 @@ void SqlCatalog::add_columns(const Table& table, const std::vector<Field>& colum
                 {});
 }
 
+void SqlCatalog::widen_columns(const Table& table, const std::vector<Field>& columns) {
+  for (const Field& column : columns) {
+    session_->run(
+        {{fmt::format("ALTER TABLE {0} CHANGE COLUMN {1} {1} {2}{3}", quote_name(table.name), quote_name(column.name),
+                      column.type, table.partition_keys.empty() || is_spark_ ? "" : " CASCADE")}},
+        {});
+  }
+}
+
 void SqlCatalog::rename(const Name& from, const Name& to) {
   session_->run({{fmt::format("ALTER TABLE {} RENAME TO {}", quote_name(from), quote_name(to))}}, {});
 }

@@ -18,6 +18,7 @@ class SqlCatalog final : public Catalog {
   std::string database_location(const std::string& database) override;
   void create(const Table& table) override;
   void add_columns(const Table& table, const std::vector<Field>& columns) override;
+  void widen_columns(const Table& table, const std::vector<Field>& columns) override;
   void rename(const Name& from, const Name& to) override;
   void drop(const Name& name, bool keep_files) override;
 

@@ -257,7 +257,7 @@ class ManifestWriter::Open {
 
  private:
   avro_format::Header header(const ManifestWriter& writer) const {
-    const json schema = schema_of(writer.table_, writer.added_);
+    const json schema = schema_of(writer.table_, writer.changed_);
     return {{"schema", schema.dump()},
             {"schema-id", schema.at("schema-id").dump()},
             {"partition-spec", fields_of(spec_).dump()},
@@ -275,8 +275,8 @@ class ManifestWriter::Open {
   std::vector<Range> ranges_;
 };
 
-ManifestWriter::ManifestWriter(const Table& table, std::span<const Field> added, int64_t snapshot, NewFiles& files)
-    : table_(table), added_(added.begin(), added.end()), snapshot_(snapshot), files_(files) {}
+ManifestWriter::ManifestWriter(const Table& table, std::span<const Field> changed, int64_t snapshot, NewFiles& files)
+    : table_(table), changed_(changed.begin(), changed.end()), snapshot_(snapshot), files_(files) {}
 
 ManifestWriter::~ManifestWriter() = default;
 

@@ -86,8 +86,8 @@ void read_live_entries(const Table& table, const Warehouse& warehouse, const Man
 /// Writes entries to as many manifests as their specs, contents and sizes need. For one thread.
 class ManifestWriter {
  public:
-  /// For the snapshot `snapshot`, whose schema has the `added` fields. `table` and `files` must outlive it.
-  ManifestWriter(const Table& table, std::span<const Field> added, int64_t snapshot, NewFiles& files);
+  /// For the snapshot `snapshot`, whose schema has the `changed` fields. `table` and `files` must outlive it.
+  ManifestWriter(const Table& table, std::span<const Field> changed, int64_t snapshot, NewFiles& files);
   ManifestWriter(const ManifestWriter&) = delete;
   ManifestWriter& operator=(const ManifestWriter&) = delete;
   ~ManifestWriter();
@@ -99,7 +99,7 @@ class ManifestWriter {
   class Open;
 
   const Table& table_;
-  std::vector<Field> added_;
+  std::vector<Field> changed_;
   int64_t snapshot_;
   NewFiles& files_;
   std::map<std::pair<int, bool>, std::unique_ptr<Open>> open_;

@@ -29,7 +29,7 @@ std::vector<Manifest> carried_manifests(const Table& table, int64_t id, const Ch
                          table.properties.integer("commit.manifest.min-count-to-merge").value_or(kManifestsToJoin);
 
   std::vector<Manifest> carried;
-  ManifestWriter writer(table, change.added_fields, id, files);
+  ManifestWriter writer(table, change.changed_fields, id, files);
   for (const Manifest& manifest : old) {
     if (!change.removes_all && !change.affected_manifests.contains(manifest.uri) && !(joins && is_small(manifest))) {
       carried.push_back(manifest);
@@ -135,7 +135,7 @@ std::string prepare_snapshot(const Table& table, int64_t id, const Change& chang
   std::vector<Manifest> manifests = change.manifests;
   manifests.append_range(carried_manifests(table, id, change, files, removed));
 
-  const json schema = schema_of(table, change.added_fields);
+  const json schema = schema_of(table, change.changed_fields);
   const auto now = std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now());
   json snapshot{{"snapshot-id", id},
                 {"sequence-number", table.last_sequence_number + 1},
@@ -147,9 +147,10 @@ std::string prepare_snapshot(const Table& table, int64_t id, const Change& chang
   if (table.main) snapshot["parent-snapshot-id"] = *table.main;
 
   json updates = table.is_staged ? creating_updates(table) : json::array();
-  if (!change.added_fields.empty()) {
+  if (!change.changed_fields.empty()) {
     updates.push_back(update("add-schema", "schema", schema));
-    updates.back()["last-column-id"] = change.added_fields.back().id;
+    updates.back()["last-column-id"] =
+        std::max(table.last_column_id, std::ranges::max(change.changed_fields, {}, &Field::id).id);
     updates.push_back(update("set-current-schema", "schema-id", -1));
   }
   if (!change.properties.entries().empty())

@@ -21,8 +21,8 @@ struct Tally {
 
 /// What one snapshot does to the one before it.
 struct Change {
-  /// Columns for the end of the schema.
-  std::vector<Field> added_fields;
+  /// As schema_of takes them.
+  std::vector<Field> changed_fields;
   /// New manifests, and the URIs and sums of their files.
   std::vector<Manifest> manifests;
   std::vector<std::string> added_files;

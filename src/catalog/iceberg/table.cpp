@@ -160,13 +160,23 @@ json schema_of(std::span<const Field> fields) {
   return schema;
 }
 
-json schema_of(const Table& table, std::span<const Field> added) {
+json schema_of(const Table& table, std::span<const Field> changed) {
   json schema = current_schema(table);
-  if (added.empty()) return schema;
+  if (changed.empty()) return schema;
   int highest = 0;
   for (const json& each : table.document->at("schemas")) highest = std::max(highest, each.at("schema-id").get<int>());
   schema["schema-id"] = highest + 1;
-  add_fields(schema, added);
+  json& fields = schema["fields"];
+  for (const Field& field : changed) {
+    const auto old = std::ranges::find_if(fields, [&](const json& each) { return each.at("id") == field.id; });
+    if (old == fields.end()) {
+      add_fields(schema, {&field, 1});
+    } else if (field.is_dropped) {
+      fields.erase(old);
+    } else {
+      (*old)["type"] = name_of(field.type.value_or(Type{}));
+    }
+  }
   return schema;
 }
 

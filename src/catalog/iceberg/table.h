@@ -29,6 +29,8 @@ struct Field {
   bool required = false;
   /// Unset for a struct, list or map.
   std::optional<Type> type;
+  /// In a list of changes.
+  bool is_dropped = false;
 };
 
 struct PartitionField {
@@ -103,8 +105,8 @@ struct Table {
 
 /// A new schema of these primitive fields.
 nlohmann::json schema_of(std::span<const Field> fields);
-/// The table's current schema or, if fields are `added`, the next, which has them at its end.
-nlohmann::json schema_of(const Table& table, std::span<const Field> added);
+/// The table's current schema or, if fields have `changed`, the next. Those with new ids go to its end.
+nlohmann::json schema_of(const Table& table, std::span<const Field> changed);
 nlohmann::json fields_of(const PartitionSpec& spec);
 /// The string members of an object, which may be null.
 Properties properties_in(const nlohmann::json& object);

@@ -33,13 +33,13 @@ bool same_column(const std::string& a, const std::string& b) {
 
 }  // namespace
 
-bool ColumnMatch::adds_columns() const { return std::ranges::contains(sources, std::optional<size_t>()); }
+bool ColumnMatch::adds_columns() const { return widens || std::ranges::contains(sources, std::optional<size_t>()); }
 
 bool same_type(const Column& a, const Column& b, FileFormat format) {
   return stored_type(a, format) == stored_type(b, format);
 }
 
-ColumnMatch match_columns(const Schema& existing, const Schema& stored, const FormatOptions& options) {
+ColumnMatch match_columns(const Schema& existing, const Schema& stored, const FormatOptions& options, bool may_widen) {
   const FileFormat format = options.format;
   const bool declares_types = format != FileFormat::kSequence && format != FileFormat::kText;
   const std::vector<std::string> names = stored_names(stored, options);
@@ -72,7 +72,9 @@ ColumnMatch match_columns(const Schema& existing, const Schema& stored, const Fo
       continue;
     }
     const bool named = place == i && i < stored.size();
-    const bool alike = named && same_type(existing[next], stored[i], format);
+    const bool widens = named && may_widen && is_widening(existing[next], stored[i]);
+    match.widens = match.widens || widens;
+    const bool alike = widens || (named && same_type(existing[next], stored[i], format));
     if (match.change.empty() && (!alike || names[i] != existing[next].name)) match.change = describe(i);
     if (!alike && (!named || !declares_types ||
                    (!is_in_sqoop_types(existing[next], stored[i], format) &&

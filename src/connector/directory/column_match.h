@@ -17,11 +17,16 @@ struct ColumnMatch {
   /// The same, but counting the names and types that differ only as they do between the values of --types.
   std::string change;
 
+  /// Some of the file's columns have narrower types.
+  bool widens = false;
+
+  /// The file has to be rewritten, to get the new columns or types.
   bool adds_columns() const;
 };
 
 /// `stored` is written with `options`.
-ColumnMatch match_columns(const Schema& existing, const Schema& stored, const FormatOptions& options);
+ColumnMatch match_columns(const Schema& existing, const Schema& stored, const FormatOptions& options,
+                          bool may_widen = false);
 
 /// Whether the two are written alike, and so have the same values in memory.
 bool same_type(const Column& a, const Column& b, FileFormat format);

@@ -173,6 +173,7 @@ class DirectoryDestination final : public Destination {
     DirectorySpec spec = spec_;
     spec.mode = request.mode;
     spec.validate = request.validate;
+    if (request.upkeep && request.upkeep->has_changes()) spec.may_widen = spec.columns_are_in_place = true;
     if (is_sqoop2s_) follow_sqoop2(spec, stop);
     if (!request.is_rehearsal) check_target(request);
     return open_directory_sink(std::move(spec), std::move(request), schema_folder_, stop);

@@ -145,7 +145,8 @@ Following following_existing_files(const DirectorySpec& spec, const Schema& offe
     FormatOptions options = wanted;
     options.types = types;
     options.record.real_decimals = real_decimals;
-    const ColumnMatch match = match_columns(reader->schema(), make_format(options)->stored_as(offered), options);
+    const ColumnMatch match =
+        match_columns(reader->schema(), make_format(options)->stored_as(offered), options, spec.may_widen);
     if (match.change.empty()) return {.format = options, .adds_columns = match.adds_columns()};
     if (difference.empty()) difference = match.difference.empty() ? match.change : match.difference;
   }

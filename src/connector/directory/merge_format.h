@@ -25,6 +25,8 @@ struct MergeLayout {
   bool columns_are_checked = false;
   /// Older text is known to lack only the last columns.
   bool adds_columns = false;
+  /// As in DirectorySpec.
+  bool may_widen = false;
 };
 
 /// A file to be copied, but for its losers.

@@ -26,13 +26,6 @@ bool same_clocks(const std::string& first, const std::string& second) {
   return true;
 }
 
-Array nulls(const Column& column, int64_t rows) {
-  ArrayBuilder builder(column, rows);
-  std::fill_n(builder.values(), rows * value_width(column), '\0');
-  for (int64_t row = 0; row < rows; ++row) builder.set_null(row);
-  return builder.finish();
-}
-
 /// One file, read in the layout's columns.
 class FittedFile {
  public:
@@ -40,7 +33,7 @@ class FittedFile {
       : location_(location),
         layout_(layout),
         file_(location, layout.format, layout.stored),
-        match_(match_columns(file_.reader().schema(), layout.stored, layout.format)),
+        match_(match_columns(file_.reader().schema(), layout.stored, layout.format, layout.may_widen)),
         losses_(layout.allowed_losses) {
     if (!match_.difference.empty())
       fail(ErrorKind::kUsage, "'{}' has other columns: {}.", location.shown(), match_.difference);
@@ -83,7 +76,7 @@ class FittedFile {
           const auto source = match_.sources[columns[at]];
           fitted.columns.push_back(
               source ? converters[at](batch.columns[*source], {.log = &losses_, .column = columns[at]})
-                     : nulls(layout_.stored[columns[at]], batch.rows));
+                     : all_null(layout_.stored[columns[at]], batch.rows));
         }
         check(losses_, layout_.stored, rows_before + first);
         handler(fitted, rows_before + first);

@@ -46,6 +46,7 @@ class DirectorySink final : public Sink {
     if (staged_ && spec_.mode == TargetMode::kAppend && staged_->target_exists())
       first_number = follow_target(offered, keys);
     layout_.format = spec_.format;
+    layout_.may_widen = spec_.may_widen;
     layout_.stored = make_format(spec_.format)->stored_as(offered);
     for (Column& column : layout_.stored) {
       if (spec_.format.format == FileFormat::kText && is_finer_than_micros(column)) column.kind = Kind::kNumberText;

@@ -161,6 +161,7 @@ const Connector& hbase_connector() {
                                                              .was_in_sqoop = true,
                                                              .check = check_hbase_sink,
                                                              .differences = hbase_differences},
+                                                    .syncing = {.implies = "hbase-create-table"},
                                                     .make = make_as<CellDestination, Destination>}};
   return connector;
 }

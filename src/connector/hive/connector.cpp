@@ -220,6 +220,7 @@ const Connector& hive_connector() {
                                                     .merging = Merging::kLastModified,
                                                     .validates = true,
                                                     .tokens = kTokensBesideFiles,
+                                                    .syncing = {.chosen_by = "hive-database", .implies = "hive-import"},
                                                     .keeps_instants = writes_typed_files,
                                                     .make = make_as<HiveDestination, Destination>,
                                                     .open_writer = open_hive_writer}};

@@ -41,6 +41,7 @@ class HiveSink final : public Sink {
         link_(spec_.access, spec_.hcatalog, stop_),
         existing_(link_.describe(spec_.name)) {
     check_creation(spec_, existing_);
+    if (request_.upkeep && request_.mode == TargetMode::kReplace) replace_for_sync(*request_.upkeep);
     if (is_new()) database_ = link_.catalog().database_location(spec_.name.database);
   }
 
@@ -99,6 +100,7 @@ class HiveSink final : public Sink {
     log::sqoop_line("hive.HiveImport", "Loading uploaded data into Hive");
     std::optional<NewHiveTable> created;
     if (is_new()) create(created);
+    if (!widened_.empty()) link_.catalog().widen_columns(table_, widened_);
     if (!gained_.empty()) link_.catalog().add_columns(table_, gained_);
     // A saved job may learn later that its rows did arrive, so their table must not be dropped.
     if (created && request_.issue_token && !existing_) created->keep();
@@ -127,7 +129,10 @@ class HiveSink final : public Sink {
   void lay_out(const Schema& offered) {
     if (existing_ && !is_new()) {
       follow(*existing_);
-      gain_columns(offered);
+      if (!request_.upkeep || request_.upkeep->gains_columns) gain_columns(offered);
+      if (request_.upkeep && !request_.upkeep->widened.empty())
+        widened_ = widened_columns(spec_, table_, offered, directory_.format, request_.upkeep->widened);
+      widen(table_);
     } else {
       table_ = new_hive_table(spec_, offered, directory_.format, link_.habits());
       follow_site_rules(link_, table_);
@@ -142,6 +147,22 @@ class HiveSink final : public Sink {
     find_merge_key(offered, is_dynamic);
     check_immutable();
     if (!request_.is_rehearsal) stage();
+  }
+
+  // Hive reads most files by the places of their columns, so only a new table can have them in other places.
+  void replace_for_sync(const Upkeep& upkeep) {
+    spec_.overwrite = true;
+    if (!existing_ || (upkeep.dropped.empty() && upkeep.retyped.empty() && !upkeep.is_reordered)) return;
+    if (!existing_->partition_keys.empty()) {
+      fail(ErrorKind::kUsage, "The other partitions of {} would not fit the source's new columns. Drop or rename it.",
+           spec_.name.shown());
+    }
+    spec_.creation = HiveCreation::kReplace;
+  }
+
+  void widen(hive::Table& table) const {
+    for (const hive::Field& column : widened_)
+      std::ranges::replace_if(table.columns, [&](const hive::Field& old) { return old.name == column.name; }, column);
   }
 
   void gain_columns(const Schema& offered) {
@@ -271,7 +292,10 @@ class HiveSink final : public Sink {
   }
 
   void check_unchanged(std::optional<hive::Table> now) const {
-    if (now) now->columns.append_range(gained_);
+    if (now) {
+      now->columns.append_range(gained_);
+      widen(*now);
+    }
     if (!now || !same_columns(*now, table_) || (!by_query_ && !hive::same_files(*now, table_)) ||
         (existing_ && now->storage.location != table_.storage.location)) {
       fail(ErrorKind::kTransient, "The Hive table {} was changed during the import.", spec_.name.shown());
@@ -331,8 +355,9 @@ class HiveSink final : public Sink {
   std::string database_;  // Its location, if the table is new.
 
   hive::Table table_;
-  std::vector<hive::Field> gained_;  // The last of its columns, which Hive does not have yet.
-  std::string partition_folder_;     // If the one partition exists.
+  std::vector<hive::Field> gained_;   // The last of its columns, which Hive does not have yet.
+  std::vector<hive::Field> widened_;  // Those of them that Hive still has in narrower types.
+  std::string partition_folder_;      // If the one partition exists.
   bool by_query_ = false;
   std::unique_ptr<HiveLayout> layout_;
   std::vector<size_t> merge_fields_;

@@ -133,6 +133,17 @@ std::vector<hive::Field> gained_columns(const HiveSpec& spec, const hive::Table&
   return fields;
 }
 
+std::vector<hive::Field> widened_columns(const HiveSpec& spec, const hive::Table& existing, const Schema& offered,
+                                         const FormatOptions& format, std::span<const std::string> names) {
+  std::vector<hive::Field> fields = fields_for(spec, offered, format);
+  std::erase_if(fields, [&](const hive::Field& field) {
+    const auto old = std::ranges::find(existing.columns, field.name, &hive::Field::name);
+    return old == existing.columns.end() || !std::ranges::contains(names, field.name, lower) ||
+           !is_widening(hive_type_of(existing, *old).column, hive_type_of(existing, field).column);
+  });
+  return fields;
+}
+
 hive::Table hive_table_for_plain_text(const HiveSpec& spec, const Schema& offered, const FormatOptions& format) {
   Schema printed = offered;
   for (Column& column : printed) {

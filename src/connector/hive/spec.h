@@ -48,6 +48,10 @@ hive::Table new_hive_table(const HiveSpec& spec, const Schema& offered, const Fo
 std::vector<hive::Field> gained_columns(const HiveSpec& spec, const hive::Table& existing, const Schema& offered,
                                         const FormatOptions& format);
 
+/// Those of the table's columns that `names` has and that the source now has in a wider type, in that type.
+std::vector<hive::Field> widened_columns(const HiveSpec& spec, const hive::Table& existing, const Schema& offered,
+                                         const FormatOptions& format, std::span<const std::string> names);
+
 /// The table over the files of an import without Hive that has the same `format`.
 hive::Table hive_table_for_plain_text(const HiveSpec& spec, const Schema& offered, const FormatOptions& format);
 

@@ -44,7 +44,7 @@ DataFiles::DataFiles(const Table& table, Options options, NewFiles& files)
       codec_(options_.codec.value_or(codec_of(table))),
       target_bytes_(table.properties.integer("write.target-file-size-bytes").value_or(kUsualFileBytes)),
       metrics_(table, options_.fields),
-      manifests_(table, options_.added, options_.snapshot, files) {}
+      manifests_(table, options_.changed, options_.snapshot, files) {}
 
 void DataFiles::finish(Change& change) {
   change.manifests.append_range(manifests_.finish());

@@ -19,9 +19,9 @@ std::string codec_property(Codec codec);
 class DataFiles final : private Format {
  public:
   struct Options {
-    /// The columns of every batch, and those of them that the table is about to get.
+    /// The columns of every batch, and the changes that the table's are about to have.
     std::vector<Field> fields;
-    std::vector<Field> added;
+    std::vector<Field> changed;
     int64_t snapshot = 0;
     /// If unset, the table's.
     std::optional<Codec> codec;

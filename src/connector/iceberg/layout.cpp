@@ -62,8 +62,8 @@ void check_unfilled(const Table& table, const Layout& layout, const Field& field
          "or drop it from the table.",
          field.name, table.name.shown());
   }
-  const auto twin = std::ranges::find(layout.added, field.type, &Field::type);
-  if (twin != layout.added.end() && request.mode != TargetMode::kReplace) {
+  const auto twin = std::ranges::find(layout.changed, field.type, &Field::type);
+  if (twin != layout.changed.end() && !request.upkeep && request.mode != TargetMode::kReplace) {
     fail(ErrorKind::kUsage,
          "The import has a new column '{0}' and lacks '{1}', which has the same type in the Iceberg table {2}. If it "
          "was renamed, rename it in the table too; if not, add '{0}' to the table.",
@@ -103,6 +103,27 @@ std::string_view remedy_for(const Column& from, const Column& field) {
   if (field.kind == Kind::kDecimal && from.precision > field.precision && from.scale == field.scale)
     return "ALTER COLUMN {} TYPE with a greater precision on the table";
   return "a table in which that column is a string (to make one, --map-column-java {}=String)";
+}
+
+// What a sync makes of the table's `field`, for a column that would get the type `wanted` in a new table.
+Field followed(const Table& table, Field field, const Field& wanted, const WriteRequest& request) {
+  const Upkeep& upkeep = *request.upkeep;
+  if (!field.type || !wanted.type || field.type == wanted.type) return field;
+  const Column old = field.type->column("");
+  const Column now = wanted.type->column("");
+  const bool is_wider = std::ranges::contains(upkeep.widened, wanted.name) && is_widening(old, now);
+  if (!is_wider && !std::ranges::contains(upkeep.retyped, wanted.name)) return field;
+  const bool is_promotion = is_wider && old.scale == now.scale;
+  const bool partitions =
+      std::ranges::contains(table.spec(table.default_spec).fields, field.id, &PartitionField::source);
+  if (partitions || (!is_promotion && request.mode != TargetMode::kReplace)) {
+    fail(ErrorKind::kUsage, "The column '{}' of {} cannot go from {} to {}{}", field.name, table.name.shown(),
+         name_of(*field.type), name_of(*wanted.type),
+         partitions ? ", as the table is partitioned by it." : " while it has rows. Copy it afresh with --reload.");
+  }
+  field.type = wanted.type;
+  field.is_dropped = !is_promotion;
+  return field;
 }
 
 char* put_uuid(char* to, std::string_view text) {
@@ -184,17 +205,23 @@ PartitionSpec spec_for(std::span<const Field> fields, std::span<const Partitioni
 Layout lay_out(const Table& table, const Schema& offered, const WriteRequest& request) {
   Layout layout{.fields = fields_for(offered), .imported = offered.size()};
   const std::vector<const Field*> matches = match_fields(table, offered);
+  int last_id = table.last_column_id;
   for (size_t i = 0; i < offered.size(); ++i) {
     Field& field = layout.fields[i];
     if (matches[i] == nullptr) {
-      refuse_if_dropped(table, field.name);
+      if (!request.upkeep) refuse_if_dropped(table, field.name);
       if (std::ranges::contains(table.fields, lower(field.name), [](const Field& each) { return lower(each.name); }))
         fail(ErrorKind::kUsage, "Two imported columns would go to '{}' of {}.", field.name, table.name.shown());
-      field.id = table.last_column_id + 1 + static_cast<int>(layout.added.size());
-      layout.added.push_back(field);
+      field.id = ++last_id;
+      layout.changed.push_back(field);
       continue;
     }
-    field = *matches[i];
+    field = request.upkeep ? followed(table, *matches[i], field, request) : *matches[i];
+    if (field.type != matches[i]->type) layout.changed.push_back(field);
+    if (std::exchange(field.is_dropped, false)) {
+      field.id = ++last_id;
+      layout.changed.push_back(field);
+    }
     if (!field.type) {
       fail(ErrorKind::kUsage,
            "The column '{}' of the Iceberg table {} is a struct, list or map, which Ladle cannot write.", field.name,
@@ -203,6 +230,10 @@ Layout lay_out(const Table& table, const Schema& offered, const WriteRequest& re
   }
   for (const Field& field : table.fields) {
     if (std::ranges::contains(matches, &field)) continue;
+    if (request.upkeep && std::ranges::contains(request.upkeep->dropped, field.name)) {
+      layout.changed.emplace_back(field).is_dropped = true;
+      continue;
+    }
     check_unfilled(table, layout, field, request);
     (field.type ? layout.fields : layout.omitted).push_back(field);
   }

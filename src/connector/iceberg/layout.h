@@ -14,8 +14,8 @@ struct Layout {
   /// The columns of each data file: one for each of the `imported` columns in their order, then those left NULL.
   std::vector<Field> fields;
   size_t imported = 0;
-  /// Those that the table does not have yet.
-  std::vector<Field> added;
+  /// Those that the table does not have yet, has in narrower types, or is to lose.
+  std::vector<Field> changed;
   /// The table's nested columns, which the files leave out.
   std::vector<Field> omitted;
 

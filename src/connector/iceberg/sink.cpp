@@ -76,7 +76,9 @@ class IcebergSink final : public Sink {
     is_committing_ = true;
     const Planner planner = [this](const Table& table, NewFiles& files) { return plan(table, files); };
     commit_snapshot(catalog_, staging_->table, snapshot_, planner, staging_->files, stop_);
-    if (!added_.empty()) log::note(fmt::format("Added to {}: {}.", target_.name.shown(), listed_names(added_)));
+    // A sync has its own words for what has changed.
+    if (!added_.empty() && !request_.upkeep)
+      log::note(fmt::format("Added to {}: {}.", target_.name.shown(), listed_names(added_)));
     if (merged_) log::note(describe(*merged_));
     for (std::string& uri : added_files_) uri = staging_->warehouse.locate(uri).shown();
     return {.files = added_files_};
@@ -153,7 +155,7 @@ class IcebergSink final : public Sink {
 
   DataFiles::Options file_options(const Layout& layout) const {
     return {.fields = layout.fields,
-            .added = layout.added,
+            .changed = layout.changed,
             .snapshot = snapshot_,
             .codec = target_.codec,
             .validate = request_.validate};
@@ -177,7 +179,7 @@ class IcebergSink final : public Sink {
     check_mode(table);
     const Layout layout = layout_now(table);
     Change change = new_rows_;
-    change.added_fields = added_ = layout.added;
+    change.changed_fields = added_ = layout.changed;
     change.removes_all = request_.mode == TargetMode::kReplace;
     if (!key_.empty()) {
       MergeSpec spec{.files = file_options(layout),

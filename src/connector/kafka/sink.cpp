@@ -25,7 +25,10 @@ constexpr int64_t kLeastLimit = 1'000;
 class TopicSink final : public Sink {
  public:
   TopicSink(Spec spec, WriteRequest request, std::stop_token stop)
-      : spec_(std::move(spec)), request_(std::move(request)), stop_(std::move(stop)) {}
+      : spec_(std::move(spec)), request_(std::move(request)), stop_(std::move(stop)) {
+    // A row is sent again when it changes, and consumers know it by its key.
+    if (request_.upkeep && spec_.key.empty()) spec_.key = request_.source.primary_key;
+  }
 
   Demand demand() override { return {.takes_lines = spec_.form == MessageForm::kLine}; }
 

@@ -5,12 +5,14 @@
 #include "connector/table/all_tables.h"
 #include "connector/table/commit_log.h"
 #include "connector/table/sink.h"
+#include "connector/table/ties.h"
 #include "connector/table/trials.h"
 #include "connector/table/writer.h"
 #include "core/console.h"
 #include "core/log.h"
 #include "core/secret_names.h"
 #include "db/drivers/drivers.h"
+#include "db/drivers/names.h"
 #include "engine/reach.h"
 #include "option/database.h"
 #include "option/oraoop.h"
@@ -18,6 +20,7 @@
 #include "option/settings.h"
 #include "option/shared.h"
 #include "option/values.h"
+#include "storage/local.h"
 #include "storage/locator/locate.h"
 
 namespace ladle {
@@ -41,6 +44,8 @@ constexpr auto kReading = std::to_array<Option>({
     {"direct-split-size", "BYTES", kImport, "Start a new file at this size", Support::kNoEffect},
     {"fetch-size", "N", kImport, "Rows per round trip of a JDBC driver; by default it follows their size"},
     {"exclude-tables", "LIST", kAllTables, "The tables to leave out"},
+    Option{"resume", "", kOneTable | kCopy | kNew, "Keep the finished ranges on this machine, for the next run if this one fails"}.excluding("query incremental"),
+    {"masked-columns", "TEXT", kNew, "Those whose values may be in no statement or message, as a packed list"},
     {"column-names", "TEXT", kNew, "In place of --columns, as a packed list"},
     {"schema-name", "NAME", kNew, "The table's schema, on any database"},
     {"any-case", "", kNew, "Match names in any case, as --driver has it"},
@@ -49,6 +54,7 @@ constexpr auto kReading = std::to_array<Option>({
 constexpr auto kIncrements = std::to_array<Option>({
     Option{"incremental", "MODE", kIncremental, "append or lastmodified"}.needing("check-column").one_of("append lastmodified"),
     Option{"check-column", "COLUMN", kIncremental, "The column that tells new rows"}.needing("incremental"),
+    {"follow-changes", "", kNew, "The mode is lastmodified if that column holds times"},
     {"last-value", "VALUE", kIncremental, "Its value at the last import"},
     {"incremental-wait", "SECONDS", kIncremental | kOurs, "The longest wait for open transactions; 5 by default"},
     {"incremental-overlap", "SECONDS", kIncremental | kOurs, "How far back a saved job looks for late rows; 300 by default"},
@@ -142,6 +148,7 @@ std::optional<IncrementalSpec> incremental_spec(const Arguments& arguments) {
   IncrementalSpec spec{
       .mode = arguments.text("incremental") == "append" ? IncrementalMode::kAppend : IncrementalMode::kLastModified,
       .check_column = arguments.text("check-column"),
+      .follows_changes = arguments.has("follow-changes"),
       .from = {.last_value = arguments.value("last-value")}};
   take_seconds(arguments, "incremental-wait", spec.wait);
   take_seconds(arguments, "incremental-overlap", spec.overlap);
@@ -164,8 +171,12 @@ class TableOrigin final : public Origin {
                        .one_reader_without_key = arguments.has("autoreset-to-one-mapper"),
                        .independent_readers = arguments.text("snapshot") == "none",
                        .names_ignore_case = ignores_case(arguments),
-                       .direct = arguments.has("direct")},
-              .incremental = incremental_spec(arguments)} {
+                       .direct = arguments.has("direct"),
+                       .lasting_ranges = arguments.has("resume")},
+              .incremental = incremental_spec(arguments),
+              .server = arguments.text("connect") + "\n" + arguments.text("username")} {
+    if (const auto names = arguments.value("masked-columns"))
+      read_.rows.masked = unpack<std::vector<std::string>>({*names});
     if (const auto names = arguments.value("column-names"))
       read_.rows.columns = unpack<std::vector<std::string>>({*names});
   }
@@ -188,11 +199,36 @@ class TableOrigin final : public Origin {
 
   void read_all(const ReadRequest& request, const EachTable& each, const RetryPolicy& retry,
                 const std::stop_token& stop, Progress* progress) const override {
-    read_all_tables({.read_of = [&](const std::string& table) { return read_for(request, table); },
-                     .choose = [this](std::vector<std::string> listed) { return chosen(std::move(listed)); },
-                     .request = request,
-                     .each = each},
-                    retry, stop, progress);
+    const auto choose = [&](db::Connection& connection) {
+      std::vector<std::string> names = chosen(connection.list_tables(read_.rows.schema, false));
+      std::map<std::string, std::string> filters = without_descendants(connection, read_.rows.schema, names);
+      each.approve(names);
+      std::vector<TableOfMany> tables;
+      for (const std::string& name : names) {
+        TableRead read = read_for(request, name);
+        read.rows.where = filters[name];
+        tables.push_back({.name = name, .shards = {{std::move(read), request}}});
+      }
+      return tables;
+    };
+    read_all_tables({.common = {read_for(request, ""), request}, .choose = choose, .each = each}, retry, stop,
+                    progress);
+  }
+
+  void read_together(std::span<const TableToRead> tables, const EachTable& each, const RetryPolicy& retry,
+                     const std::stop_token& stop, Progress* progress) const override {
+    const auto shard_of = [](const TableToRead::Shard& shard) {
+      const auto& origin = dynamic_cast<const TableOrigin&>(*shard.origin);
+      return TableOfMany::Shard{origin.read_for(shard.request, origin.read_.rows.table), shard.request};
+    };
+    const auto choose = [&](db::Connection& /*connection*/) {
+      std::vector<TableOfMany> all;
+      for (const auto& [name, shards, demand, after] : tables)
+        all.push_back({name, {std::from_range, shards | std::views::transform(shard_of)}, demand, after});
+      return all;
+    };
+    read_all_tables({.common = shard_of(tables.front().shards.front()), .choose = choose, .each = each}, retry, stop,
+                    progress);
   }
 
  private:
@@ -235,6 +271,7 @@ class TableOrigin final : public Origin {
 void check_table_source(const Arguments& arguments, const Situation& situation) {
   incremental_spec(arguments);
   require_server(arguments, situation);
+  if (situation.is_remote) refuse_options(arguments, {"resume"}, "with --runner yarn");
 }
 
 std::vector<std::string> reading_differences(const Arguments& arguments, const Situation& /*situation*/) {
@@ -299,6 +336,7 @@ class TableDestination final : public Destination {
     TableLoad load = load_;
     load.database.session_timestamps = takes_local_times_ && !request.source.is_database;
     load.target.replaces = request.mode == TargetMode::kReplace;
+    load.target.keys_are_seen_to = request.upkeep.has_value();
     load.target.may_skip = allows(request.allowed_losses, Loss::kSkippedRows);
     if (!request.key.empty()) {
       load.target.update_key = request.key;
@@ -316,6 +354,20 @@ class TableDestination final : public Destination {
   bool takes_local_times_;
 };
 
+// As far as the options show.
+bool is_same_table(const Arguments& a, const Arguments& b) {
+  const auto place = [](const Arguments& end) {
+    const db::Url url = database_url(end);
+    const std::string schema = end.text("schema-name");
+    const db::Host host = url.hosts.empty() ? db::Host() : url.hosts.front();
+    return std::tuple(
+        host.name == "localhost" ? "127.0.0.1" : host.name, host.port, url.jdbc.url,
+        db::file_of(url).transform([](const auto& file) { return local_location(file).path; }).value_or(url.database),
+        schema == "public" || schema == url.database ? "" : schema, lower(end.text("table")));
+  };
+  return place(a) == place(b);
+}
+
 void check_table_sink(const Arguments& given, const Situation& situation) {
   if (given.has("to-connect")) {
     db::parse_url(given.text("to-connect"));
@@ -325,6 +377,9 @@ void check_table_sink(const Arguments& given, const Situation& situation) {
   require_server(arguments, situation);
   if (arguments.has("staging-table") && equal_ignoring_case(arguments.text("staging-table"), arguments.text("table")))
     fail(ErrorKind::kUsage, "The staging table cannot be the target table itself.");
+  if (situation.takes_all_tables && is_same_table(given, arguments))
+    fail(ErrorKind::kUsage, "The table '{}' would be its own target. Give the target another database or schema.",
+         situation.table);
   if (arguments.text("commit") == "per-task")
     refuse_options(arguments, {"replace", "before-sql", "after-sql"},
                    "with --commit per-task, as it needs one transaction");
@@ -344,6 +399,11 @@ std::unique_ptr<Destination> make_table_destination(const Arguments& arguments, 
   return std::make_unique<TableDestination>(second_end(arguments, situation.table));
 }
 
+std::unique_ptr<Ties> open_database_ties(const Arguments& arguments, Ties::Request request) {
+  const Arguments target = second_end(arguments, "");
+  return open_ties(connect_options(target), schema_of(target), std::move(request));
+}
+
 bool is_token_in_database(const Arguments& arguments, const Promise& promise, const std::stop_token& stop) {
   return has_token(connect_options(second_end(arguments, "")), promise, stop);
 }
@@ -355,38 +415,40 @@ void discard_token_in_database(const Arguments& arguments, const Promise& promis
 }  // namespace
 
 const Connector& table_connector() {
-  static const Connector connector{.name = "table",
-                                   .title = "a database table",
-                                   .number = 1,
-                                   .options = {{"What to read", kReading},
-                                               {"Incremental import", kIncrements},
-                                               {"Loading a table", kLoading},
-                                               {"The other database", kOtherDatabase}},
-                                   // The options for reading text shape the record class that an import leaves.
-                                   .source = SourceRole{.role = {.takes = {&kConnectionOptions, &kReadingText},
-                                                                 .was_in_sqoop = true,
-                                                                 .runs_on_yarn = true,
-                                                                 .check = check_table_source,
-                                                                 .differences = reading_differences},
-                                                        .is_incremental = true,
-                                                        .lists_tables = true,
-                                                        .make = make_table_origin,
-                                                        .open_reader = open_table_reader},
-                                   .sink = SinkRole{.role = {.chosen_by = "to-connect",
-                                                             .takes = {&kConnectionOptions},
-                                                             .was_in_sqoop = true,
-                                                             .runs_on_yarn = true,
-                                                             .check = check_table_sink,
-                                                             .differences = loading_differences},
-                                                    .replaced_by = "replace",
-                                                    .merging = Merging::kAlways,
-                                                    .validates = true,
-                                                    .tokens = {.scheme = kDatabaseScheme,
-                                                               .was_committed = is_token_in_database,
-                                                               .discard = discard_token_in_database},
-                                                    .keeps_instants = always,
-                                                    .make = make_table_destination,
-                                                    .open_writer = open_table_writer}};
+  static const Connector connector{
+      .name = "table",
+      .title = "a database table",
+      .number = 1,
+      .options = {{"What to read", kReading},
+                  {"Incremental import", kIncrements},
+                  {"Loading a table", kLoading},
+                  {"The other database", kOtherDatabase}},
+      // The options for reading text shape the record class that an import leaves.
+      .source = SourceRole{.role = {.takes = {&kConnectionOptions, &kReadingText},
+                                    .was_in_sqoop = true,
+                                    .runs_on_yarn = true,
+                                    .check = check_table_source,
+                                    .differences = reading_differences},
+                           .is_incremental = true,
+                           .lists_tables = true,
+                           .make = make_table_origin,
+                           .open_reader = open_table_reader},
+      .sink = SinkRole{.role = {.chosen_by = "to-connect",
+                                .takes = {&kConnectionOptions},
+                                .was_in_sqoop = true,
+                                .runs_on_yarn = true,
+                                .check = check_table_sink,
+                                .differences = loading_differences},
+                       .replaced_by = "replace",
+                       .merging = Merging::kAlways,
+                       .validates = true,
+                       .tokens = {.scheme = kDatabaseScheme,
+                                  .was_committed = is_token_in_database,
+                                  .discard = discard_token_in_database},
+                       .syncing = {.implies = "create-table", .open_ties = open_database_ties},
+                       .keeps_instants = always,
+                       .make = make_table_destination,
+                       .open_writer = open_table_writer}};
   return connector;
 }
 

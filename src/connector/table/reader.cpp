@@ -92,7 +92,10 @@ Packed RowReader::close() {
 void RowReader::fail_at_row(db::Connection& connection, const db::UnreadableText& error) const {
   std::vector<std::string> key;
   key.reserve(selection_.key.size());
-  for (const size_t part : selection_.key) key.push_back(dialect_.quote(selection_.columns[part].column.name));
+  for (const size_t part : selection_.key) {
+    const std::string& name = selection_.columns[part].column.name;
+    if (!std::ranges::contains(selection_.masked, lower(name))) key.push_back(dialect_.quote(name));
+  }
   const std::string rows = selection_.query ? selection_.scope.query : selection_.rows.where("");
   for (const db::Fetch& fetch : fetches_) {
     const std::string& name = fetch.column.name;

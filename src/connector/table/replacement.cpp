@@ -11,21 +11,28 @@ Replacement::Replacement(db::Connection& connection, std::string sql_name, bool 
          "of --replace, use --before-sql 'DELETE FROM {0}'.",
          sql_name_);
   }
-  if (are_seen_to) return;
+  if (are_seen_to || !db::checks_references(connection)) return;
   const bool can_ignore = !dialect.ignore_references.empty();
-  if (can_ignore) {
-    if (db::text_at(connection.query(std::string(dialect.checks_references)).at(0), 0) != "1") return;
-    connection.query(std::string(dialect.ignore_references));
-  }
+  if (can_ignore) connection.query(std::string(dialect.ignore_references));
   for (db::ForeignKey& key : db::list_foreign_keys(connection)) {
     const bool is_parent = key.parent.is(sql_name_, dialect);
-    if (can_ignore && (is_parent || key.table.is(sql_name_, dialect))) unchecked_.push_back({.key = key});
-    if (!can_ignore && is_parent) dropped_.push_back(std::move(key));
+    const bool is_child = key.table.is(sql_name_, dialect);
+    if (can_ignore && (is_parent || is_child)) unchecked_.push_back({.key = key});
+    if (can_ignore || !is_parent) continue;
+    if (db::owns_table(connection, key.table)) {
+      dropped_.push_back(std::move(key));
+    } else if (!is_child) {  // All rows go at once, so those that refer to each other may.
+      refuse_to_replace(key);
+    }
   }
 }
 
-int64_t Replacement::count_orphans(const db::ForeignKey& key) const {
-  return std::stoll(db::text_at(connection_.query(db::count_orphans_sql(connection_.dialect(), key)).at(0), 0));
+void refuse_to_replace(const db::ForeignKey& key) {
+  fail(ErrorKind::kUsage,
+       "'{}' refers to '{}', so only its owner can replace those rows. To update them instead, use --update-key, or in "
+       "a "
+       "sync the mode merge.",
+       key.table.name, key.parent.name);
 }
 
 void Replacement::clear(db::Loading& loading) {
@@ -33,27 +40,10 @@ void Replacement::clear(db::Loading& loading) {
   // Of two runs at once, the second would not delete the rows of the first.
   if (!dialect.lock_out_writers.empty()) connection_.query(db::fill(dialect.lock_out_writers, sql_name_));
   for (Reference& reference : unchecked_) {
-    if (!reference.key.table.is(sql_name_, dialect)) reference.orphans_before = count_orphans(reference.key);
+    if (!reference.key.table.is(sql_name_, dialect))
+      reference.orphans_before = db::count_orphans(connection_, reference.key);
   }
-  // All rows go at once, so a table's references to itself hold, and need no owner to drop them.
-  std::erase_if(dropped_, [&](const db::ForeignKey& key) {
-    const std::string owns =
-        fmt::format("SELECT 1 FROM pg_class WHERE oid = {}::regclass AND pg_has_role(relowner, 'USAGE')",
-                    connection_.literal(sql_name_, {}));
-    return key.table.is(sql_name_, dialect) && connection_.query(owns).empty();
-  });
-  for (const db::ForeignKey& key : dropped_) {
-    try {
-      connection_.query(db::drop_key_sql(dialect, key));
-    } catch (const Error& error) {
-      if (error.kind() != ErrorKind::kUsage) throw;
-      fail(
-          ErrorKind::kUsage,
-          "{} {} refers to {}, so only its owner can replace those rows. To update them instead, use --update-key with "
-          "--update-mode allowinsert.",
-          error.what(), key.table.sql(dialect), sql_name_);
-    }
-  }
+  for (const db::ForeignKey& key : dropped_) connection_.query(db::drop_key_sql(dialect, key));
   loading.change("DELETE FROM " + sql_name_);
 }
 
@@ -61,7 +51,7 @@ void Replacement::check() {
   const db::Dialect& dialect = connection_.dialect();
   for (const db::ForeignKey& key : dropped_) connection_.query(db::add_key_sql(dialect, key));
   for (const auto& [key, before] : unchecked_) {
-    if (const int64_t orphans = count_orphans(key); orphans > before) {
+    if (const int64_t orphans = db::count_orphans(connection_, key); orphans > before) {
       fail(ErrorKind::kData,
            "With the new rows, {} of the rows in '{}' would refer to none in '{}' by their foreign key.",
            with_commas(orphans - before), key.table.name, key.parent.name);

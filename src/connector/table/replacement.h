@@ -28,13 +28,14 @@ class Replacement {
     int64_t orphans_before = 0;
   };
 
-  int64_t count_orphans(const db::ForeignKey& key) const;
-
   db::Connection& connection_;
   std::string sql_name_;
   /// Those that the session no longer checks, and those that are dropped until the rows are in.
   std::vector<Reference> unchecked_;
   std::vector<db::ForeignKey> dropped_;
 };
+
+/// Throws the usage Error for a user who may not drop that key.
+[[noreturn]] void refuse_to_replace(const db::ForeignKey& key);
 
 }  // namespace ladle

@@ -28,13 +28,15 @@ class TableSelector {
         connection_.dialect().quoted_list(names));
     selection_.columns = connection_.describe(selection_.rows.where(""));
     selection_.scope.tables = {table_.sql_name};
-    selection_.direct = spec_.direct && spec_.split_limit <= 0;
+    selection_.direct = spec_.direct && spec_.split_limit <= 0 && !spec_.lasting_ranges;
+    selection_.lasting_ranges = spec_.lasting_ranges;
+    selection_.masked = spec_.masked;
 
     const std::string split_by = find_split_by();
     const std::string& leading =
         split_by.empty() && !table_.primary_key.empty() ? table_.primary_key.front() : split_by;
     selection_.bounded = leading.empty() ? "" : sql_of(leading);
-    if (parallel) choose_split_key(leading);
+    if (parallel || spec_.lasting_ranges) choose_split_key(leading);
     return std::move(selection_);
   }
 
@@ -95,7 +97,7 @@ class TableSelector {
       const db::ResultColumn column = known != selection_.columns.end()
                                           ? *known
                                           : connection_.describe(selection_.rows.selecting(sql).where("")).at(0);
-      if (!column.orderable || !is_steady(name)) break;
+      if (!column.orderable || !is_steady(name) || std::ranges::contains(spec_.masked, lower(name))) break;
       parts.push_back({.sql = sql, .column = column.column});
     }
     return parts;
@@ -108,10 +110,11 @@ class TableSelector {
       if (parts.empty()) return std::nullopt;
       return db::SplitKey{.parts = std::move(parts), .widest = spec_.split_limit};
     };
-    if (spec_.split_limit > 0 && !leading.empty()) {
+    // A row keeps its primary key, but may move to another address or get another value in any other column.
+    if (spec_.split_limit > 0 && !leading.empty() && !spec_.lasting_ranges) {
       if (auto key = by_column(leading)) return key;
     }
-    if (!table_.row_address.empty()) {
+    if (!table_.row_address.empty() && (!spec_.lasting_ranges || table_.address_is_key)) {
       const Column address{.kind = table_.pages ? Kind::kString : Kind::kInt64};
       return db::SplitKey{.parts = {{.sql = table_.row_address, .column = address}},
                           .nullable = false,
@@ -122,7 +125,7 @@ class TableSelector {
     if (table_.obstacle.empty() && !parts.empty() && parts.size() == table_.primary_key.size()) {
       return db::SplitKey{.parts = std::move(parts), .nullable = false, .primary = true};
     }
-    if (leading.empty()) return std::nullopt;
+    if (leading.empty() || spec_.lasting_ranges) return std::nullopt;
     auto key = by_column(leading);
     for (auto part = table_.primary_key.begin(); !key && part != table_.primary_key.end(); ++part)
       key = by_column(*part);
@@ -136,6 +139,11 @@ class TableSelector {
     }
     if (!leading.empty() || !spec_.one_reader_without_key) selection_.split_key = best_key(leading);
     if (selection_.split_key) return;
+    if (spec_.lasting_ranges) {
+      selection_.obstacle =
+          fmt::format("'{}' has no primary key whose ranges a later run could go on from", spec_.table);
+      return;
+    }
     selection_.obstacle = leading.empty()
                               ? fmt::format("'{}' has no primary key, and no --split-by was given", spec_.table)
                               : fmt::format("ranges of {} could miss rows",

@@ -29,6 +29,10 @@ struct TableSpec {
   bool names_ignore_case = false;
   /// Decode the table's pages here, where the database and the table allow it.
   bool direct = false;
+  /// Each range must have the same rows at another moment, but for those that have changed.
+  bool lasting_ranges = false;
+  /// Columns whose values may appear in no statement or message, in lower case.
+  std::vector<std::string> masked;
 };
 
 /// A TableSpec that has been checked against the database's catalog.
@@ -50,8 +54,10 @@ struct Selection {
   /// The user's query for the least and greatest value of `bounded`; both are empty if there is none.
   std::string boundary_query;
   std::string bounded;
-  /// As in TableSpec, and never for a query.
+  /// These three are as in TableSpec, and never for a query.
   bool direct = false;
+  bool lasting_ranges = false;
+  std::vector<std::string> masked;
 
   /// How many of `offered` connections could have something to read.
   int useful_readers(int offered) const;

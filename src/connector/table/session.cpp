@@ -48,7 +48,7 @@ LoadSession::LoadSession(db::ConnectOptions options, TargetSpec named, const std
   check_statements(spec.before_sql, "before-sql", connection->dialect());
   check_statements(spec.after_sql, "after-sql", connection->dialect());
   target = find_target(*connection, *loading, spec);
-  if (target && spec.replaces) replacement.emplace(*connection, target->sql_name, false);
+  if (target && spec.replaces) replacement.emplace(*connection, target->sql_name, spec.keys_are_seen_to);
 }
 
 db::Target LoadSession::describe(const std::string& table, bool ignore_case) const {

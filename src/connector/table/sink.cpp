@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "connector/table/commit_log.h"
+#include "connector/table/definition.h"
 #include "connector/table/writer.h"
+#include "core/digest.h"
 #include "core/log.h"
 #include "core/random_name.h"
 #include "core/setback.h"
@@ -68,15 +70,20 @@ class TableSink final : public Sink {
         stop_(std::move(stop)),
         rejects_(open_rejects(load, request_)),
         session_(connection_for(load, request_), load.target, stop_),
-        spec_(session_.spec) {
+        spec_(session_.spec),
+        // The source has yet to begin its snapshot, unless that is one of many tables.
+        definition_(connection().dialect(), *session_.loading, db::driver_of(session_.database.url).name, spec_,
+                    request_, !session_.target) {
     if (session_.target && !session_.target->can_roll_back && !spec_.commit_per_task) {
       fail(ErrorKind::kUsage,
            "Table '{}' has a storage engine, such as MyISAM, that cannot roll back, so a failure would leave part of "
            "the rows. To accept that, use --commit per-task.",
            spec_.table);
     }
-    const std::string_view driver = db::driver_of(session_.database.url).name;
-    if (!session_.target && !driver.empty() && driver == request_.source.driver) take_over_types();
+    const std::string_view ignoring = connection().dialect().ignore_references;
+    if (const auto& upkeep = request_.upkeep;
+        upkeep && !ignoring.empty() && (upkeep->ignores_references || !upkeep->references.empty()))
+      connection().query(std::string(ignoring));
     // Before the source begins, since its snapshot of the same SQLite file would keep the table from being made.
     if (request_.issue_token) token_address_ = open_commit_log(session_);
   }
@@ -171,6 +178,7 @@ class TableSink final : public Sink {
     if (is_committed_) {
       undo_.clear();
     } else {
+      if (!late_changes_.empty()) make_late_changes();
       commit_transaction();
     }
     return {.load = std::move(result)};
@@ -196,17 +204,54 @@ class TableSink final : public Sink {
     return schema;
   }
 
-  // From a database of the same kind. The source has yet to begin its snapshot.
-  void take_over_types() {
-    for (const db::TargetColumn& column : request_.source.declarations()) {
-      const auto mapping = std::ranges::find(spec_.mappings, column.column.name, &JavaMapping::column);
-      const bool becomes_bytes = mapping != spec_.mappings.end() && mapping->kind == Kind::kBinary;
-      sql_types_.push_back(!becomes_bytes && session_.loading->has_type(column) ? column.sql_type + column.collation
-                                                                                : "");
+  // Returns the statements that are left for the transaction. Where they would end it, those that lose nothing run now,
+  // and the rest once the rows are in.
+  std::vector<std::string> follow_source(const Schema& offered) {
+    const db::Dialect& dialect = connection().dialect();
+    const std::string table = session_.target.value_or(db::Target()).sql_name;
+    auto [needs_new_table, statements, drops] = definition_.alter(session_.target.value_or(db::Target()), offered);
+    if (needs_new_table) {
+      session_.target.reset();
+      session_.replacement.reset();
+      if (dialect.has_transactional_ddl) return {"DROP TABLE " + table};
+      const auto beside = [&](std::string_view role) {
+        return db::TableName{.schema = spec_.schema, .name = fmt::format("ladle_{}_{:x}", role, stable_digest(table))};
+      };
+      const std::string fresh = beside("new").sql(dialect);
+      const std::string old = beside("old").sql(dialect);
+      spec_.table = beside("new").name;
+      statements = {fmt::format("DROP TABLE IF EXISTS {}, {}", fresh, old)};
+      drops = {fmt::format("RENAME TABLE {0} TO {1}, {2} TO {0}", table, old, fresh), "DROP TABLE " + old};
     }
+    if (dialect.has_transactional_ddl) {
+      statements.append_range(drops);
+      return statements;
+    }
+    alter(statements);
+    late_changes_ = std::move(drops);
+    return {};
+  }
+
+  void alter(const std::vector<std::string>& statements) {
+    for (const std::string& sql : statements) connection().query(sql);
+    if (statements.empty() || !session_.target) return;
+    session_.target = session_.describe(spec_.table, spec_.names_ignore_case);
+  }
+
+  // The rows replace the old ones, so a run that is killed before its token is in does no harm by doing that again.
+  void make_late_changes() {
+    throw_if_stopped(stop_);
+    connection().transact(db::Step::kCommit);
+    for (const std::string& sql : late_changes_) {
+      connection().query(sql);
+      undo_.clear();
+    }
+    session_.loading->begin();
   }
 
   void open(const Schema& offered) {
+    const std::vector<std::string> alterations =
+        request_.upkeep && session_.target ? follow_source(offered) : std::vector<std::string>();
     // A position moves with one commit.
     const bool commits_apart = spec_.commit_per_task && !request_.issue_token;
     const bool parallel = (commits_apart || session_.is_staged()) && spec_.update_key.empty() &&
@@ -216,6 +261,7 @@ class TableSink final : public Sink {
       undo_.push_back("DROP TABLE " + create_table(offered).sql_name);
     if (session_.is_staged()) open_staging_table();
     if (!is_remote_) session_.loading->begin();
+    alter(alterations);
     session_.plan =
         plan_load(connection().dialect(), session_.target ? *session_.target : create_table(offered), spec_, offered);
     if (is_remote_ && !parallel) make_staging_table();
@@ -238,13 +284,7 @@ class TableSink final : public Sink {
   }
 
   const db::Target& create_table(const Schema& offered) {
-    TableModel model{.primary_key = request_.source.primary_key, .sql_types = sql_types_};
-    const auto is_offered = [&](const std::string& name) {
-      return std::ranges::contains(offered, name, &Column::name);
-    };
-    if (!std::ranges::all_of(model.primary_key, is_offered)) model.primary_key.clear();
-    if (model.primary_key.empty()) model.primary_key = request_.key;
-    connection().query(create_table_sql(connection().dialect(), *session_.loading, spec_, offered, model));
+    connection().query(definition_.create(spec_, offered));
     return session_.target.emplace(session_.describe(spec_.table, false));
   }
 
@@ -339,8 +379,8 @@ class TableSink final : public Sink {
   std::unique_ptr<Rejects> rejects_;
   LoadSession session_;
   TargetSpec& spec_;
-  /// As in TableModel.
-  std::vector<std::string> sql_types_;
+  Definition definition_;
+  std::vector<std::string> late_changes_;
   std::string token_address_;
 
   bool is_remote_ = false;

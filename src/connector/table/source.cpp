@@ -27,12 +27,18 @@ class TableSource final : public Source {
         own_readers_{first_.get()},
         readers_(own_readers_) {
     const bool parallel = request_.readers > 1;
-    if (read_.incremental) increments_.emplace(*first_, read_.rows, *read_.incremental, parallel);
+    if (read_.incremental)
+      increments_ = std::make_unique<Increments>(*first_, read_.rows, *read_.incremental, parallel);
     selection_ = increments_ ? increments_->selection() : select_rows(*first_, read_.rows, parallel);
   }
 
-  TableSource(TableRead read, Selection selection, Snapshot& snapshot, std::span<db::Connection*> readers)
-      : read_(std::move(read)), snapshot_(&snapshot), readers_(readers), selection_(std::move(selection)) {}
+  TableSource(TableRead read, Selection selection, std::unique_ptr<Increments> increments, Snapshot& snapshot,
+              std::span<db::Connection*> readers)
+      : read_(std::move(read)),
+        snapshot_(&snapshot),
+        readers_(readers),
+        increments_(std::move(increments)),
+        selection_(std::move(selection)) {}
 
   SourceFacts facts() override {
     SourceFacts facts{.split_by = read_.rows.split_by, .identity = read_.identity, .is_database = true};
@@ -49,18 +55,9 @@ class TableSource final : public Source {
     // In one file, the job's own writer would pass for another's.
     const auto file = db::file_of(read_.database.url);
     if (file && demand.file && demand.file->path == local_location(*file).path) read_.database.holds_locks = true;
-    const int most = demand.in_order ? 1 : request_.readers;
-    if (!increments_) {
-      begin_snapshot(most);
-      return;
-    }
-    selection_ = increments_->plan({.demand = demand,
-                                    .remembers = request_.position.has_value(),
-                                    .allowed_losses = request_.allowed_losses,
-                                    .zone = read_.database.client_zone,
-                                    .readers = most,
-                                    .stop = stop_,
-                                    .begin_snapshot = [this](int readers) { begin_snapshot(readers); }});
+    const Increments::Circumstances circumstances = circumstances_of(read_, request_, demand, stop_);
+    begin_snapshot(increments_ ? increments_->look(circumstances) : circumstances.readers);
+    if (increments_) selection_ = increments_->plan();
     // The remote readers' stand-ins are all one connection.
     if (request_.is_remote && is_idle()) readers_ = readers_.first(1);
   }
@@ -138,7 +135,8 @@ class TableSource final : public Source {
   db::Connection& connection() const { return *readers_.front(); }
 
   void begin_snapshot(int wanted) {
-    if (wanted > 1 && !selection_.obstacle.empty()) note_fewer_readers(1, selection_.obstacle);
+    if ((wanted > 1 || selection_.lasting_ranges) && !selection_.obstacle.empty())
+      note_fewer_readers(1, selection_.obstacle);
     snapshot_ = &own_snapshot_.emplace(*first_, selection_.scope, selection_.useful_readers(wanted), read_.database,
                                        stop_, request_.is_remote);
     own_readers_ = snapshot_->readers();
@@ -155,10 +153,10 @@ class TableSource final : public Source {
       splits.push_back(split_of_pages({.first = first}));
       return splits;
     }
-    if (selection_.split_key && readers > 1) {
+    if (selection_.split_key && (readers > 1 || selection_.lasting_ranges)) {
       if (!std::exchange(estimated_, true)) estimate_ = estimate_rows(connection(), selection_);
       for (std::string& range :
-           db::plan_ranges(connection(), selection_.rows, estimate_, *selection_.split_key, readers))
+           db::plan_ranges(connection(), selection_.rows, estimate_, *selection_.split_key, std::max(readers, 2)))
         splits.push_back({std::move(range)});
     }
     in_ranges_ = !splits.empty();
@@ -166,18 +164,18 @@ class TableSource final : public Source {
     return splits;
   }
 
-  std::vector<db::TargetColumn> declarations() const {
+  db::Target declarations() const {
     const TableSpec& rows = read_.rows;
-    const db::Target table = connection().loading()->describe_table(
+    db::Target table = connection().loading()->describe_table(
         require_table(connection(), rows.schema, rows.table, rows.names_ignore_case));
-    std::vector<db::TargetColumn> declared;
+    const std::vector<db::TargetColumn> all = std::exchange(table.columns, {});
     for (size_t i = 0; i < selection_.width; ++i) {
-      const auto column = std::ranges::find(table.columns, selection_.columns[i].column.name,
+      const auto column = std::ranges::find(all, selection_.columns[i].column.name,
                                             [](const db::TargetColumn& each) { return each.column.name; });
-      if (column == table.columns.end()) db::fail_columns_changed();
-      declared.push_back(*column);
+      if (column == all.end()) db::fail_columns_changed();
+      table.columns.push_back(*column);
     }
-    return declared;
+    return table;
   }
 
   TableRead read_;
@@ -190,7 +188,7 @@ class TableSource final : public Source {
   Snapshot* snapshot_ = nullptr;
   std::span<db::Connection*> readers_;
 
-  std::optional<Increments> increments_;
+  std::unique_ptr<Increments> increments_;
   Selection selection_;
   std::string bounds_;
   PlannedRows planned_;
@@ -208,9 +206,19 @@ std::unique_ptr<Source> open_table_source(TableRead read, const ReadRequest& req
   return std::make_unique<TableSource>(std::move(read), request, stop);
 }
 
-std::unique_ptr<Source> make_table_source(TableRead read, Selection selection, Snapshot& snapshot,
-                                          std::span<db::Connection*> readers) {
-  return std::make_unique<TableSource>(std::move(read), std::move(selection), snapshot, readers);
+std::unique_ptr<Source> make_table_source(TableRead read, Selection selection, std::unique_ptr<Increments> increments,
+                                          Snapshot& snapshot, std::span<db::Connection*> readers) {
+  return std::make_unique<TableSource>(std::move(read), std::move(selection), std::move(increments), snapshot, readers);
+}
+
+Increments::Circumstances circumstances_of(const TableRead& read, const ReadRequest& request, const Demand& demand,
+                                           const std::stop_token& stop) {
+  return {.demand = demand,
+          .remembers = request.position.has_value(),
+          .allowed_losses = request.allowed_losses,
+          .zone = read.database.client_zone,
+          .readers = demand.in_order ? 1 : request.readers,
+          .stop = stop};
 }
 
 std::unique_ptr<Reader> open_table_reader(const Packed& details, const TaskContext& context) {

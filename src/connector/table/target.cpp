@@ -105,29 +105,4 @@ LoadPlan plan_load(const db::Dialect& dialect, const db::Target& target, const T
   return plan;
 }
 
-std::string create_table_sql(const db::Dialect& dialect, const db::Loading& loading, const TargetSpec& spec,
-                             const Schema& offered, const TableModel& model) {
-  const std::vector<std::string>& key = spec.update_key.empty() ? model.primary_key : spec.update_key;
-  std::vector<std::string> parts;
-  for (size_t i = 0; i < offered.size(); ++i) {
-    const bool in_key =
-        std::ranges::any_of(key, [&](const std::string& part) { return equal_ignoring_case(part, offered[i].name); });
-    parts.push_back(fmt::format("{} {}", dialect.quote(offered[i].name),
-                                model.sql_types.empty() || model.sql_types[i].empty()
-                                    ? loading.type_for(offered[i], in_key ? static_cast<int>(key.size()) : 0)
-                                    : model.sql_types[i]));
-    if (const std::string kept = dialect.shortened(offered[i].name); kept != offered[i].name)
-      log::note(
-          fmt::format("The name '{}' is too long for the database, which cuts it to '{}'.", offered[i].name, kept));
-  }
-  std::vector<std::string> quoted_key;
-  quoted_key.reserve(key.size());
-  const std::vector<std::string> names = ladle::names_of(offered);
-  for (const std::string& part : key)
-    quoted_key.push_back(dialect.quote(names[require_column_index(dialect, names, part, true, spec.table, "the key")]));
-  if (!key.empty()) parts.push_back(fmt::format("PRIMARY KEY ({})", join(quoted_key, ", ")));
-  return fmt::format("CREATE TABLE {}{} ({})", spec.schema.empty() ? "" : dialect.quote(spec.schema) + ".",
-                     dialect.quote(spec.table), join(parts, ", "));
-}
-
 }  // namespace ladle

@@ -33,6 +33,8 @@ struct TargetSpec {
   /// Statements that run in it, before that and after the last row.
   std::string before_sql;
   std::string after_sql;
+  /// A sync's Ties have lifted the foreign keys that are in the way.
+  bool keys_are_seen_to = false;
   /// --allow-loss skipped-rows.
   bool may_skip = false;
 };
@@ -55,15 +57,5 @@ struct LoadPlan {
 /// Matches columns by name, in any case. Throws a usage Error for one that the target lacks, and for a key that an
 /// upsert cannot rely on.
 LoadPlan plan_load(const db::Dialect& dialect, const db::Target& target, const TargetSpec& spec, const Schema& offered);
-
-/// What a new table takes over from the table that it is a copy of.
-struct TableModel {
-  std::vector<std::string> primary_key;
-  /// For each column, if the two databases are of one kind. Empty for a type that the target's does not have.
-  std::vector<std::string> sql_types;
-};
-
-std::string create_table_sql(const db::Dialect& dialect, const db::Loading& loading, const TargetSpec& spec,
-                             const Schema& offered, const TableModel& model);
 
 }  // namespace ladle

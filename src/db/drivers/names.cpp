@@ -1,8 +1,11 @@
 #include "db/drivers/names.h"
 
 #include <algorithm>
+#include <set>
 
 #include "core/error.h"
+#include "core/log.h"
+#include "db/key_ranges.h"
 
 namespace ladle {
 
@@ -13,6 +16,21 @@ std::optional<db::Table> find_table(db::Connection& connection, const std::strin
   const size_t dot = name.find('.');
   if (table || !schema.empty() || dot == std::string::npos || dot == 0) return table;
   return find_table(connection, name.substr(0, dot), name.substr(dot + 1), ignore_case);
+}
+
+std::map<std::string, std::string> without_descendants(db::Connection& connection, const std::string& schema,
+                                                       std::vector<std::string>& tables) {
+  std::map<std::string, std::string> filters;
+  const std::set<std::string> listed(std::from_range, tables);
+  for (const db::Descent& descent : connection.list_descents(schema)) {
+    if (!listed.contains(descent.ancestor) || !listed.contains(descent.table)) continue;
+    if (descent.has_more_columns) {
+      filters[descent.ancestor] = db::both(filters[descent.ancestor], descent.without);
+    } else if (std::erase(tables, descent.table) > 0) {
+      log::note(fmt::format("The rows of '{}' are imported with those of '{}'.", descent.table, descent.ancestor));
+    }
+  }
+  return filters;
 }
 
 db::Table require_table(db::Connection& connection, const std::string& schema, const std::string& name,

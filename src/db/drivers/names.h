@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -12,6 +13,11 @@ namespace ladle {
 /// A name with a dot that is no table's is tried as SCHEMA.TABLE.
 std::optional<db::Table> find_table(db::Connection& connection, const std::string& schema, const std::string& name,
                                     bool ignore_case);
+
+/// A table gives the rows of its partitions and heirs too. This takes those out of `tables` whose ancestor is among
+/// them, but for heirs with columns of their own. Returns the conditions that leave the rows of those out, by ancestor.
+std::map<std::string, std::string> without_descendants(db::Connection& connection, const std::string& schema,
+                                                       std::vector<std::string>& tables);
 
 /// These two throw a usage Error that suggests the nearest name.
 db::Table require_table(db::Connection& connection, const std::string& schema, const std::string& name,

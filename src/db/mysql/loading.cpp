@@ -252,7 +252,8 @@ class MySqlLoading final : public Loading {
       if (row.at(2)) column.collation = " COLLATE " + text_at(row, 2);
       column.generated = extra.contains("virtual generated") || extra.contains("stored generated");
       // Elsewhere the server refuses NULL, unless a trigger or a counter fills it in. Here it would store the time.
-      column.required = text_at(row, 3) == "NO" && column.sql_type.starts_with("timestamp");
+      column.is_not_null = text_at(row, 3) == "NO";
+      column.required = column.is_not_null && column.sql_type.starts_with("timestamp");
     }
     std::vector<Row> parts = session_.query(fmt::format("SHOW KEYS FROM {} WHERE Non_unique = 0", table.sql_name));
     for (Row& part : parts) {

@@ -199,6 +199,7 @@ class PostgresLoading final : public Loading {
     for (size_t i = 0; i < columns.size(); ++i) {
       target.columns[i].sql_type = text_at(columns[i], 0);
       target.columns[i].required = text_at(columns[i], 1) == "t" && text_at(facts, 3) == "f";
+      target.columns[i].is_not_null = text_at(columns[i], 1) == "t";
       target.columns[i].generated = text_at(columns[i], 2) == "t";
     }
     target.unique_keys = grouped(session_.query(fmt::format(

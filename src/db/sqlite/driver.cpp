@@ -27,6 +27,7 @@ constexpr Dialect kDialect{.columns_ignore_case = true,
                                " ORDER BY 3, 1, k.seq",
                            .checks_references = "PRAGMA foreign_keys",
                            .ignore_references = "PRAGMA foreign_keys = OFF",
+                           .alters_definitions = false,
                            .sortable_time = "coalesce(ladle_time({}), strftime('%Y-%m-%d %H:%M:%f000', {}, 'auto'))"};
 constexpr int kSnapshotAttempts = 200;
 constexpr int kNoDeclaredWidth = 1000;
@@ -93,6 +94,9 @@ class SqliteConnection final : public Connection, public PagedConnection {
       if (sqlite3_table_column_metadata(session_.handle(), "main", name.c_str(), alias, nullptr, nullptr, nullptr,
                                         nullptr, nullptr) == SQLITE_OK) {
         table.row_address = alias;
+        table.address_is_key =
+            !table.primary_key.empty() &&
+            query(fmt::format("SELECT 1 FROM pragma_index_list({}) WHERE origin = 'pk'", table.in_catalog)).empty();
       }
       return table;
     }

@@ -189,13 +189,15 @@ class SqliteLoading final : public Loading {
   Target describe_table(const Table& table) override {
     Target target{.sql_name = table.sql_name, .traits = table.obstacle.contains("is a view") ? kIsView : 0};
     // Even a NOT NULL column is left to the server, where a NULL rowid asks for the next.
-    for (const Row& row : session_.query(fmt::format(
-             "SELECT name, type, hidden FROM pragma_table_xinfo({}) WHERE hidden <> 1", table.in_catalog))) {
+    for (const Row& row : session_.query(
+             fmt::format("SELECT name, type, hidden, \"notnull\" FROM pragma_table_xinfo({}) WHERE hidden <> 1",
+                         table.in_catalog))) {
       const ResultColumn declared = describe_type(text_at(row, 0), text_at(row, 1));
       TargetColumn& column = target.columns.emplace_back(TargetColumn{.column = declared.column,
                                                                       .sql_type = text_at(row, 1),
                                                                       .native_type = declared.native_type,
                                                                       .generated = text_at(row, 2) != "0",
+                                                                      .is_not_null = text_at(row, 3) == "1",
                                                                       .keeps_bytes = declared.native_type == kUntyped});
       if (column.column.kind == Kind::kDecimal || column.column.kind == Kind::kNumberText) {
         // The declared size limits nothing.

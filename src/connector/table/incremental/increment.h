@@ -1,7 +1,7 @@
 #pragma once
 
 #include <chrono>
-#include <functional>
+#include <memory>
 #include <stop_token>
 #include <string>
 
@@ -20,6 +20,8 @@ enum class IncrementalMode : uint8_t { kAppend, kLastModified };
 struct IncrementalSpec {
   IncrementalMode mode = IncrementalMode::kAppend;
   std::string check_column;
+  /// The mode is kLastModified after all if that column holds times.
+  bool follows_changes = false;
   Position from;
   /// The longest wait for open transactions.
   std::chrono::seconds wait{5};
@@ -57,12 +59,21 @@ struct Planning {
   /// The zone of the database session.
   std::string zone;
   std::stop_token stop;
-  /// To be called once, after the fence, with a condition for about the rows that will be read.
-  std::function<void(const std::string&)> begin_snapshot;
 };
 
-Increment increment_by_number(const Planning& planning);
-Increment increment_by_time(const Planning& planning);
+class IncrementPlanner {
+ public:
+  virtual ~IncrementPlanner() = default;
+  /// Before the snapshot: reads the upper bound and passes the fence. Returns a condition for about the rows that will
+  /// be read.
+  virtual std::string look() = 0;
+  /// In the snapshot.
+  virtual Increment plan() = 0;
+};
+
+/// `planning` must outlive them.
+std::unique_ptr<IncrementPlanner> plan_by_number(const Planning& planning);
+std::unique_ptr<IncrementPlanner> plan_by_time(const Planning& planning);
 
 /// Whether the rows that meet either condition are few enough for a digest each.
 bool can_digest(const Planning& planning, const std::string& window, const std::string& undated);

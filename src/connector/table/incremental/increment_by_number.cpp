@@ -13,7 +13,7 @@ constexpr Int128 kLowestId = INT64_MIN;
 // Counting more ids than this takes longer than a fence.
 constexpr Int128 kMostCounted = 200'000;
 
-class ByNumber {
+class ByNumber final : public IncrementPlanner {
  public:
   explicit ByNumber(const Planning& planning)
       : planning_(planning), rows_(planning.rows), from_(planning.spec.from), low_(lower_bound_of(from_)) {
@@ -24,12 +24,14 @@ class ByNumber {
     keeps_gaps_ = is_id_ && planning.remembers;
   }
 
-  Increment plan() {
+  std::string look() override {
     top_ = greatest(rows_.selection().rows, above_low());
     if (!top_ && low_) check_for_restart(*low_);
     if (top_ ? !is_dense() : keeps_gaps_ && !from_.gaps.empty()) pass_fence();
-    planning_.begin_snapshot(new_range());
+    return new_range();
+  }
 
+  Increment plan() override {
     Increment increment{.next = {.last_value = from_.last_value}};
     const std::optional<std::string> seen = top_;
     if (keeps_gaps_) {
@@ -205,6 +207,8 @@ class ByNumber {
 
 }  // namespace
 
-Increment increment_by_number(const Planning& planning) { return ByNumber(planning).plan(); }
+std::unique_ptr<IncrementPlanner> plan_by_number(const Planning& planning) {
+  return std::make_unique<ByNumber>(planning);
+}
 
 }  // namespace ladle

@@ -19,7 +19,7 @@ constexpr int64_t kClockError = 5 * kMinute;
 
 Time floor_to(Time time, int64_t tick) { return floor_div(time, tick) * tick; }
 
-class ByTime {
+class ByTime final : public IncrementPlanner {
  public:
   explicit ByTime(const Planning& planning)
       : planning_(planning),
@@ -32,19 +32,20 @@ class ByTime {
     settled_ = from_.overlap ? column_.parse_position(from_.overlap->from) : low_;
   }
 
-  Increment plan() {
-    look();
-    Increment increment{.old_window = window(settled_, low_),
-                        .undated = column_.undated(),
-                        .next = {.last_value = from_.last_value.value_or(std::string(kNoValue)), .exact = from_.exact}};
-    const Time safe = pass_fence(increment.next);
-    planning_.begin_snapshot(after(low_));
+  std::string look() override {
+    find_newest();
+    next_ = {.last_value = from_.last_value.value_or(std::string(kNoValue)), .exact = from_.exact};
+    safe_ = pass_fence(next_);
+    return after(low_);
+  }
 
+  Increment plan() override {
+    Increment increment{.old_window = window(settled_, low_), .undated = column_.undated(), .next = next_};
     // Below this, not even a writer in another zone or with a time of its own making can add a row.
-    const Time settled = std::max(settled_, floor_to(safe - overlap_ - behind_, tick()));
+    const Time settled = std::max(settled_, floor_to(safe_ - overlap_ - behind_, tick()));
     Time top = std::max(low_, appends_ ? furthest_ : reach());
     const bool remembers = planning_.remembers && can_digest(planning_, window(settled, top), increment.undated);
-    if (!remembers && !planning_.merges) top = hold_back(safe);
+    if (!remembers && !planning_.merges) top = hold_back(safe_);
     if (top > low_) increment.fresh = db::both(after(low_), up_to(top));
     if (furthest_ > std::max(top, newest_))
       log::warning(fmt::format("Rows whose '{}' is in the future are left until that time.", column_.name()));
@@ -97,7 +98,7 @@ class ByTime {
     ahead_ = kFurthestWest + kFurthestEast - (clock_.utc ? behind_ : 0);
   }
 
-  void look() {
+  void find_newest() {
     read_clock();
     furthest_ = column_.greatest(db::both(after(low_), column_.compare("<=", kLastTime)));
     // A column of whole seconds may round up.
@@ -191,10 +192,12 @@ class ByTime {
   Time furthest_ = kNever;  // The greatest new value.
   Time newest_ = kNever;    // The same, but for those in the future.
   db::Clearance clearance_;
+  Time safe_ = kNever;
+  Position next_;
 };
 
 }  // namespace
 
-Increment increment_by_time(const Planning& planning) { return ByTime(planning).plan(); }
+std::unique_ptr<IncrementPlanner> plan_by_time(const Planning& planning) { return std::make_unique<ByTime>(planning); }
 
 }  // namespace ladle

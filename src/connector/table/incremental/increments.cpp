@@ -9,10 +9,11 @@ constexpr std::string_view kLogger = "tool.ImportTool";
 // Fewer rows than this are read before more connections would have logged in, and are better off in one file.
 constexpr int64_t kFewRows = 20'000;
 
-bool holds_times(const Column& column, IncrementalMode mode, const db::Dialect& dialect) {
+bool holds_times(const Column& column, const IncrementalSpec& spec, const db::Dialect& dialect) {
   if (column.is_temporal() && column.kind != Kind::kTime) return true;
-  if (mode == IncrementalMode::kLastModified) {
-    if (dialect.times_are_text() && column.kind == Kind::kString) return true;
+  const bool needs_times = spec.mode == IncrementalMode::kLastModified;
+  if ((needs_times || spec.follows_changes) && dialect.times_are_text() && column.kind == Kind::kString) return true;
+  if (needs_times) {
     fail(ErrorKind::kUsage, "Column type is neither timestamp nor date! The check column '{}' is {}.", column.name,
          type_name(column));
   }
@@ -39,7 +40,9 @@ void log_bounds(const CheckedRows& rows, bool are_times, const Position& from, c
 Increments::Increments(db::Connection& connection, const TableSpec& rows, IncrementalSpec spec, bool parallel)
     : spec_(std::move(spec)),
       rows_(connection, rows, spec_.check_column, parallel),
-      is_by_time_(holds_times(rows_.column(), spec_.mode, connection.dialect())) {}
+      is_by_time_(holds_times(rows_.column(), spec_, connection.dialect())) {
+  if (is_by_time_ && spec_.follows_changes) spec_.mode = IncrementalMode::kLastModified;
+}
 
 // The changes alone would pass for the whole table.
 void Increments::start_over_if_lost(const Demand& demand) {
@@ -52,28 +55,33 @@ void Increments::start_over_if_lost(const Demand& demand) {
   spec_.from = {};
 }
 
-Selection Increments::plan(const Circumstances& circumstances) {
+int Increments::look(const Circumstances& circumstances) {
   start_over_if_lost(circumstances.demand);
   allowed_losses_ = circumstances.allowed_losses;
-  const auto begin_snapshot = [&](const std::string& likely) {
-    const bool few = circumstances.readers > 1 && spec_.from.last_value &&
-                     (likely.empty() ? !is_by_time_ : rows_.count(likely, kFewRows) < kFewRows);
-    circumstances.begin_snapshot(few ? 1 : circumstances.readers);
-  };
-  const std::unique_ptr<db::Fence> fence = rows_.connection().fence();
-  const Planning planning{.spec = spec_,
-                          .rows = rows_,
-                          .fence = *fence,
-                          .remembers = circumstances.remembers && rows_.is_repeatable(),
-                          .merges = circumstances.demand.merges,
-                          .accepts_late_rows = allows(allowed_losses_, Loss::kLateRows),
-                          .zone = circumstances.zone,
-                          .stop = circumstances.stop,
-                          .begin_snapshot = begin_snapshot};
-  increment_ = is_by_time_ ? increment_by_time(planning) : increment_by_number(planning);
-  settle_overlap(planning, increment_);
+  if (circumstances.demand.merges) merged_into_ = circumstances.demand.target;
+  fence_ = rows_.connection().fence();
+  planning_.emplace(Planning{.spec = spec_,
+                             .rows = rows_,
+                             .fence = *fence_,
+                             .remembers = circumstances.remembers && rows_.is_repeatable(),
+                             .merges = circumstances.demand.merges,
+                             .accepts_late_rows = allows(allowed_losses_, Loss::kLateRows),
+                             .zone = circumstances.zone,
+                             .stop = circumstances.stop});
+  planner_ = (is_by_time_ ? plan_by_time : plan_by_number)(*planning_);
+  const std::string likely = planner_->look();
+  const bool few = circumstances.readers > 1 && spec_.from.last_value &&
+                   (likely.empty() ? !is_by_time_ : rows_.count(likely, kFewRows) < kFewRows);
+  return few ? 1 : circumstances.readers;
+}
+
+Selection Increments::plan() {
+  increment_ = std::exchange(planner_, nullptr)->plan();
+  if (planning_) settle_overlap(*planning_, increment_);
+  planning_.reset();
+  fence_.reset();
   rows_.check_boundaries(either(increment_.fresh, increment_.reread));
-  if (planning.merges) increment_.next.merged_into = circumstances.demand.target;
+  increment_.next.merged_into = merged_into_;
   log_bounds(rows_, is_by_time_, spec_.from, increment_.next);
   return rows_.narrowed(increment_.fresh.empty() ? std::string(kNoRows) : increment_.fresh);
 }
@@ -81,6 +89,7 @@ Selection Increments::plan(const Circumstances& circumstances) {
 OverlapWork Increments::overlap_work() const {
   OverlapWork work{.gaps = increment_.next.gaps,
                    .takes_versions = spec_.mode == IncrementalMode::kLastModified,
+                   .merges = !merged_into_.empty(),
                    .allowed = allowed_losses_,
                    .last_value = spec_.from.last_value.value_or("")};
   if (spec_.from.overlap && !increment_.reread.empty()) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <chrono>
-#include <functional>
+#include <memory>
 #include <stop_token>
 
 #include "connector/table/incremental/checked_rows.h"
@@ -28,11 +28,11 @@ class Increments {
     std::string zone;
     int readers;
     std::stop_token stop;
-    /// Is called once, with as many readers as the rows are worth.
-    std::function<void(int readers)> begin_snapshot;
   };
-  /// Returns the rows that no run has delivered.
-  Selection plan(const Circumstances& circumstances);
+  /// Comes before the snapshot. Returns as many readers as the rows are worth.
+  int look(const Circumstances& circumstances);
+  /// In the snapshot. Returns the rows that no run has delivered.
+  Selection plan();
 
   /// The rest come after that.
   bool is_idle() const {
@@ -49,6 +49,11 @@ class Increments {
   CheckedRows rows_;
   bool is_by_time_;
   AllowedLosses allowed_losses_;
+  std::string merged_into_;
+  /// These three last from `look` to `plan`.
+  std::unique_ptr<db::Fence> fence_;
+  std::optional<Planning> planning_;
+  std::unique_ptr<IncrementPlanner> planner_;
   Increment increment_;
 };
 

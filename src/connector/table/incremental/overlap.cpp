@@ -43,6 +43,10 @@ class OverlapReader final : public Reader {
       : work_(std::move(work)), fresh_(std::move(fresh)), delivered_(fresh_->delivered()), key_(rows.selection.key) {
     if (work_.remembered) remember(RowReader({.selection = *work_.remembered, .wishes = rows.wishes}, connections));
     if (!work_.reread) return;
+    const auto is_read = [&](const std::string& name) {
+      return std::ranges::contains(delivered_, name, &Column::name);
+    };
+    if (work_.merges && !std::ranges::all_of(work_.old.columns, is_read)) work_.old.delivered.clear();
     known_by_ = columns_named(work_.old.delivered.empty() ? std::vector<std::string>() : work_.old.columns);
     known_.insert(work_.old.delivered.begin(), work_.old.delivered.end());
     reread_ = std::make_unique<RowReader>(PlannedRows{.selection = *work_.reread, .wishes = rows.wishes}, connections);

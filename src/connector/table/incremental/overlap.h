@@ -20,6 +20,8 @@ struct OverlapWork {
   std::vector<Gap> gaps;
   /// An append takes each row once, where lastmodified takes each version of it.
   bool takes_versions = false;
+  /// As in Planning.
+  bool merges = false;
   AllowedLosses allowed;
   std::string last_value;
 };

@@ -1,0 +1,160 @@
+#include "cli/sync_tool.h"
+
+#include <algorithm>
+
+#include "cli/interruption.h"
+#include "cli/job_store.h"
+#include "cli/job_tool.h"
+#include "cli/progress_bar.h"
+#include "cli/summary.h"
+#include "cli/transfer_tools.h"
+#include "core/console.h"
+#include "core/log.h"
+#include "core/stopwatch.h"
+#include "option/values.h"
+#include "storage/local.h"
+#include "sync/keys.h"
+#include "sync/run.h"
+#include "sync/suggestion.h"
+
+namespace ladle::cli {
+namespace {
+
+using sync::Outcome;
+using sync::Purpose;
+
+constexpr std::array<std::string_view, 6> kStatusNames = {"succeeded", "unchanged", "kept",
+                                                          "gone",      "different", "failed"};
+
+int write_suggestion(const Arguments& given) {
+  Arguments arguments = given;
+  arguments.set("connect", given.value("init"));
+  const std::optional<Location> file =
+      given.paths().empty() ? std::nullopt : std::optional(local_location(given.paths().front()));
+  if (file && file->files->stat(file->path)) fail(ErrorKind::kUsage, "'{}' already exists.", file->shown());
+  const std::string text = sync::suggest_file(arguments, stop_on_signals());
+  if (!file) {
+    print(text);
+    return 0;
+  }
+  const std::unique_ptr<OutputFile> output = file->files->create(file->path);
+  output->write(text);
+  output->close();
+  log::note(fmt::format("Wrote {0}. See what it would do with: ladle sync {0} --plan", given.paths().front()));
+  return 0;
+}
+
+std::string result_of(const Outcome& outcome, Purpose purpose) {
+  std::vector<std::string> parts;
+  const TableResult& done = outcome.done;
+  if (outcome.status == Outcome::Status::kFailed) parts.push_back("FAILED: " + done.outcome.error);
+  if (outcome.status == Outcome::Status::kUnchanged) parts.emplace_back("Nothing new.");
+  if (outcome.status == Outcome::Status::kSucceeded && purpose == Purpose::kWrite && done.result)
+    parts.push_back("Synced." + remarks_on(done.result->transfer));
+  parts.append_range(outcome.remarks);
+  return join(parts, " ");
+}
+
+void print_results(std::vector<Outcome>& outcomes, Purpose purpose) {
+  const auto name_of_table = [](const Outcome& outcome) { return outcome.done.outcome.table; };
+  std::ranges::sort(outcomes, {}, name_of_table);
+  size_t width = std::string_view("Table").size();
+  size_t target_width = std::string_view("Target").size();
+  for (const Outcome& outcome : outcomes) {
+    width = std::max(width, name_of_table(outcome).size());
+    target_width = std::max(target_width, outcome.done.target.size());
+  }
+  const auto print_line = [&](auto table, auto mode, auto target, auto rows, auto seconds, auto result) {
+    const std::string middle = purpose == Purpose::kPlan ? fmt::format("{:<{}}", target, target_width)
+                                                         : fmt::format("{:>13} {:>8}", rows, seconds);
+    print(redact(fmt::format("{:<{}}  {:<7}  {}  {}\n", table, width, mode, middle, result)));
+  };
+  if (!outcomes.empty())
+    print_line("Table", "Mode", "Target", "Rows", "Seconds", purpose == Purpose::kPlan ? "Next step" : "Result");
+  for (const Outcome& outcome : outcomes) {
+    const auto& [ended, target, result] = outcome.done;
+    print_line(ended.table, outcome.mode, target, result ? with_commas(result->rows()) : "-",
+               result ? fmt::format("{:.2f}", ended.seconds) : "-", result_of(outcome, purpose));
+  }
+  flush_output();
+}
+
+int run_tables(const Invocation& invocation, const sync::File& file, store::SyncStore& store, Purpose purpose) {
+  const Arguments& arguments = invocation.arguments;
+  const Stopwatch stopwatch;
+  std::vector<Outcome> outcomes;
+  const auto on_done = [&](Outcome outcome) {
+    invocation.report->add_synced_table(outcome.done, outcome.mode, kStatusNames.at(std::to_underlying(outcome.status)),
+                                        outcome.remarks);
+    outcomes.push_back(std::move(outcome));
+  };
+  try {
+    ProgressBar bar(invocation);
+    sync::run(file, store,
+              {.purpose = purpose,
+               .only = parse_list(arguments.text("only")),
+               .reload = parse_list(arguments.text("reload")),
+               .context = run_context(invocation, bar.progress()),
+               .on_done = on_done});
+  } catch (const Error&) {
+    // The tables that were committed before a Ctrl-C are there to stay.
+    print_results(outcomes, purpose);
+    throw;
+  }
+  print_results(outcomes, purpose);
+  std::vector<std::string> failed;
+  int64_t rows = 0;
+  for (const Outcome& outcome : outcomes) {
+    if (outcome.status >= Outcome::Status::kDifferent) failed.push_back(outcome.done.outcome.table);
+    if (outcome.done.result) rows += outcome.done.result->rows();
+  }
+  if (!failed.empty()) {
+    constexpr std::array kVerbs = {"failed", "would fail", "differ or could not be compared"};
+    fail(ErrorKind::kData, "{} of {} tables {}: {}.", failed.size(), outcomes.size(),
+         kVerbs.at(std::to_underlying(purpose)), join(failed, ", "));
+  }
+  if (purpose == Purpose::kWrite)
+    log::note(fmt::format("Synced {}: {} in {}, in {:.2f} s.", file.name, count_of(rows, "row"),
+                          count_of(std::ssize(outcomes), "table"), stopwatch.seconds()));
+  return 0;
+}
+
+}  // namespace
+
+void check_sync_tool(const Invocation& invocation) {
+  const Arguments& arguments = invocation.arguments;
+  const size_t least = arguments.has("init") || arguments.has("json-schema") ? 0 : 1;
+  if (arguments.paths().size() < least || arguments.paths().size() > 1)
+    fail(ErrorKind::kUsage, "sync takes one file. To write a first one, run: ladle sync --init URL FILE");
+}
+
+int run_sync_tool(const Invocation& invocation) {
+  const Arguments& arguments = invocation.arguments;
+  if (arguments.has("init")) return write_suggestion(arguments);
+  if (arguments.has("json-schema")) {
+    print(sync::json_schema());
+    return 0;
+  }
+  // Sqoop had no sync, so there are no defaults of its to keep.
+  Arguments::Values values = arguments.values();
+  values.as_sqoop = false;
+  const sync::File file = sync::read_file(arguments.paths().front(), {arguments.declared(), values});
+  const Arguments whole = file.arguments_of_server(0);
+  invocation.report->set_job(file.name);
+  invocation.report->open(whole.value("report"), whole.properties());
+
+  Purpose purpose = arguments.has("plan") ? Purpose::kPlan : Purpose::kWrite;
+  if (arguments.has("verify")) purpose = Purpose::kVerify;
+  store::SyncStore store(database_store_url(whole), file.name, purpose == Purpose::kWrite && !arguments.has("runs"));
+  if (arguments.has("runs")) {
+    print_runs(store.runs(store::Store::kRunsKept));
+    return 0;
+  }
+  if (!arguments.has("drop")) return run_tables(invocation, file, store, purpose);
+  const size_t tables = sync::drop(file, store, stop_on_signals());
+  log::note(fmt::format("Removed what {} knew of {}. The targets are as they were.", file.name,
+                        count_of(static_cast<int64_t>(tables), "table")));
+  return 0;
+}
+
+}  // namespace ladle::cli

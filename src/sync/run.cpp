@@ -1,0 +1,297 @@
+#include "sync/run.h"
+
+#include <algorithm>
+#include <set>
+
+#include "core/clock.h"
+#include "core/log.h"
+#include "core/scoped.h"
+#include "option/settings.h"
+#include "store/held_job.h"
+
+namespace ladle::sync {
+namespace {
+
+using enum Outcome::Status;
+
+// Tonight's run must not count on what last night's had finished.
+constexpr std::chrono::milliseconds kLongestPause = std::chrono::hours(12);
+// The row of the store that holds Ties::Request::pending, under a name that no table has.
+const std::string kPendingKeys;
+constexpr std::string_view kKilled = "killed";
+
+bool is_named(const Table& table, const std::string& glob) {
+  return matches(glob, table.name) ||
+         std::ranges::any_of(table.shards, [&](const Shard& shard) { return matches(glob, shard.qualified()); });
+}
+
+bool is_named_by_any(const Table& table, std::span<const std::string> globs) {
+  return std::ranges::any_of(globs, [&](const std::string& glob) { return is_named(table, glob); });
+}
+
+JobSpec job_for_all(const File& file) try {
+  return job_of(file.arguments_of_server(0), "");
+} catch (const Error& error) {
+  file.fail_at(1, file.common, error);
+}
+
+/// Which tables are under way, for the progress line.
+class Activity {
+ public:
+  explicit Activity(size_t tables) : tables_(tables) {}
+
+  [[nodiscard]] auto of(const std::string& table) {
+    const std::scoped_lock lock(mutex_);
+    under_way_.insert(table);
+    return ScopeExit([this, &table] {
+      const std::scoped_lock again(mutex_);
+      under_way_.erase(table);
+    });
+  }
+  void count_one() { ++done_; }
+
+  std::string text() {
+    const std::scoped_lock lock(mutex_);
+    return fmt::format("{} of {} tables done{}{}", done_.load(), tables_, under_way_.empty() ? "" : ", now ",
+                       join(std::vector(std::from_range, under_way_), ", "));
+  }
+
+ private:
+  size_t tables_;
+  std::atomic<size_t> done_ = 0;
+  std::mutex mutex_;
+  std::set<std::string> under_way_;
+};
+
+class SyncRun {
+ public:
+  SyncRun(const File& file, store::SyncStore& store, const Request& request)
+      : file_(file), store_(store), request_(request), stop_(request.context.stop), all_(job_for_all(file)) {
+    if (writes()) store_.hold();
+    saved_ = store_.tables();
+    pending_keys_ = saved_[kPendingKeys].state;
+    saved_.erase(kPendingKeys);
+    choose();
+  }
+
+  void run() {
+    if (!writes()) {
+      prepare_tables();
+      read_tables();
+      return;
+    }
+    begin_run();
+    try {
+      prepare_tables();
+      open_ties();
+      store_.save(std::exchange(unsaved_, {}));
+      read_tables();
+      if (ties_) std::exchange(ties_, nullptr)->restore();
+    } catch (const Error& error) {
+      if (ties_) log::or_warn("The next run will put the foreign keys back.", [&] { ties_->restore(); });
+      log::or_warn("The next run will finish this one's record.",
+                   [&] { end_run(error.kind() == ErrorKind::kCancelled ? kKilled : "failed", error.what()); });
+      throw;
+    }
+    end_run(failed_.empty() ? "succeeded" : "failed", failed_.empty() ? "" : "Failed: " + join(failed_, ", "));
+  }
+
+ private:
+  bool writes() const { return request_.purpose == Purpose::kWrite; }
+
+  void choose() {
+    std::vector<std::string> former;
+    for (const auto& [name, table] : saved_) former.append_range(state_from_text(table.state).sources);
+    Choice choice = choose_tables(file_, former, writes() && all_.sink().syncing.open_ties != nullptr, stop_);
+    wanted_keys_ = std::move(choice.foreign_keys);
+    for (const auto& [option, globs] : {std::pair("only", &request_.only), {"reload", &request_.reload}}) {
+      for (const std::string& glob : *globs) {
+        if (std::ranges::none_of(choice.tables, [&](const Table& table) { return is_named(table, glob); }))
+          fail(ErrorKind::kUsage, "--{} '{}' matches none of the file's tables.", option, glob);
+      }
+    }
+    std::map<std::string, std::string> by_target;
+    for (Table& table : choice.tables) {
+      const auto saved = saved_.extract(table.name);
+      auto job = std::make_unique<TableJob>(file_, std::move(table), saved ? &saved.mapped() : nullptr, store_);
+      const auto [other, is_first] = by_target.emplace(job->target(), job->table().name);
+      if (!is_first && !job->can_share_target()) {
+        file_.fail_at(job->table().line,
+                      fmt::format("'{}' and '{}' would both go to {}. Give one another name with 'into'.",
+                                  other->second, job->table().name, other->first));
+      }
+      if (request_.only.empty() || is_named_by_any(job->table(), request_.only))
+        jobs_[job->table().name] = std::move(job);
+    }
+  }
+
+  // A run that goes on after several that were killed counts on all of them.
+  void begin_run() {
+    std::vector<store::Run> runs = store_.runs(store::Store::kRunsKept);
+    if (!runs.empty() && runs.back().outcome == store::kRunning) {
+      runs.back().outcome = kKilled;
+      store_.save({}, &runs.back());
+    }
+    run_ = {.number = runs.empty() ? 1 : runs.back().number + 1,
+            .started = now_millis(),
+            .outcome = std::string(store::kRunning),
+            .rows = 0};
+    for (; !runs.empty() && runs.back().outcome == kKilled; runs.pop_back())
+      goes_on_from_ = std::max(runs.back().started, run_.started - kLongestPause.count());
+    store_.save({}, &run_);
+  }
+
+  void end_run(std::string_view outcome, const std::string& message) {
+    run_.ended = now_millis();
+    run_.outcome = outcome;
+    run_.message = redact(message);
+    store_.save(unsaved_, &run_);
+  }
+
+  void prepare_tables() {
+    for (const auto& [name, table] : request_.only.empty() ? saved_ : decltype(saved_)()) {
+      TableState state = state_from_text(table.state);
+      report({.done = {.outcome = {.table = name}, .target = state.target},
+              .mode = state.terms["mode"],
+              .status = kGone,
+              .remarks = {"The source or the file no longer has it. Its target is kept."}});
+    }
+    std::erase_if(jobs_, [&](const auto& entry) { return !prepare(*entry.second); });
+  }
+
+  // Returns whether it is to be read.
+  bool prepare(TableJob& job) try {
+    if (request_.purpose == Purpose::kVerify) return true;
+    const bool reloads = is_named_by_any(job.table(), request_.reload);
+    if (writes()) job.settle(reloads, stop_);
+    if (job.prepare(reloads)) unsaved_[job.table().name] = job.record();
+    if (!job.was_copied_since(goes_on_from_)) return true;
+    Outcome outcome = job.outcome(kKept);
+    outcome.remarks.emplace_back("It was copied by the run before this, which was cut short.");
+    report(std::move(outcome));
+    return false;
+  } catch (const Error& error) {
+    throw_if_stopped(stop_);
+    Outcome outcome = job.outcome(kFailed);
+    outcome.done.outcome.error = error.what();
+    report(std::move(outcome));
+    return false;
+  }
+
+  void open_ties() {
+    const auto open = all_.sink().syncing.open_ties;
+    if (open == nullptr) return;
+    Ties::Request request{
+        .wanted = wanted_keys_, .pending = pending_keys_, .save_pending = [this](const std::string& text) {
+          store_.save({{kPendingKeys, {.state = text}}});
+        }};
+    for (const auto& [name, job] : jobs_) request.tables.push_back({.name = name, .is_replaced = job->replaces()});
+    ties_ = open(all_.to.options, std::move(request));
+  }
+
+  Outcome move(TableJob& job, std::span<Source* const> shards, const RunContext& context, Attempt& attempt) {
+    if (request_.purpose == Purpose::kPlan) return job.plan(shards);
+    if (request_.purpose == Purpose::kVerify) return job.verify(shards, context);
+    const store::SyncedTable before = job.record();
+    Outcome outcome = job.write(shards, ties_.get(), context, attempt);
+    const std::string& name = job.table().name;
+    // The rows are in, whatever becomes of their record.
+    if (outcome.status == kSucceeded)
+      log::or_warn("The table itself is up to date.", [&] { store_.save({{name, job.record()}}); });
+    const std::scoped_lock lock(mutex_);
+    if (const store::SyncedTable after = job.record();
+        outcome.status != kSucceeded &&
+        (after.state != before.state || after.checkpoint.position != before.checkpoint.position))
+      unsaved_[name] = after;
+    return outcome;
+  }
+
+  void read_tables() {
+    if (jobs_.empty()) return;
+    std::vector<TableToRead> tables;
+    for (const auto& [name, job] : jobs_) {
+      tables.push_back(job->to_read(!writes(), stop_));
+      if (ties_) tables.back().after = ties_->parents_of(name);
+    }
+    const TransferOptions options = transfer_options(all_.options);
+    RetryPolicy retry = options.retry;
+    retry.on_retry = request_.context.on_retry;
+    RunContext context = request_.context;
+    context.throttle = options.throttle;
+
+    const auto activity = std::make_shared<Activity>(jobs_.size());
+    if (context.progress != nullptr) context.progress->show([activity] { return activity->text(); });
+    std::map<std::string, Outcome> moved;
+    const auto move_table = [&](const std::string& table, std::span<Source* const> shards, Attempt& attempt) {
+      const auto under_way = activity->of(table);
+      Outcome outcome = move(*jobs_.at(table), shards, context, attempt);
+      const std::scoped_lock lock(mutex_);
+      moved[table] = std::move(outcome);
+    };
+    const auto on_done = [&](const TableOutcome& ended) {
+      activity->count_one();
+      std::unique_lock lock(mutex_);
+      const auto done = moved.extract(ended.table);
+      lock.unlock();
+      const TableJob& job = *jobs_.at(ended.table);
+      Outcome outcome = done ? std::move(done.mapped()) : job.outcome(kFailed);
+      outcome.done.outcome = ended;
+      for (const Shard& shard : job.table().shards) {
+        const bool is_denied = ended.error.contains(" denied") && ended.error.contains(shard.table);
+        if (is_denied && !job.has_been_read() && !shard.grant.empty())
+          outcome.remarks.push_back("To allow that, run: " + shard.grant);
+      }
+      report(std::move(outcome));
+    };
+    tables.front().shards.front().origin->read_together(tables, {.move = move_table, .on_done = on_done}, retry, stop_,
+                                                        context.progress);
+  }
+
+  void report(Outcome outcome) {
+    if (outcome.status == kFailed) failed_.push_back(outcome.done.outcome.table);
+    if (const auto& result = outcome.done.result) run_.rows = run_.rows.value_or(0) + result->rows();
+    request_.on_done(std::move(outcome));
+  }
+
+  const File& file_;
+  store::SyncStore& store_;
+  const Request& request_;
+  const std::stop_token& stop_;
+  JobSpec all_;
+  /// Once the tables are chosen, only those that have gone.
+  std::map<std::string, store::SyncedTable> saved_;
+  std::string pending_keys_;
+  std::vector<db::ForeignKey> wanted_keys_;
+  std::map<std::string, std::unique_ptr<TableJob>> jobs_;
+  std::unique_ptr<Ties> ties_;
+
+  store::Run run_;
+  /// The time since which a copy need not be made again.
+  int64_t goes_on_from_ = INT64_MAX;
+  std::vector<std::string> failed_;
+  std::mutex mutex_;
+  std::map<std::string, store::SyncedTable> unsaved_;
+};
+
+}  // namespace
+
+void run(const File& file, store::SyncStore& store, const Request& request) { SyncRun(file, store, request).run(); }
+
+size_t drop(const File& file, store::SyncStore& store, const std::stop_token& stop) {
+  const JobSpec all = job_for_all(file);
+  store.hold();
+  std::map<std::string, store::SyncedTable> tables = store.tables();
+  const std::string pending = tables[kPendingKeys].state;
+  tables.erase(kPendingKeys);
+  if (const auto open_ties = all.sink().syncing.open_ties; open_ties != nullptr && !pending.empty())
+    open_ties(all.to.options, {.pending = pending, .save_pending = [](const std::string&) {}})->restore();
+  for (const auto& [name, table] : tables) {
+    Ledger ledger(table.checkpoint, [](const Checkpoint&) {});
+    log::or_warn(fmt::format("A commit token of '{}' may be left at its target.", name),
+                 [&] { settle(all, ledger, stop); });
+  }
+  store.remove();
+  return tables.size();
+}
+
+}  // namespace ladle::sync
