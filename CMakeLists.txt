@@ -89,7 +89,7 @@ ladle_layer(engine USES db engine/staging LIBRARIES nlohmann_json::nlohmann_json
 ladle_layer(engine/merge USES engine)
 ladle_layer(option USES codegen db/drivers engine security LIBRARIES ICU::uc)
 ladle_layer(catalog/hive USES format storage/hdfs LIBRARIES OpenSSL::SSL PkgConfig::kerberos PkgConfig::sasl PkgConfig::thrift)
-ladle_layer(catalog/iceberg USES format/avro storage/http storage/locator LIBRARIES nlohmann_json::nlohmann_json)
+ladle_layer(catalog/iceberg USES catalog/hive db/drivers format/avro storage/http storage/locator LIBRARIES nlohmann_json::nlohmann_json)
 ladle_layer(connector USES engine/merge option format/avro format/lines format/orc format/parquet format/sequence format/sqoop2 format/text)
 ladle_layer(connector/table USES connector LIBRARIES nlohmann_json::nlohmann_json OpenSSL::Crypto)
 ladle_layer(connector/directory USES connector)

@@ -20,6 +20,32 @@ from rig.server import HOST, PASSWORD, USER, Daemon, free_port, hand_over
 OPEN_TO_ALL = struct.pack("<I", 2) + b"".join(struct.pack("<HHi", who, 0o7, -1) for who in (0x01, 0x04, 0x20))
 
 
+def run_spark(name: str, catalog: dict[str, str], *statements: str) -> list[Any]:
+    """Starts Spark on the catalog of that name and those settings, and gives the rows of each statement."""
+    settings = {
+        "master": "local[1]",
+        "ui.enabled": "false",
+        "driver.bindAddress": HOST,
+        "driver.host": HOST,
+        "sql.shuffle.partitions": 1,
+        "sql.codegen.wholeStage": "false",
+        "sql.session.timeZone": "UTC",
+        "sql.defaultCatalog": name,
+        f"sql.catalog.{name}": "org.apache.iceberg.spark.SparkCatalog",
+        **{f"sql.catalog.{name}.{key}": value for key, value in catalog.items()},
+    }
+    libraries = f"{spark_jars()}:{jvm.class_path(jvm.SOURCES / 'iceberg-spark.xml')}"
+    classes = jvm.compiled(jvm.SOURCES / "SparkStatements.java", libraries)
+    with tempfile.TemporaryDirectory() as folder:
+        command = jvm.java_command(Path(folder), 640, classes, libraries)
+        command += [*(f"-Dspark.{key}={value}" for key, value in settings.items()), "SparkStatements"]
+        environment = {"PATH": os.environ["PATH"], "LC_ALL": "C.UTF-8", "SPARK_LOCAL_IP": HOST}
+        done = subprocess.run([*command, *statements], cwd=folder, env=environment, capture_output=True, timeout=300)
+    if done.returncode != 0:
+        raise RuntimeError(done.stderr.decode(errors="replace")[-4000:])
+    return [json.loads(line) for line in done.stdout.splitlines()]
+
+
 class Iceberg(Daemon):
     """The catalog is at `url`, and `client` is PyIceberg's. Tables go below `warehouse`, or to a place in `s3`."""
 
@@ -35,32 +61,7 @@ class Iceberg(Daemon):
             return json.load(reply)
 
     def spark(self, *statements: str) -> list[Any]:
-        """Starts Spark on this catalog, and gives the rows of each statement."""
-        settings = {
-            "master": "local[1]",
-            "ui.enabled": "false",
-            "driver.bindAddress": HOST,
-            "driver.host": HOST,
-            "sql.shuffle.partitions": 1,
-            "sql.codegen.wholeStage": "false",
-            "sql.session.timeZone": "UTC",
-            "sql.defaultCatalog": "rig",
-            "sql.catalog.rig": "org.apache.iceberg.spark.SparkCatalog",
-            "sql.catalog.rig.type": "rest",
-            "sql.catalog.rig.uri": self.url,
-        }
-        libraries = f"{spark_jars()}:{jvm.class_path(jvm.SOURCES / 'iceberg-spark.xml')}"
-        classes = jvm.compiled(jvm.SOURCES / "SparkStatements.java", libraries)
-        with tempfile.TemporaryDirectory() as folder:
-            command = jvm.java_command(Path(folder), 640, classes, libraries)
-            command += [*(f"-Dspark.{name}={value}" for name, value in settings.items()), "SparkStatements"]
-            environment = {"PATH": os.environ["PATH"], "LC_ALL": "C.UTF-8", "SPARK_LOCAL_IP": HOST}
-            done = subprocess.run(
-                [*command, *statements], cwd=folder, env=environment, capture_output=True, timeout=300
-            )
-        if done.returncode != 0:
-            raise RuntimeError(done.stderr.decode(errors="replace")[-4000:])
-        return [json.loads(line) for line in done.stdout.splitlines()]
+        return run_spark("rig", {"type": "rest", "uri": self.url}, *statements)
 
     def _bring_up(self) -> None:
         self.port = free_port()

@@ -74,13 +74,16 @@ SchemaJson schema_of(const Option& option) {
   return {{"description", option.help}, {"anyOf", forms}};
 }
 
+std::string_view definition_of(const Option& option) { return &option == &kServerName ? "server-name" : option.name; }
+
 SchemaJson schema_at(Place place, SchemaJson properties = SchemaJson::object()) {
   SchemaJson masks = split(kMasks, ' ');
   masks.push_back(nullptr);
   properties["mask"] = {{"description", "By column, what takes the place of its values"},
                         {"type", "object"},
                         {"additionalProperties", {{"enum", masks}}}};
-  for (const auto& [name, option] : keys_at(place)) properties[name] = schema_of(*option);
+  for (const auto& [name, option] : keys_at(place))
+    properties[name] = {{"$ref", fmt::format("#/definitions/{}", definition_of(*option))}};
   return {{"type", "object"}, {"additionalProperties", false}, {"properties", std::move(properties)}};
 }
 
@@ -113,7 +116,10 @@ std::string json_schema() {
                                         {"properties", {{"type", "object"}}}}));
   schema["required"] = {"from", "to"};
   schema["definitions"]["server"] = schema_at(Place::kFrom);
-  return schema.dump(2) + "\n";
+  for (const Place place : {Place::kFrom, Place::kTo}) {
+    for (const Key& key : keys_at(place)) schema["definitions"][definition_of(*key.option)] = schema_of(*key.option);
+  }
+  return schema.dump() + "\n";
 }
 
 }  // namespace ladle::sync

@@ -6,6 +6,7 @@ import jsonschema
 import pytest
 
 from rig import SqliteDatabase
+from tests.e2e.support import REPOSITORY
 from tests.e2e.support.dialects import make_items
 
 GOOD = "from:\n  connect: sqlite:shop.db\nto:\n  warehouse-dir: lake\n"
@@ -77,7 +78,9 @@ def test_later_entry_wins_for_each_key(ladle, sync):
 
 
 def test_json_schema_takes_a_good_file_and_no_other(ladle):
-    validator = jsonschema.Draft7Validator(json.loads(ladle.run("sync", "--json-schema").succeeded().stdout))
+    text = ladle.run("sync", "--json-schema").succeeded().stdout
+    assert (REPOSITORY / "docs" / "sync.schema.json").read_text() == text
+    validator = jsonschema.Draft7Validator(json.loads(text))
     validator.check_schema(validator.schema)
     table = {"table": "t", "columns": ["a"], "mask": {"a": None}, "mode": "append", "where": "a > 1"}
     good = {"from": [{"connect": "u"}], "to": {"connect": "v", "schema": "s"}, "m": "${M}", "tables": ["*", table]}

@@ -4,6 +4,8 @@
 
 #include "catalog/hive/kerberos.h"
 #include "core/log.h"
+#include "core/pause.h"
+#include "core/stopwatch.h"
 
 namespace ladle::hive {
 namespace {
@@ -74,8 +76,7 @@ Value value_of(const Storage& storage, const std::vector<Field>& columns) {
                            {kParameters, Value::map({})}});
 }
 
-Value leaving_statistics_alone() {
-  Properties context;
+Value leaving_statistics_alone(Properties context = {}) {
   context.set(kNoStatistics, "true");
   return Value::structure({{1, Value::map(context)}});
 }
@@ -260,6 +261,51 @@ void Metastore::forget_statistics(const Name& table, std::span<const std::string
       call("alter_partitions", arguments);
     }
   }
+}
+
+std::string Metastore::make_database(const std::string& database) {
+  if (!call("get_database", {{1, Value::string(database)}}, 1).is_present())
+    call("create_database", {{1, Value::structure({{1, Value::string(database)}, {4, Value::map({})}})}}, 1);
+  return database_location(database);
+}
+
+int64_t Metastore::lock(const Name& table) {
+  constexpr int kExclusive = 3;
+  constexpr int kOfTable = 2;
+  constexpr int kAcquired = 1;
+  constexpr double kLongestWaitSeconds = 180;
+  const Value component = Value::structure({{1, Value::of(kI32, kExclusive)},
+                                            {2, Value::of(kI32, kOfTable)},
+                                            {3, Value::string(table.database)},
+                                            {4, Value::string(table.table)}});
+  Value state = call(
+      "lock",
+      {{1, Value::structure(
+               {{1, Value::list(kStruct, {component})}, {3, Value::string(user_)}, {4, Value::string("ladle")}})}});
+  const int64_t id = state[1].number();
+  for (const Stopwatch waited; state[2].number() != kAcquired;) {
+    if (waited.seconds() > kLongestWaitSeconds) {
+      unlock(id);
+      fail(ErrorKind::kUsage, "{} stays locked in the Hive metastore. SHOW LOCKS tells by whom.", table.shown());
+    }
+    pause_for(std::chrono::milliseconds(100), {});
+    state = call("check_lock", {{1, Value::structure({{1, Value::of(kI64, id)}})}});
+  }
+  return id;
+}
+
+void Metastore::unlock(int64_t id) { call("unlock", {{1, Value::structure({{1, Value::of(kI64, id)}})}}); }
+
+void Metastore::alter(const Table& table, const Properties& context) {
+  Value whole = get_table(table.name);
+  Value storage = whole[table_field::kStorage];
+  if (!std::ranges::equal(fields_of(storage[storage_field::kColumns]), table.columns,
+                          [](const Field& a, const Field& b) { return a.name == b.name && a.type == b.type; }))
+    storage.set(storage_field::kColumns, value_of(table.columns));
+  whole.set(table_field::kStorage, storage);
+  whole.set(table_field::kParameters, Value::map(table.parameters));
+  call("alter_table_with_environment_context",
+       naming(table.name, {{3, whole}, {4, leaving_statistics_alone(context)}}));
 }
 
 }  // namespace ladle::hive

@@ -38,6 +38,14 @@ class Metastore final : public Catalog {
   /// Keeps Hive from answering count(*) with what it knew of these partitions or, without any, of the table.
   void forget_statistics(const Name& table, std::span<const std::string> names);
 
+  /// As `database_location`, but creates one that is missing.
+  std::string make_database(const std::string& database);
+  /// Waits up to three minutes for a table's exclusive lock, and returns its id.
+  int64_t lock(const Name& table);
+  void unlock(int64_t id);
+  /// Stores the table's columns and parameters. `context` is what Hive calls the environment context.
+  void alter(const Table& table, const Properties& context);
+
  private:
   using Value = thrift::Value;
 

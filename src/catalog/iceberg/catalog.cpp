@@ -3,8 +3,11 @@
 #include <nlohmann/json.hpp>
 
 #include "catalog/iceberg/files.h"
+#include "catalog/iceberg/metadata.h"
+#include "catalog/iceberg/registry.h"
 #include "core/error.h"
-#include "core/log.h"
+#include "core/random_name.h"
+#include "format/compressed_stream.h"
 #include "storage/locator/locate.h"
 
 namespace ladle::iceberg {
@@ -12,216 +15,156 @@ namespace {
 
 using nlohmann::json;
 
-constexpr int kTokenExpired = 419;
-constexpr size_t kLongestReason = 300;
-constexpr std::string_view kHeaderPrefix = "iceberg.header.";
-constexpr std::string_view kDelegation = "X-Iceberg-Access-Delegation";
+constexpr std::string_view kMetadataLocation = "metadata_location";
+constexpr size_t kLargestMetadata = size_t{256} << 20;
 
-bool may_pass(int status) {
-  return status >= 500 || status == http::kRequestTimeout || status == http::kTooManyRequests;
-}
-bool needs_login(int status) { return status == http::kUnauthorized || status == kTokenExpired; }
+/// Writes each version of a table's metadata as a file, and commits by having a Registry point at it.
+class FileCatalog final : public Catalog {
+ public:
+  FileCatalog(std::unique_ptr<Registry> registry, std::string warehouse, const Properties& properties)
+      : Catalog(properties),
+        registry_(std::move(registry)),
+        warehouse_(std::move(warehouse)),
+        properties_(properties) {}
 
-std::string header_line(std::string_view name, std::string_view value) {
-  std::string line = fmt::format("{}: {}", name, value);
-  if (line.contains('\n') || line.contains('\r'))
-    fail(ErrorKind::kUsage, "The Iceberg catalog's header {:?} cannot hold a line break.", name);
-  return line;
-}
-
-// The catalog's own errors, and OAuth's.
-std::string reason_in(const std::string& body) {
-  const json reply = json::parse(body, nullptr, false);
-  const json& error = member(reply, "error");
-  for (const json* text : {&member(error, "message"), &member(reply, "error_description"), &error}) {
-    if (!text->is_string()) continue;
-    const std::string message = redact(text->get<std::string>());
-    const std::string line = message.substr(0, std::min(message.find('\n'), kLongestReason));
-    return ": " + line.substr(0, line.find_last_not_of(". \r") + 1);
+  std::optional<Table> load(const TableName& name) override {
+    return registry_->find(name).transform([&](const std::string& file) { return read(name, file); });
   }
-  return "";
-}
 
-template <class Read>
-auto reading_reply(const std::string& url, const std::string& body, Read read) {
-  try {
-    return read(parse_json(body));
-  } catch (const json::exception& error) {
-    // A parser's message quotes the reply, which may hold keys.
-    const bool quotes = dynamic_cast<const json::parse_error*>(&error) != nullptr;
-    fail(ErrorKind::kData, "{} does not answer as an Iceberg REST catalog does: {}.", url,
-         quotes ? "its reply is no JSON" : error.what());
+  Table stage(const TableName& name, std::span<const Field> fields, const PartitionSpec& spec,
+              const std::string& location, const Properties& properties) override {
+    for (const std::string& part : name.levels) check_folder_name(part);
+    check_folder_name(name.table);
+    std::string folder = registry_->make_namespace(name);
+    if (!warehouse_.empty()) folder = fmt::format("{}/{}.db", warehouse_, join(name.levels, "."));
+    if (folder.empty() && location.empty())
+      fail(ErrorKind::kUsage, "The catalog has no place for {}. Give --iceberg-warehouse a folder.", name.shown());
+    const Location place =
+        location.empty() ? locate(folder, properties_).child(name.table) : locate(location, properties_);
+    // Java and Python know Hadoop's s3a:// too, but Athena does not.
+    const std::string& given = location.empty() ? folder : location;
+    const std::string uri =
+        given.starts_with("s3://") ? "s3" + place.uri().substr(place.uri().find("://")) : place.uri();
+    try {
+      json metadata = new_metadata(fields, spec, uri, properties);
+      metadata.dump();
+      Table table(name, std::move(metadata));
+      table.is_staged = true;
+      return table;
+    } catch (const json::type_error&) {
+      fail(ErrorKind::kUsage, "The names and properties of an Iceberg table must be UTF-8.");
+    }
   }
+
+  Verdict commit(const TableName& name, const std::string& request) override try {
+    const json wanted = json::parse(request);
+    const std::optional<std::string> old = registry_->find(name);
+    const json base = old ? *read(name, *old).document : json();
+    const Verdict overtaken{Verdict::Outcome::kConflict, fmt::format("Another writer has changed {}.", name.shown())};
+    // Another branch may have taken the sequence number.
+    const auto is_late = [&](const json& update) {
+      return update.contains("snapshot") && old &&
+             update["snapshot"].at("sequence-number") <= base.at("last-sequence-number");
+    };
+    if (!meets(base, wanted.at("requirements")) || std::ranges::any_of(wanted.at("updates"), is_late)) return overtaken;
+    const Table next(name, updated(base, wanted.at("updates"), old.value_or("")));
+    const std::string file = write(next, old);
+    if (registry_->swap(next, old, file)) return {.outcome = Verdict::Outcome::kCommitted};
+    const Location unused = locate(file, properties_);
+    unused.files->remove_all(unused.path);
+    return overtaken;
+  } catch (const Error& error) {
+    return {error.kind() == ErrorKind::kUsage ? Verdict::Outcome::kRefused : Verdict::Outcome::kUnknown, error.what()};
+  }
+
+ private:
+  static void check_folder_name(const std::string& name) {
+    if (name.contains('/') || name.find_first_not_of('.') == std::string::npos)
+      fail(ErrorKind::kUsage, "An Iceberg table or namespace in this catalog cannot be called '{}'.", name);
+  }
+
+  Table read(const TableName& name, const std::string& uri) const {
+    const std::unique_ptr<InputFile> file = locate(uri, properties_).open();
+    const bool is_compressed = uri.ends_with(".gz.metadata.json") || uri.ends_with(".gz");
+    const std::unique_ptr<ByteSource> source = decompressed_input(*file, is_compressed ? Codec::kGzip : Codec::kNone);
+    std::string text;
+    for (std::string piece(size_t{64} << 10, '\0'); const size_t got = source->read(piece);) {
+      text.append(piece, 0, got);
+      if (text.size() > kLargestMetadata)
+        fail(ErrorKind::kData, "'{}' is larger than {} MB.", uri, kLargestMetadata >> 20);
+    }
+    try {
+      return {name, parse_json(text)};
+    } catch (const json::exception& error) {
+      fail(ErrorKind::kData, "'{}' is not the metadata of an Iceberg table: {}.", uri, error.what());
+    }
+  }
+
+  std::string write(const Table& table, const std::optional<std::string>& old) const {
+    const std::string previous = ladle::name_of(old.value_or(""));
+    const int version = parse_integer<int>(previous.substr(0, previous.find('-'))).value_or(-1) + 1;
+    const std::string uri = fmt::format("{}/{:05}-{}.metadata.json", Warehouse(table, properties_).metadata_folder(),
+                                        version, random_token());
+    const Location place = locate(uri, properties_);
+    const std::unique_ptr<OutputFile> file = place.files->create(place.path);
+    file->write(table.document->dump());
+    file->close();
+    place.files->sync_directory(parent_of(place.path));
+    return uri;
+  }
+
+  std::unique_ptr<Registry> registry_;
+  std::string warehouse_;
+  Properties properties_;
+};
+
+std::unique_ptr<Registry> open_registry(const std::string& url, const Properties& properties,
+                                        const std::stop_token& stop) {
+  if (url.starts_with("sqlite:")) return open_sqlite_registry(url.substr(url.find(':') + 1), properties);
+  return url == "glue" ? open_glue_registry(properties, stop)
+                       : open_hive_registry(url == "hive" ? "" : url, properties, stop);
 }
 
-void add_all(const Properties& from, Properties& to) {
-  for (const auto& [name, value] : from.entries()) to.set(name, value);
+std::string hive_type_name(const std::optional<Type>& type) {
+  if (!type || type->is_uuid || type->kind == Kind::kTime) return "string";
+  if (type->length > 0) return "binary";
+  if (type->kind == Kind::kInt64) return "bigint";
+  return type->kind == Kind::kInstant ? "timestamp" : replace_all(name_of(*type), " ", "");
 }
 
 }  // namespace
 
-Catalog::Catalog(CatalogAddress address, const Properties& properties, std::stop_token stop)
-    : address_(std::move(address)),
-      properties_(properties),
-      stop_(std::move(stop)),
-      client_({.may_use_proxy = true}),
-      patience_(properties),
-      credential_(find_secret("iceberg.credential", properties)),
-      token_(find_secret("iceberg.token", properties)) {
-  const std::string query = address_.warehouse.empty() ? "" : "?warehouse=" + http::percent_encode(address_.warehouse);
-  reading_reply(address_.url, ask("GET", "config" + query, "", "give its configuration").body, [&](const json& reply) {
-    for (const char* part : {"defaults", "overrides"}) add_all(properties_in(reply.at(part)), configuration_);
-  });
-  // Servers give it as it goes into a path.
-  if (const std::string prefix = configuration_.get("prefix").value_or(""); !prefix.empty())
-    prefix_ = http::percent_encode(prefix, "%/:") + (prefix.ends_with('/') ? "" : "/");
+std::unique_ptr<Catalog> open_catalog(const CatalogAddress& address, const Properties& properties,
+                                      const std::stop_token& stop) {
+  if (address.is_rest()) return open_rest_catalog(address, properties, stop);
+  return std::make_unique<FileCatalog>(open_registry(address.url, properties, stop), address.warehouse, properties);
 }
 
-void Catalog::log_in() {
-  const std::string credential = credential_.value_or(Secret()).reveal();
-  const size_t colon = credential.find(':');
-  const Secret secret(credential.substr(colon + 1));
-  std::string form = fmt::format("grant_type=client_credentials&scope={}&client_secret={}",
-                                 http::percent_encode(properties_.get("iceberg.scope").value_or("catalog")),
-                                 Secret(http::percent_encode(secret.reveal())).reveal());
-  if (colon != std::string::npos) form += "&client_id=" + http::percent_encode(credential.substr(0, colon));
-  const std::string url = properties_.get("iceberg.oauth2-server-uri").value_or(address_.url + "/v1/oauth/tokens");
-  const http::Response response = client_.send({.method = "POST",
-                                                .url = url,
-                                                .headers = {"Content-Type: application/x-www-form-urlencoded"},
-                                                .body = form,
-                                                .stop = stop_});
-  if (!response.ok()) {
-    fail(may_pass(response.status) ? ErrorKind::kTransient : ErrorKind::kUsage,
-         "{} gave no token for iceberg.credential (HTTP {}){}.", url, response.status, reason_in(response.body));
-  }
-  token_ = reading_reply(url, response.body,
-                         [](const json& reply) { return Secret(reply.at("access_token").get<std::string>()); });
+hive::Name flat_name(const TableName& name) {
+  if (name.levels.size() != 1)
+    fail(ErrorKind::kUsage, "This catalog has no namespaces within others, as {} needs.", name.shown());
+  return {.database = lower(name.levels.front()), .table = lower(name.table)};
 }
 
-http::Response Catalog::send(const std::string& method, const std::string& path, const std::string& body) {
-  http::Request request{.method = method, .url = address_.url + "/v1/" + path, .body = body, .stop = stop_};
-  log::debug(fmt::format("{} {}", method, request.url));
-  const auto attempt = [&] {
-    request.headers = {"Content-Type: application/json", "Accept: application/json"};
-    if (token_)
-      request.headers.push_back(header_line("Authorization", fmt::format("Bearer {}", trim(token_->reveal()))));
-    if (!has_own_keys(properties_) && !properties_.get(fmt::format("{}{}", kHeaderPrefix, kDelegation)))
-      request.headers.push_back(header_line(kDelegation, "vended-credentials"));
-    for (const auto& [name, value] : properties_.entries()) {
-      if (name.starts_with(kHeaderPrefix) && !value.empty())
-        request.headers.push_back(header_line(name.substr(kHeaderPrefix.size()), value));
-    }
-    return client_.send(request);
-  };
-  if (credential_ && !token_) log_in();
-  http::Response response = attempt();
-  if (!credential_ || !needs_login(response.status)) return response;
-  log_in();
-  return attempt();
+std::string file_in(const Properties& parameters, const TableName& name) {
+  const auto file = parameters.get(kMetadataLocation);
+  if (!file || lower(parameters.get("table_type").value_or("")) != "iceberg")
+    fail(ErrorKind::kUsage, "The catalog has a table {}, which is not Iceberg's.", name.shown());
+  return *file;
 }
 
-std::string Catalog::refusal(std::string_view action, const http::Response& response) const {
-  const bool lacks_login = needs_login(response.status) && !token_;
-  return fmt::format("The Iceberg catalog at {} did not {} (HTTP {}){}.{}", address_.url, action, response.status,
-                     reason_in(response.body), lacks_login ? " Give -D iceberg.token or -D iceberg.credential." : "");
+void point_at(Properties& parameters, const std::optional<std::string>& old, const std::string& file) {
+  parameters.set("table_type", "ICEBERG");
+  parameters.set(kMetadataLocation, file);
+  if (old) parameters.set("previous_metadata_location", *old);
 }
 
-http::Response Catalog::ask(const std::string& method, const std::string& path, const std::string& body,
-                            std::string_view action, int expected) {
-  return patience_.retry([&] {
-    http::Response response = send(method, path, body);
-    if (may_pass(response.status)) throw Error(ErrorKind::kTransient, refusal(action, response));
-    patience_.note_answer();
-    // A proxy's own 404 says nothing about a table.
-    const auto is_expected = [&] {
-      return response.status == expected &&
-             member(json::parse(response.body, nullptr, false), "error").contains("type");
-    };
-    if (!response.ok() && !is_expected()) throw Error(ErrorKind::kUsage, refusal(action, response));
-    return response;
-  });
-}
-
-std::string Catalog::namespace_path(std::span<const std::string> levels) const {
-  const std::string separator = percent_decode(configuration_.get("namespace-separator").value_or("%1F"));
-  return prefix_ + "namespaces/" + http::percent_encode(join(levels, separator));
-}
-
-std::string Catalog::table_path(const TableName& name) const {
-  // libcurl would take a name of one or two dots for a step in the path.
-  if (name.table.find_first_not_of('.') == std::string::npos)
-    fail(ErrorKind::kUsage, "An Iceberg table cannot be called '{}'.", name.table);
-  return namespace_path(name.levels) + "/tables/" + http::percent_encode(name.table);
-}
-
-Table Catalog::table_in(const TableName& name, const std::string& reply) {
-  return reading_reply(address_.url, reply, [&](json result) {
-    Table table(name, std::move(result.at("metadata")));
-    table.storage = configuration_;
-    add_all(properties_in(member(result, "config")), table.storage);
-    std::map<size_t, const json*> by_length;
-    for (const json& credential : member(result, "storage-credentials")) {
-      const std::string prefix = credential.at("prefix");
-      if ((table.location + "/").starts_with(prefix)) by_length[prefix.size()] = &credential;
-    }
-    if (!by_length.empty()) add_all(properties_in(by_length.rbegin()->second->at("config")), table.storage);
-    if (const auto token = properties_in(member(result, "config")).get("token")) token_ = Secret(*token);
-    return table;
-  });
-}
-
-std::optional<Table> Catalog::load(const TableName& name) {
-  const http::Response response = ask("GET", table_path(name), "", "load " + name.shown(), http::kNotFound);
-  return response.ok() ? std::optional(table_in(name, response.body)) : std::nullopt;
-}
-
-void Catalog::make_namespace(std::span<const std::string> levels) {
-  const std::string shown = "the namespace " + join(levels, ".");
-  if (levels.empty() || ask("GET", namespace_path(levels), "", "load " + shown, http::kNotFound).ok()) return;
-  make_namespace(levels.first(levels.size() - 1));
-  const json request{{"namespace", std::vector(levels.begin(), levels.end())}, {"properties", json::object()}};
-  if (ask("POST", prefix_ + "namespaces", request.dump(), "create " + shown, http::kConflict).ok())
-    log::note(fmt::format("Created {}.", shown));
-}
-
-Table Catalog::stage(const TableName& name, std::span<const Field> fields, const PartitionSpec& spec,
-                     const std::string& location, const Properties& properties) {
-  json request{{"name", name.table},
-               {"schema", schema_of(fields)},
-               {"partition-spec", {{"spec-id", spec.id}, {"fields", fields_of(spec)}}},
-               {"stage-create", true},
-               {"properties", properties.entries()}};
-  request["properties"]["format-version"] = "2";
-  if (!location.empty()) request["location"] = location;
-  std::string body;
-  try {
-    body = request.dump();
-    json(name.levels).dump();
-  } catch (const json::type_error&) {
-    fail(ErrorKind::kUsage, "The names and properties of an Iceberg table must be UTF-8.");
-  }
-  make_namespace(name.levels);
-  const http::Response response =
-      ask("POST", namespace_path(name.levels) + "/tables", body, "create " + name.shown(), http::kConflict);
-  if (!response.ok()) throw Error(ErrorKind::kTransient, refusal("create " + name.shown(), response));
-  Table table = table_in(name, response.body);
-  table.is_staged = true;
-  return table;
-}
-
-Verdict Catalog::commit(const TableName& name, const std::string& request) {
-  using enum Verdict::Outcome;
-  stop_ = {};
-  try {
-    const http::Response response = send("POST", table_path(name), request);
-    if (response.ok()) return {.outcome = kCommitted};
-    const std::string reason = refusal("commit to " + name.shown(), response);
-    if (response.status == http::kConflict || response.status == http::kTooManyRequests) return {kConflict, reason};
-    return {may_pass(response.status) ? kUnknown : kRefused, reason};
-  } catch (const Error& error) {
-    return {kUnknown, error.what()};
-  }
+std::vector<hive::Field> hive_columns(const Table& table) {
+  std::vector<hive::Field> columns;
+  columns.reserve(table.fields.size());
+  for (const Field& field : table.fields)
+    columns.push_back({.name = lower(field.name), .type = hive_type_name(field.type)});
+  return columns;
 }
 
 }  // namespace ladle::iceberg

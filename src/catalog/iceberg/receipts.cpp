@@ -4,6 +4,7 @@
 
 #include "catalog/iceberg/commit.h"
 #include "core/error.h"
+#include "storage/http/client.h"
 
 namespace ladle::iceberg {
 namespace {
@@ -49,8 +50,8 @@ bool was_published(const std::string& address, const std::string& token, const P
 
   if (stop.stop_requested())
     fail(ErrorKind::kCancelled, "{} has not been searched for this run's commit.", name.shown());
-  Catalog catalog({.url = parts[0], .warehouse = parts[1]}, properties, stop);
-  const std::optional<Table> table = catalog.load(name);
+  const std::unique_ptr<Catalog> catalog = open_catalog({.url = parts[0], .warehouse = parts[1]}, properties, stop);
+  const std::optional<Table> table = catalog->load(name);
   if (!table) return false;
   bool found = has_receipt(*table, token);
   if (found) return true;
@@ -63,7 +64,7 @@ bool was_published(const std::string& address, const std::string& token, const P
     change.summary.set("ladle.settles", token);
     return change;
   };
-  commit_snapshot(catalog, *table, new_snapshot_id(), nothing, none, stop);
+  commit_snapshot(*catalog, *table, new_snapshot_id(), nothing, none, stop);
   return found;
 }
 

@@ -8,8 +8,11 @@
 #include "connector/iceberg/source.h"
 #include "connector/iceberg/writer.h"
 #include "core/error.h"
+#include "db/url.h"
 #include "option/rules.h"
 #include "option/settings.h"
+#include "storage/local.h"
+#include "storage/locator/locate.h"
 
 namespace ladle {
 namespace {
@@ -20,8 +23,8 @@ using namespace group;
 constexpr auto kDeclared = std::to_array<Option>({
     {"iceberg-table", "NAME", kImport | kExport | kNew, "An Iceberg table, as NAMESPACE.TABLE"},
     {"iceberg-namespace", "NAME", kImport | kNew, "Or a namespace, in which each table keeps its name"},
-    {"iceberg-catalog", "URL", kImport | kExport | kOurs, "The REST catalog"},
-    {"iceberg-warehouse", "NAME", kImport | kExport | kOurs, "The warehouse to ask that catalog for"},
+    {"iceberg-catalog", "URL", kImport | kExport | kOurs, "A REST catalog, thrift://HOST:PORT or hive for a Hive metastore, glue, or sqlite:FILE"},
+    {"iceberg-warehouse", "NAME", kImport | kExport | kOurs, "The warehouse to ask a REST catalog for, or else the folder for new tables. A local one needs no catalog"},
     {"iceberg-overwrite", "", kImport | kNew, "Replace the table's rows"},
     {"iceberg-partition-by", "LIST", kImport | kNew, "A new table's partitions, such as region,day(placed),bucket(16,id)"},
     {"iceberg-location", "URI", kImport | kNew, "Where a new table's files go; by default the catalog chooses"},
@@ -91,19 +94,36 @@ iceberg::Partitioning parse_partitioning(std::string_view term) {
   return {.column = without_backticks(operands[0]), .transform = *transform};
 }
 
-std::string catalog_url(const Arguments& arguments) {
-  std::string url(trim(arguments.text("iceberg-catalog")));
-  if (url.empty()) fail(ErrorKind::kUsage, "An Iceberg table needs --iceberg-catalog, the URL of a REST catalog.");
-  if ((!url.starts_with("http://") && !url.starts_with("https://")) || url.find_first_of("@?# ") != std::string::npos) {
-    fail(ErrorKind::kUsage,
-         "--iceberg-catalog takes the http:// or https:// URL of a REST catalog, without a login or parameters.");
+std::string without_last_slashes(std::string text) { return text.erase(text.find_last_not_of('/') + 1); }
+
+iceberg::CatalogAddress catalog_address(const Arguments& arguments) {
+  const std::string url = without_last_slashes(std::string(trim(arguments.text("iceberg-catalog"))));
+  std::string warehouse = arguments.text("iceberg-warehouse");
+  if ((url.starts_with("http://") || url.starts_with("https://")) && url.find_first_of("@?# ") == std::string::npos) {
+    refuse_options(arguments, {"warehouse-dir"}, "with a REST catalog, which says where a table is");
+    return {.url = url.ends_with("/v1") ? url.substr(0, url.size() - 3) : url, .warehouse = warehouse};
   }
-  url.erase(url.find_last_not_of('/') + 1);
-  return url.ends_with("/v1") ? url.substr(0, url.size() - 3) : url;
+  if (warehouse.empty()) warehouse = arguments.text("warehouse-dir");
+  // A saved job's next run may start in another folder.
+  if (!warehouse.empty() && !warehouse.contains("://")) warehouse = locate(warehouse, arguments.properties()).uri();
+  warehouse = without_last_slashes(warehouse);
+  if (url == "glue" || url == "hive" || url.starts_with("thrift://")) return {.url = url, .warehouse = warehouse};
+  if (url.empty() && warehouse.starts_with("file://"))
+    return {.url = "sqlite:" + locate(warehouse, {}).child("catalog.db").path, .warehouse = warehouse};
+  if (url.empty())
+    fail(ErrorKind::kUsage, "An Iceberg table needs --iceberg-catalog, or a local folder as its --iceberg-warehouse.");
+  if (!url.starts_with("sqlite:") && !url.starts_with("jdbc:sqlite:")) {
+    fail(
+        ErrorKind::kUsage,
+        "--iceberg-catalog takes the http:// or https:// URL of a REST catalog, without a login or parameters, or else "
+        "thrift://HOST:PORT, hive, glue or sqlite:FILE.");
+  }
+  const Location file = local_location(db::parse_url(url).database);
+  return {.url = "sqlite:" + file.path, .warehouse = warehouse.empty() ? "file://" + parent_of(file.path) : warehouse};
 }
 
 iceberg::Target iceberg_target(const Arguments& arguments, const std::string& table) {
-  iceberg::Target target{.catalog = {.url = catalog_url(arguments), .warehouse = arguments.text("iceberg-warehouse")},
+  iceberg::Target target{.catalog = catalog_address(arguments),
                          .name = iceberg_name(arguments, table),
                          .overwrite = arguments.has("iceberg-overwrite"),
                          .location = arguments.text("iceberg-location"),
@@ -131,8 +151,7 @@ void check_iceberg_sink(const Arguments& arguments, const Situation& situation) 
   refuse_together(arguments, "iceberg-table", "iceberg-namespace");
   refuse_options(arguments, {"as-textfile", "as-avrodatafile", "as-sequencefile", "as-orcfile"},
                  "with Iceberg, whose files Ladle writes as Parquet");
-  refuse_options(arguments, {"target-dir", "warehouse-dir"},
-                 "with Iceberg: the catalog, or --iceberg-location, says where a table is");
+  refuse_options(arguments, {"target-dir"}, "with Iceberg: the catalog, or --iceberg-location, says where a table is");
   if (arguments.has("iceberg-overwrite") || arguments.has("delete-target-dir"))
     refuse_options(arguments, {"append", "incremental", "merge-key"}, "when an Iceberg table's rows are replaced");
   if (situation.takes_all_tables) {
@@ -208,7 +227,7 @@ const Connector& iceberg_connector() {
                            .make = make_as<IcebergOrigin, Origin>,
                            .open_reader = iceberg::open_reader},
       .sink = SinkRole{.role = {.chosen_by = "iceberg-table iceberg-namespace",
-                                .also_takes = "as-parquetfile compress compression-codec",
+                                .also_takes = "as-parquetfile compress compression-codec warehouse-dir",
                                 .runs_on_yarn = true,
                                 .check = check_iceberg_sink,
                                 .differences = iceberg_differences},

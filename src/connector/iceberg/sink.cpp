@@ -34,8 +34,8 @@ class IcebergSink final : public Sink {
       : target_(std::move(target)),
         request_(std::move(request)),
         stop_(std::move(stop)),
-        catalog_(target_.catalog, target_.properties, stop_),
-        existing_(catalog_.load(target_.name)) {
+        catalog_(open_catalog(target_.catalog, target_.properties, stop_)),
+        existing_(catalog_->load(target_.name)) {
     if (target_.overwrite) request_.mode = TargetMode::kReplace;
     if (existing_) check_mode(*existing_);
   }
@@ -75,7 +75,7 @@ class IcebergSink final : public Sink {
     if (!staging_) return {};
     is_committing_ = true;
     const Planner planner = [this](const Table& table, NewFiles& files) { return plan(table, files); };
-    commit_snapshot(catalog_, staging_->table, snapshot_, planner, staging_->files, stop_);
+    commit_snapshot(*catalog_, staging_->table, snapshot_, planner, staging_->files, stop_);
     // A sync has its own words for what has changed.
     if (!added_.empty() && !request_.upkeep)
       log::note(fmt::format("Added to {}: {}.", target_.name.shown(), listed_names(added_)));
@@ -118,10 +118,10 @@ class IcebergSink final : public Sink {
     if (!properties.get(kCodecProperty))
       properties.set(kCodecProperty, codec_property(target_.codec.value_or(Codec::kSnappy)));
     try {
-      return catalog_.stage(target_.name, layout_.fields, spec, target_.location, properties);
+      return catalog_->stage(target_.name, layout_.fields, spec, target_.location, properties);
     } catch (const Error& error) {
       // Another run may have created it since we looked.
-      std::optional<Table> theirs = error.kind() == ErrorKind::kTransient ? catalog_.load(target_.name) : std::nullopt;
+      std::optional<Table> theirs = error.kind() == ErrorKind::kTransient ? catalog_->load(target_.name) : std::nullopt;
       if (!theirs) throw;
       check_mode(*theirs);
       return std::move(*theirs);
@@ -207,7 +207,7 @@ class IcebergSink final : public Sink {
   Target target_;
   WriteRequest request_;
   std::stop_token stop_;
-  Catalog catalog_;
+  std::unique_ptr<Catalog> catalog_;
   /// Until `prepare`.
   std::optional<Table> existing_;
   int64_t snapshot_ = new_snapshot_id();

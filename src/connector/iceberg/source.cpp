@@ -87,7 +87,7 @@ class FilesReader final : public Reader {
 };
 
 Table require_table(const Target& target, const std::stop_token& stop) {
-  std::optional<Table> table = Catalog(target.catalog, target.properties, stop).load(target.name);
+  std::optional<Table> table = open_catalog(target.catalog, target.properties, stop)->load(target.name);
   if (!table) fail(ErrorKind::kUsage, "The catalog has no Iceberg table {}.", target.name.shown());
   return *std::move(table);
 }

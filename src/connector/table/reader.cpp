@@ -43,6 +43,7 @@ RowReader::RowReader(PlannedRows rows, std::span<db::Connection*> connections, S
 Schema RowReader::delivered() const { return {std::from_range, fetches_ | std::views::transform(&db::Fetch::column)}; }
 
 db::PageReader* RowReader::page_reader(int lane) {
+  if (selection_.lasting_ranges) return nullptr;
   auto* paged = dynamic_cast<db::PagedConnection*>(connections_[lane]);
   if (paged == nullptr || selection_.query || !selection_.rows.filter.empty()) return nullptr;
   if (!page_readers_[lane] && (selection_.direct || paged->reads_pages_unasked()))

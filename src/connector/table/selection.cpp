@@ -28,7 +28,7 @@ class TableSelector {
         connection_.dialect().quoted_list(names));
     selection_.columns = connection_.describe(selection_.rows.where(""));
     selection_.scope.tables = {table_.sql_name};
-    selection_.direct = spec_.direct && spec_.split_limit <= 0 && !spec_.lasting_ranges;
+    selection_.direct = spec_.direct && spec_.split_limit <= 0;
     selection_.lasting_ranges = spec_.lasting_ranges;
     selection_.masked = spec_.masked;
 

@@ -194,8 +194,9 @@ class Client::Exchange {
     if (login == Login::kNone) return;
     const Options& options = shared_.options();
     set(CURLOPT_HTTPAUTH, login == Login::kBasic ? CURLAUTH_BASIC : CURLAUTH_NEGOTIATE);
-    set(CURLOPT_USERNAME, login == Login::kBasic ? options.user.c_str() : "");
-    set(CURLOPT_PASSWORD, login == Login::kBasic ? options.password.reveal().c_str() : "");
+    if (login == Login::kAws) set(CURLOPT_AWS_SIGV4, ("aws:amz:" + options.service).c_str());
+    set(CURLOPT_USERNAME, login != Login::kNegotiate ? options.user.c_str() : "");
+    set(CURLOPT_PASSWORD, login != Login::kNegotiate ? options.password.reveal().c_str() : "");
     set(CURLOPT_SERVICE_NAME, options.service.c_str());
   }
 

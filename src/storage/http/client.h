@@ -26,6 +26,7 @@ inline constexpr int kTooManyRequests = 429;
 enum class Login : uint8_t {
   kNone,
   kBasic,
+  kAws,        // Amazon's signature, version 4.
   kNegotiate,  // Kerberos, with the ticket that kinit left.
 };
 
@@ -38,10 +39,10 @@ struct Options {
   bool may_use_proxy = false;
 
   Login login = Login::kNone;
-  /// For kBasic.
+  /// For kBasic and kAws.
   std::string user;
   Secret password;
-  /// For kNegotiate: the server's principal is SERVICE/HOST.
+  /// For kNegotiate: the server's principal is SERVICE/HOST. For kAws, it is REGION:SERVICE.
   std::string service = "HTTP";
 
   std::chrono::seconds connect_timeout{20};

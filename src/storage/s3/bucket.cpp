@@ -24,6 +24,7 @@
 
 #include "storage/http/client.h"
 #include "storage/patience.h"
+#include "storage/s3/login.h"
 #include "storage/s3/options.h"
 
 namespace ladle::s3 {
@@ -348,6 +349,17 @@ class SdkBucket final : public Bucket {
 
 std::unique_ptr<Bucket> open_bucket(const std::string& scheme, const std::string& name, const StoreSettings& settings) {
   return std::make_unique<SdkBucket>(read_options(scheme, name, settings), settings.properties);
+}
+
+Login find_login(const StoreSettings& settings, const std::string& region, const std::string& service) {
+  start_sdk();
+  Options options = read_options("s3a", "", settings);
+  if (!region.empty()) options.region = region;
+  if (options.region.empty()) options.region = Aws::Client::ClientConfiguration().region;
+  return {.region = options.region, .keys = [provider = credentials_of(options, configuration_of(options), service)] {
+            const Aws::Auth::AWSCredentials now = provider->GetAWSCredentials();
+            return AccessKeys{now.GetAWSAccessKeyId(), Secret(now.GetAWSSecretKey()), Secret(now.GetSessionToken())};
+          }};
 }
 
 }  // namespace ladle::s3

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "storage/store_settings.h"
+
+/// The job's login to S3, for Amazon's other services.
+namespace ladle::s3 {
+
+struct AccessKeys {
+  std::string id;
+  Secret secret;
+  /// Empty unless they expire.
+  Secret token;
+};
+
+struct Login {
+  std::string region;
+  /// Those that hold now.
+  std::function<AccessKeys()> keys;
+};
+
+/// `region` is empty for that of the properties, the environment or the machine. `service` is for messages.
+Login find_login(const StoreSettings& settings, const std::string& region, const std::string& service);
+
+}  // namespace ladle::s3
