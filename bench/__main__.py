@@ -9,7 +9,7 @@ from pathlib import Path
 
 from duckdb import ConversionException
 
-from bench import bridge, comparisons, iceberg, imports, increments, loads, server, services, stores
+from bench import bridge, comparisons, iceberg, imports, increments, loads, server, services, stores, syncs
 from bench.chart import chart
 from bench.checking import Checker, WrongResultError
 from bench.loading import ensure_loaded
@@ -48,6 +48,7 @@ def make_plan(arguments: argparse.Namespace) -> Plan:
     imports.plan_imports(plan, arguments.rows, arguments.tenfold)
     loads.plan_loads(plan, arguments.rows // 3)
     increments.plan_increments(plan, arguments.rows)
+    syncs.plan_syncs(plan, arguments.rows, arguments.peers)
     stores.plan_stores(plan, arguments.rows)
     iceberg.plan_iceberg(plan, arguments.rows)
     services.plan_services(plan, arguments.rows // 3)

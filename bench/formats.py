@@ -39,6 +39,10 @@ def read_csv(file: Path, names: list[str]) -> Iterable[pa.RecordBatch]:
     return read_fields(file, names, "")
 
 
+def read_csv_with_header(file: Path, names: list[str]) -> Iterable[pa.RecordBatch]:
+    return read_fields(pa.py_buffer(file.read_bytes().partition(b"\n")[2]), names, "")
+
+
 def read_escaped(file: Path, names: list[str]) -> Iterable[pa.RecordBatch]:
     return read_fields(file, names, "null", escape_char="\\")
 
@@ -64,6 +68,8 @@ def with_codecs(form: Format, *codecs: str, readable: bool = True) -> list[Forma
 
 
 TEXT = Format("text", ("--as-textfile",), read_text)
+CSV = Format("csv", ("--as-csvfile",), read_csv_with_header)
+JSON = Format("json", ("--as-jsonfile",))
 PARQUET = Format("parquet", ("--as-parquetfile",), read_parquet)
 ORC = Format("orc", ("--as-orcfile",), read_orc)
 AVRO = Format("avro", ("--as-avrodatafile",))
@@ -72,7 +78,9 @@ MAIN_FORMATS = (TEXT, PARQUET)
 ALL_FORMATS = (
     TEXT,
     *with_codecs(TEXT, "gzip", "bzip2", "zstd"),
-    *with_codecs(TEXT, "deflate", "snappy", "lz4", readable=False),
+    *with_codecs(TEXT, "deflate", "snappy", "lz4", "lzop", readable=False),
+    CSV,
+    JSON,
     PARQUET,
     *with_codecs(PARQUET, "none", "gzip", "zstd"),
     ORC,

@@ -3,11 +3,11 @@
 from dataclasses import replace
 from subprocess import run
 
-from bench.formats import ALL_FORMATS, AVRO, MAIN_FORMATS, SEQUENCE, TEXT, Format, read_text
+from bench.formats import ALL_FORMATS, AVRO, MAIN_FORMATS, SEQUENCE, TEXT, Format
+from bench.loading import many_tables
 from bench.loads import LOADED, empty_twin
 from bench.route import DIALECTS, SERVERS, Command, Job, Plan, Route, Target
 from bench.tables import LINEITEM, TICKETS, Table
-from rig import Database, ServerDatabase, Session
 
 PEAK_MB = 192
 # Allocators and thread timing move the peak by a few percent from run to run.
@@ -38,33 +38,20 @@ def import_route(dialect: str, table: Table, form: Format, connections: int = 2)
     return Route(dialect, table, f"{form.name}/m{connections}", commands, lambda job, _: check_files(job, form))
 
 
-def many_tables(job: Job, count: int) -> Database:
-    """A database of `count` tables, each like the job's."""
-    assert isinstance(job.db, ServerDatabase)
-    db = replace(ServerDatabase.create(job.db.server, f"many{count}"), parameters=job.db.parameters)
-    columns = ", ".join(f"{column.name} {column.type}" for column in job.table.columns)
-    rows = job.db.query(f"SELECT * FROM {job.table.name}")
-    with Session(db.server.connect(db.name)) as session:
-        for n in range(count):
-            session.run(f"CREATE TABLE t{n} ({columns}, PRIMARY KEY ({job.table.key}))")
-            if n > 0:
-                session.run(f"INSERT INTO t{n} SELECT * FROM t0")
-            else:
-                marks = ", ".join(["%s"] * len(rows[0]))
-                session.connection.cursor().executemany(f"INSERT INTO t0 VALUES ({marks})", rows)
-    return db
+def check_tables(job: Job, tables: tuple[Table, ...], form: Format) -> None:
+    assert form.read
+    for n, table in enumerate(tables):
+        job.shop.checker.files(job.target.glob(f"t{n}/part-*"), form.read, table)
 
 
 def all_tables_route(dialect: str, count: int) -> Route:
+    tables = (SMALL,) * count
+
     def commands(job: Job) -> list[Command]:
-        db = job.shop.once((dialect, "tables", count), lambda: many_tables(job, count))
-        return [replace(job, db=db).ladle("import-all-tables", "-m", 2, "--warehouse-dir", job.target)]
+        whole = replace(job, db=many_tables(job, tables))
+        return [whole.ladle("import-all-tables", "-m", 2, "--warehouse-dir", job.target)]
 
-    def check(job: Job, _printed: str) -> None:
-        for n in range(count):
-            job.shop.checker.files(job.target.glob(f"t{n}/part-*"), read_text, job.table)
-
-    return Route(dialect, SMALL, f"{count}-tables/m2", commands, check)
+    return Route(dialect, SMALL, f"{count}-tables/m2", commands, lambda job, _: check_tables(job, tables, TEXT))
 
 
 def plan_imports(plan: Plan, rows: int, tenfold: bool) -> None:

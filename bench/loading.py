@@ -1,14 +1,16 @@
 """Puts a generated table into a database, unless it is already there."""
 
 import sys
+import zlib
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from duckdb import DuckDBPyConnection, DuckDBPyRelation
 
+from bench.route import Job
 from bench.tables import Table
-from rig import Database, Session
+from rig import Database, ServerDatabase, Session
 
 CHUNK_VALUES = 4_000_000
 # A table gets its real name last, so that an interrupted load is never measured.
@@ -54,6 +56,7 @@ LOADERS = {
     "mysql": Loader(copy_to_mysql, "SHOW TABLES", f"ANALYZE TABLE {LOADING}", MYSQL_TYPES),
     "sqlite": Loader(copy_to_sqlite, "SELECT name FROM sqlite_schema", "", {"TIMESTAMP": "DATETIME"}),
 }
+LIST_DATABASES = {"postgres": "SELECT datname FROM pg_database", "mysql": "SHOW DATABASES"}
 # Writing back the loaded pages would otherwise be counted as the server's work during a run.
 FLUSH = {"postgres": "CHECKPOINT", "mysql": "FLUSH TABLES {} FOR EXPORT"}
 
@@ -72,3 +75,25 @@ def ensure_loaded(duck: DuckDBPyConnection, db: Database, table: Table, scratch:
         session.run(loader.finish)
         session.run(f"ALTER TABLE {LOADING} RENAME TO {table.name}")
         session.run(FLUSH.get(db.dialect, "").format(table.name))
+
+
+def many_tables(job: Job, tables: tuple[Table, ...]) -> ServerDatabase:
+    """Another database of the job's server, which has these tables as t0, t1 and so on. It is made once."""
+    assert isinstance(job.db, ServerDatabase)
+    name = f"many_{zlib.crc32(' '.join(table.name for table in tables).encode())}"
+    db = replace(job.db, name=name)
+    if (name,) not in job.db.query(LIST_DATABASES[db.dialect]):
+        job.db.run(f"CREATE DATABASE {name}")
+    like = "(LIKE {} INCLUDING ALL)" if db.dialect == "postgres" else "LIKE {}"
+    with db.session() as session:
+        if (f"t{len(tables) - 1}",) in session.query(LOADERS[db.dialect].list_tables):
+            return db
+        first: dict[Table, int] = {}
+        for n, table in enumerate(tables):
+            session.run(f"DROP TABLE IF EXISTS t{n}")
+            if (model := first.setdefault(table, n)) < n:
+                session.run(f"CREATE TABLE t{n} {like.format(f't{model}')}; INSERT INTO t{n} SELECT * FROM t{model}")
+            else:
+                ensure_loaded(job.shop.checker.duck, db, table, job.shop.scratch)
+                session.run(f"ALTER TABLE {table.name} RENAME TO t{n}")
+    return db

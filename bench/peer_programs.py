@@ -49,7 +49,7 @@ def open_writer(task: Task, file: str, schema: Any) -> Any:
     return csv.CSVWriter(file, schema, write_options=csv.WriteOptions(include_header=False, batch_size=1 << 14))
 
 
-def run_duckdb(task: Task) -> None:
+def attach_duckdb(task: Task) -> Any:
     import duckdb
 
     package = find_spec(f"duckdb_extension_{task.dialect}_scanner")
@@ -58,6 +58,11 @@ def run_duckdb(task: Task) -> None:
     (extension,) = Path(package.submodule_search_locations[0]).glob("**/*.duckdb_extension")
     duck = duckdb.connect(config={"autoinstall_known_extensions": False, "preserve_insertion_order": False})
     duck.execute(f"LOAD '{extension}'; ATTACH '{task.url}' AS source (TYPE {task.dialect}, READ_ONLY)")
+    return duck
+
+
+def run_duckdb(task: Task) -> None:
+    duck = attach_duckdb(task)
     form = "FORMAT parquet" if task.form == "parquet" else "FORMAT csv, HEADER false"
     if task.dialect == "mysql":  # This extension reads a table on one connection.
         copy = "COPY (FROM mysql_query('source', '{}')) TO '{}' ({})"
@@ -65,6 +70,19 @@ def run_duckdb(task: Task) -> None:
     else:
         spread = "PER_THREAD_OUTPUT, FILENAME_PATTERN 'part-{i}'"
         duck.execute(f"COPY (FROM source.{task.table}) TO '{task.target}' ({form}, {spread})")
+
+
+def run_duckdb_on_all_tables(task: Task) -> None:
+    duck = attach_duckdb(task)
+
+    def copy(table: str) -> None:
+        folder = Path(task.target, table)
+        folder.mkdir()
+        duck.cursor().execute(f"COPY (FROM source.{table}) TO '{folder}/part-0' (FORMAT {task.form})").close()
+
+    tables = [name for (name,) in duck.execute("SHOW TABLES FROM source").fetchall()]
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(copy, sorted(tables, key=lambda name: int(name[1:]))))
 
 
 def run_connectorx(task: Task) -> None:
@@ -106,7 +124,13 @@ def run_apitap(task: Task) -> None:
     in_parallel(task, lambda _, file: write(task, iter(take, None), file))
 
 
-PROGRAMS = {"duckdb": run_duckdb, "connectorx": run_connectorx, "adbc": run_adbc, "apitap": run_apitap}
+PROGRAMS = {
+    "duckdb": run_duckdb,
+    "duckdb-all": run_duckdb_on_all_tables,
+    "connectorx": run_connectorx,
+    "adbc": run_adbc,
+    "apitap": run_apitap,
+}
 
 if __name__ == "__main__":
     PROGRAMS[sys.argv[1]](Task(**json.loads(sys.argv[2])))

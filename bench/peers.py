@@ -4,7 +4,7 @@ import json
 import os
 import socket
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from subprocess import run
@@ -13,7 +13,7 @@ from bench.clients import client, halves, plain_url
 from bench.formats import PARQUET, TEXT, Format, Reader, read_csv, read_escaped, read_inserts, read_parquet
 from bench.route import DIALECTS, SERVERS, Command, Job, Route
 from bench.tables import Table
-from rig import ServerDatabase, SqliteDatabase
+from rig import Database, ServerDatabase, SqliteDatabase
 from rig.jdbc import jars_of
 from rig.jvm import class_path, java_home
 from rig.server import HOST, find_program
@@ -21,6 +21,7 @@ from rig.server import HOST, find_program
 HERE = Path(__file__).parent
 ENVIRONMENT = HERE.parent / "build" / "peers"
 DRIVERS = {"postgres": "postgresql", "mysql": "mysql-connector"}
+SLING_CSV = {"format": "csv", "header": False, "datetime_format": "YYYY-MM-DD HH:mm:ss.SSSSSS"}
 
 
 def install() -> Path:
@@ -31,22 +32,22 @@ def install() -> Path:
     return python
 
 
-def program(name: str) -> Callable[[Job, Format], list[Command]]:
+def program_command(job: Job, name: str, db: Database, form: Format, queries: Sequence[str] = ()) -> Command:
     """One of those in peer_programs.py."""
+    job.target.mkdir()
+    task = {
+        "dialect": db.dialect,
+        "url": str(db.path) if isinstance(db, SqliteDatabase) else plain_url(db),
+        "table": job.table.name,
+        "queries": queries,
+        "form": form.name,
+        "target": str(job.target),
+    }
+    return [str(job.shop.once("peers", install)), "-I", str(HERE / "peer_programs.py"), name, json.dumps(task)]
 
-    def commands(job: Job, form: Format) -> list[Command]:
-        job.target.mkdir()
-        task = {
-            "dialect": job.db.dialect,
-            "url": str(job.db.path) if isinstance(job.db, SqliteDatabase) else plain_url(job.db),
-            "table": job.table.name,
-            "queries": halves(job.db, job.table),
-            "form": form.name,
-            "target": str(job.target),
-        }
-        return [[str(job.shop.once("peers", install)), "-I", str(HERE / "peer_programs.py"), name, json.dumps(task)]]
 
-    return commands
+def program(name: str) -> Callable[[Job, Format], list[Command]]:
+    return lambda job, form: [program_command(job, name, job.db, form, halves(job.db, job.table))]
 
 
 def psql(job: Job, _form: Format) -> list[Command]:
@@ -62,14 +63,18 @@ def closed_port(job: Job) -> int:
     return int(held.getsockname()[1])
 
 
-def sling(job: Job, _form: Format) -> list[Command]:
+def sling_command(job: Job, *variables: str) -> Command:
     job.shop.once("peers", install)
     (binary,) = ENVIRONMENT.glob("lib/*/site-packages/sling_linux_amd64/bin/sling-linux-amd64")
     # Its check for updates has no switch, and so is given a proxy that refuses it.
     proxy = f"HTTPS_PROXY=http://{HOST}:{job.shop.once(closed_port, lambda: closed_port(job))}"
     settings = [proxy, "SLING_DISABLE_TELEMETRY=true", "SLING_LOADED_AT_COLUMN=false", f"HOME={job.shop.scratch}"]
-    options = json.dumps({"format": "csv", "header": False, "datetime_format": "YYYY-MM-DD HH:mm:ss.SSSSSS"})
-    start = ["/usr/bin/env", "-i", *settings, str(binary), "run", "--src-conn", plain_url(job.db)]
+    return ["/usr/bin/env", "-i", *settings, *variables, str(binary), "run"]
+
+
+def sling(job: Job, _form: Format) -> list[Command]:
+    options = json.dumps(SLING_CSV)
+    start = [*sling_command(job), "--src-conn", plain_url(job.db)]
     return [
         [*start, "--src-stream", half, "--tgt-object", f"file://{job.target}/part-{n}.x", "--tgt-options", options]
         for n, half in enumerate(halves(job.db, job.table))

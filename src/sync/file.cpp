@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <ranges>
 #include <set>
 
 #include "core/secret.h"
@@ -226,6 +227,20 @@ class FileReader {
   int values_ = 0;
 };
 
+// For a file that does not parse. Both look right in an editor, and the parser's messages name neither.
+void blame_odd_spaces(const File& file, std::string_view text) {
+  constexpr std::string_view kNoBreak = "\u00a0";
+  for (const auto [index, piece] : text | std::views::split('\n') | std::views::enumerate) {
+    const std::string_view line(piece);
+    const std::string_view words = trim(line);
+    const int number = static_cast<int>(index) + 1;
+    if (!words.empty() && line.substr(0, line.find(words)).contains('\t'))
+      file.fail_at(number, "The line is indented with a tab. YAML needs spaces.");
+    if (words.starts_with(kNoBreak) || words.contains(fmt::format(":{}", kNoBreak)))
+      file.fail_at(number, "The line has a no-break space, as web pages do. Type an ordinary one in its place.");
+  }
+}
+
 }  // namespace
 
 std::optional<std::string> Settings::get(std::string_view name) const {
@@ -275,12 +290,17 @@ File read_file(const std::string& path, const Arguments& command) {
   if (std::error_code ignored;
       std::filesystem::is_regular_file(path, ignored) && std::filesystem::file_size(path) > kLargestFile)
     fail(ErrorKind::kUsage, "'{}' is larger than the {} MB that a sync file may have.", path, kLargestFile >> 20);
+  const std::string text = read_local_file(path);
   try {
-    std::vector<YAML::Node> documents = YAML::LoadAll(read_local_file(path));
+    std::vector<YAML::Node> documents = YAML::LoadAll(text);
     while (documents.size() > 1 && documents.back().IsNull()) documents.pop_back();
-    if (documents.size() > 1) file.fail_at(line_of(documents[1]), "A sync file has only one document.");
+    if (documents.size() > 1) {
+      blame_odd_spaces(file, text);
+      file.fail_at(line_of(documents[1]), "A sync file has only one document.");
+    }
     FileReader(file).read(documents.empty() ? YAML::Node() : documents.front());
   } catch (const YAML::Exception& error) {
+    blame_odd_spaces(file, text);
     const bool is_alias = error.msg.contains("alias") || error.msg.contains("anchor");
     // Some of its messages end in a piece of the file.
     file.fail_at(error.mark.line + 1, fmt::format("This is not YAML: {}.{}", error.msg.substr(0, error.msg.find(':')),
