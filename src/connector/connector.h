@@ -138,6 +138,8 @@ class Destination {
 
   /// Such as "the Iceberg table sales.orders". Positions keep it, so it must stay the same in every release.
   virtual std::string shown() const = 0;
+  /// The same for two names that are one place, and different for two places with one name. Syncs keep it too.
+  virtual std::string address() const { return shown(); }
   /// Several tables may add their rows to it.
   virtual bool can_be_shared() const { return false; }
   virtual std::unique_ptr<Sink> open(WriteRequest request, const std::stop_token& stop) const = 0;

@@ -56,8 +56,7 @@ std::vector<std::optional<size_t>> match_names(std::span<const std::string> want
   match_as(lower, lower, wanted, given, places);
   match_as(as_in_sqoop, lower, wanted, given, places);
   match_as(letters_and_digits, letters_and_digits, wanted, given, places);
-  const Spelling as_in_postgres = [](std::string_view name) { return db::Dialect{.longest_name = 63}.shortened(name); };
-  match_as(as_it_is, as_in_postgres, wanted, given, places);
+  match_as(as_it_is, db::as_postgres_keeps, wanted, given, places);
   return places;
 }
 

@@ -105,6 +105,11 @@ struct Dialect {
   }
 };
 
+inline constexpr size_t kLongestPostgresName = 63;
+inline std::string as_postgres_keeps(std::string_view name) {
+  return Dialect{.longest_name = kLongestPostgresName}.shortened(name);
+}
+
 /// What these two have in common with every way to reach them.
 constexpr Dialect with_mysql_ways(Dialect dialect) {
   dialect.mysql_syntax = true;

@@ -101,6 +101,11 @@ std::string named_zone(const Url& url) {
                      "+");
 }
 
+std::string address_of(const Url& url) {
+  if (url.hosts.empty()) return url.database.empty() ? masked("", url.jdbc.url) : url.database;
+  return fmt::format("{}:{}/{}", url.hosts.front().name, url.hosts.front().port, url.database);
+}
+
 std::optional<Engine> engine_of(std::string_view url) {
   const Scheme* scheme = take_scheme(url);
   return scheme == nullptr ? std::nullopt : std::optional(scheme->engine);

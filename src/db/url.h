@@ -60,6 +60,9 @@ struct Url {
 /// The value of Connector/J's connectionTimeZone, or of its older name. Empty if there is none.
 std::string named_zone(const Url& url);
 
+/// Which database it is, without the login: such as "db:5432/shop".
+std::string address_of(const Url& url);
+
 /// The engine that a JDBC or plain URL names, or nothing if we have no native driver for it.
 std::optional<Engine> engine_of(std::string_view url);
 

@@ -238,11 +238,10 @@ void PreparedJob::run_all(const RunContext& context, const std::function<void(Ta
         continue;  // It fails by itself when its turn comes.
       }
       if (destination->can_be_shared()) return;
-      if (const auto [other, is_first] = by_target.emplace(destination->shown(), table); !is_first) {
+      if (const auto [other, is_first] = by_target.emplace(destination->address(), table); !is_first) {
         fail(ErrorKind::kUsage,
              "The tables '{}' and '{}' would both go to {}. Leave one out with --exclude-tables, and import it by "
-             "itself "
-             "under another name.",
+             "itself under another name.",
              other->second, table, other->first);
       }
     }

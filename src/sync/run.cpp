@@ -8,6 +8,7 @@
 #include "core/scoped.h"
 #include "option/settings.h"
 #include "store/held_job.h"
+#include "sync/recorder.h"
 
 namespace ladle::sync {
 namespace {
@@ -84,7 +85,7 @@ class SyncRun {
     try {
       prepare_tables();
       open_ties();
-      store_.save(std::exchange(unsaved_, {}));
+      if (!started_anew_.empty()) store_.save(started_anew_);
       read_tables();
       if (ties_) std::exchange(ties_, nullptr)->restore();
     } catch (const Error& error) {
@@ -114,7 +115,7 @@ class SyncRun {
     for (Table& table : choice.tables) {
       const auto saved = saved_.extract(table.name);
       auto job = std::make_unique<TableJob>(file_, std::move(table), saved ? &saved.mapped() : nullptr, store_);
-      const auto [other, is_first] = by_target.emplace(job->target(), job->table().name);
+      const auto [other, is_first] = by_target.emplace(job->address(), job->table().name);
       if (!is_first && !job->can_share_target()) {
         file_.fail_at(job->table().line,
                       fmt::format("'{}' and '{}' would both go to {}. Give one another name with 'into'.",
@@ -145,7 +146,7 @@ class SyncRun {
     run_.ended = now_millis();
     run_.outcome = outcome;
     run_.message = redact(message);
-    store_.save(unsaved_, &run_);
+    recorder_.finish(run_);
   }
 
   void prepare_tables() {
@@ -164,7 +165,7 @@ class SyncRun {
     if (request_.purpose == Purpose::kVerify) return true;
     const bool reloads = is_named_by_any(job.table(), request_.reload);
     if (writes()) job.settle(reloads, stop_);
-    if (job.prepare(reloads)) unsaved_[job.table().name] = job.record();
+    if (job.prepare(reloads)) started_anew_[job.table().name] = job.record();
     if (!job.was_copied_since(goes_on_from_)) return true;
     Outcome outcome = job.outcome(kKept);
     outcome.remarks.emplace_back("It was copied by the run before this, which was cut short.");
@@ -194,15 +195,9 @@ class SyncRun {
     if (request_.purpose == Purpose::kVerify) return job.verify(shards, context);
     const store::SyncedTable before = job.record();
     Outcome outcome = job.write(shards, ties_.get(), context, attempt);
-    const std::string& name = job.table().name;
-    // The rows are in, whatever becomes of their record.
-    if (outcome.status == kSucceeded)
-      log::or_warn("The table itself is up to date.", [&] { store_.save({{name, job.record()}}); });
-    const std::scoped_lock lock(mutex_);
-    if (const store::SyncedTable after = job.record();
-        outcome.status != kSucceeded &&
-        (after.state != before.state || after.checkpoint.position != before.checkpoint.position))
-      unsaved_[name] = after;
+    if (store::SyncedTable after = job.record();
+        after.state != before.state || after.checkpoint.position != before.checkpoint.position)
+      recorder_.add(job.table().name, std::move(after));
     return outcome;
   }
 
@@ -270,7 +265,9 @@ class SyncRun {
   int64_t goes_on_from_ = INT64_MAX;
   std::vector<std::string> failed_;
   std::mutex mutex_;
-  std::map<std::string, store::SyncedTable> unsaved_;
+  /// Their old positions have to be gone before any row is written.
+  std::map<std::string, store::SyncedTable> started_anew_;
+  Recorder recorder_{store_};
 };
 
 }  // namespace

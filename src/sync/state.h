@@ -21,7 +21,7 @@ struct KeptColumn {
 };
 
 struct TableState {
-  /// As Destination::shown.
+  /// As Destination::address.
   std::string target;
   /// As Shard::qualified.
   std::vector<std::string> sources;

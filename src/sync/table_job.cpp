@@ -154,8 +154,8 @@ void TableJob::settle(bool reloads, const std::stop_token& stop) {
 
 bool TableJob::prepare(bool reloads) {
   const bool had_position = has_position();
-  const bool is_elsewhere = state_.target != target();
-  if (is_elsewhere) state_ = {.target = target()};
+  const bool is_elsewhere = state_.target != address();
+  if (is_elsewhere) state_ = {.target = address()};
   const std::map<std::string, std::string> now = terms();
   const bool was_mirror = !state_.columns.empty() && state_.terms["mode"] == name_of(Mode::kReplace);
   const bool starts_anew = reloads || is_elsewhere || was_mirror || !is_incremental();
@@ -332,7 +332,7 @@ Outcome TableJob::verify(std::span<Source* const> shards, const RunContext& cont
   Outcome result = outcome(found.equal ? kSucceeded : kDifferent);
   result.done.result.emplace().transfer.written.rows = found.rows[0];
   result.remarks.push_back(found.equal ? "Equal."
-                                       : fmt::format("Different: the target has {} rows.", with_commas(found.rows[1])));
+                                       : fmt::format("Different. Rows in the target: {}.", with_commas(found.rows[1])));
   if (found.rows[0] == found.rows[1] && !found.columns.empty())
     result.remarks.push_back(fmt::format("Columns that differ: {}.", join(found.columns, ", ")));
   if (!found.examples.empty())

@@ -44,6 +44,7 @@ class TableJob {
   const Table& table() const { return table_; }
   const JobSpec& spec() const { return spec_; }
   std::string target() const { return job_->destination().shown(); }
+  std::string address() const { return job_->destination().address(); }
   bool can_share_target() const { return spec_.sink().replaced_by.empty() && job_->destination().can_be_shared(); }
   bool replaces() const { return !is_incremental() || (state_.may_be_replaced && !has_position()); }
   /// Its sources were opened, so any failure is not theirs for want of a grant.

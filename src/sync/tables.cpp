@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <set>
 
-#include "core/secret_names.h"
 #include "db/drivers/drivers.h"
 #include "db/drivers/names.h"
 #include "db/key_ranges.h"
@@ -26,11 +25,6 @@ bool entry_matches(const std::string& pattern, const std::string& schema, const 
   return dot != std::string::npos && matches(pattern.substr(0, dot), schema) && matches(pattern.substr(dot + 1), table);
 }
 
-std::string address_of(const db::Url& url) {
-  if (url.hosts.empty()) return url.database.empty() ? masked("", url.jdbc.url) : url.database;
-  return fmt::format("{}:{}/{}", url.hosts.front().name, url.hosts.front().port, url.database);
-}
-
 class Chooser {
  public:
   Chooser(const File& file, const std::stop_token& stop) : file_(file), stop_(stop), is_matched_(file.entries.size()) {}
@@ -47,7 +41,8 @@ class Chooser {
     connection_ = db::connect_database(options, stop_);
     server_ = server;
     own_schema_ = arguments.text("schema-name");
-    server_name_ = file_.lists_servers ? file_.servers[server].get("name").value_or(address_of(options.url)) + "/" : "";
+    server_name_ =
+        file_.lists_servers ? file_.servers[server].get("name").value_or(db::address_of(options.url)) + "/" : "";
     const std::string_view login = connection_->dialect().own_login;
     login_ = login.empty() ? "" : db::text_at(connection_->query(std::string(login)).at(0), 0);
     take_schema("");

@@ -5,7 +5,7 @@ import signal
 import pytest
 
 from tests.e2e.support.dialects import DIALECTS, end_sessions, limited_user, on, on_servers
-from tests.e2e.support.increments import make_events
+from tests.e2e.support.increments import make_events, new_event
 from tests.e2e.support.program import wait_until
 from tests.e2e.support.syncs import Sync, appended, entry, login, merged, texts
 
@@ -183,3 +183,19 @@ def test_schema_change_can_stop_the_table(ladle, db):
     sync.run("--reload", "events")
     sync.run()
     assert "more" in sync.table("events").column_names
+
+
+def test_names_that_the_target_cannot_tell_apart_are_refused(ladle, source, db):
+    source.run("CREATE TABLE a AS SELECT 1 AS id; CREATE TABLE b AS SELECT 2 AS id")
+    first, second = ("é" * 32 + "1", "é" * 32 + "2") if db.dialect == "postgres" else ("Items", "items")
+    sync = Sync(ladle, source, entry("a", into=first), entry("b", into=second), to=login(db))
+    sync.attempt().failed("would both go to", "into")
+
+
+def test_another_database_gets_all_rows_and_not_only_the_new_ones(ladle, source, db, new_database):
+    make_events(source, 2)
+    Sync(ladle, source, appended("events"), to=login(db)).run()
+    source.run(new_event(source))
+    with new_database(db.dialect) as other:
+        Sync(ladle, source, appended("events"), to=login(other)).run()
+        assert texts(other, "SELECT id FROM events") == [("1",), ("2",), ("3",)]

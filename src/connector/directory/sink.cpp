@@ -119,13 +119,13 @@ class DirectorySink final : public Sink {
     for (const size_t i : keys) names.push_back(offered[i].name);
     DirectorySpec newest = spec_;
     int64_t first_number = 0;
+    require_plain_folder(spec_.target);
     // A merge has its own words for folders.
     for (const Location& folder : merges() ? std::vector{spec_.target} : folders_with_files(spec_.target, names)) {
       const int64_t next = next_part_number(folder, spec_.basename);
       if (next >= first_number) newest.target = folder;
       first_number = std::max(first_number, next);
     }
-    if (!keys.empty()) require_plain_folder(spec_.target);
     const Following following = following_existing_files(newest, offered_);
     if (following.adds_columns && !keys.empty()) {
       fail(ErrorKind::kUsage,

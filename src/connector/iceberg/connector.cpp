@@ -8,6 +8,7 @@
 #include "connector/iceberg/source.h"
 #include "connector/iceberg/writer.h"
 #include "core/error.h"
+#include "core/secret_names.h"
 #include "db/url.h"
 #include "option/rules.h"
 #include "option/settings.h"
@@ -68,7 +69,8 @@ iceberg::TableName iceberg_name(const Arguments& arguments, const std::string& t
   }
   // Catalogs make a folder of the name, which must not lead out of the warehouse.
   if (!has_table && table.contains('/'))
-    fail(ErrorKind::kUsage, "The name '{}' has a slash. Import that table by itself, with --iceberg-table.", table);
+    fail(ErrorKind::kUsage,
+         "The name '{}' has a slash. Give that table another, with --iceberg-table or a sync's 'into'.", table);
   if (!has_table) return {.levels = parts, .table = table};
   return {.levels = {parts.begin(), parts.end() - 1}, .table = parts.back()};
 }
@@ -202,6 +204,14 @@ class IcebergDestination final : public Destination {
       : target_(iceberg_target(arguments, situation.table)) {}
 
   std::string shown() const override { return shown_table(target_); }
+
+  // Hive and Glue keep their names in lower case.
+  std::string address() const override {
+    const iceberg::CatalogAddress& catalog = target_.catalog;
+    const bool keeps_case = catalog.is_rest() || catalog.url.starts_with("sqlite:");
+    return fmt::format("{} in {}{}", keeps_case ? shown() : lower(shown()), masked("", catalog.url),
+                       catalog.is_rest() ? " " + catalog.warehouse : "");
+  }
 
   std::unique_ptr<Sink> open(WriteRequest request, const std::stop_token& stop) const override {
     return iceberg::open_sink(target_, std::move(request), stop);

@@ -13,7 +13,7 @@ namespace {
 constexpr std::string_view kTokensTable = "ladle_commits";
 
 // A digest, since a JDBC URL may hold a password. Hosts are left out, as the database may move between them.
-std::string address_of(const db::Url& url) {
+std::string token_place_of(const db::Url& url) {
   const auto file = db::file_of(url);
   const std::string name =
       file ? local_location(*file).path : url.database + url.jdbc.url.substr(0, url.jdbc.url.find_first_of("/@;?"));
@@ -39,7 +39,7 @@ struct TokensTable {
 };
 
 TokensTable reach_tokens(db::ConnectOptions database, const Promise& promise, const std::stop_token& stop) {
-  const std::string address = address_of(database.url);
+  const std::string address = token_place_of(database.url);
   if (!promise.target.starts_with(address)) {
     fail(
         ErrorKind::kUsage,
@@ -76,7 +76,7 @@ std::string open_commit_log(LoadSession& session) {
     session.loading->change(insertion(table, trial));
     session.loading->change(deletion(table, trial));
     connection.transact(db::Step::kRollBack);
-    return address_of(session.database.url) + session.spec.schema;
+    return token_place_of(session.database.url) + session.spec.schema;
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::kUsage && error.kind() != ErrorKind::kData) throw;
     if (has_begun) connection.transact(db::Step::kRollBack);
@@ -112,7 +112,7 @@ bool has_token(const db::ConnectOptions& database, const Promise& promise, const
 }
 
 void discard_token(const db::ConnectOptions& database, const Promise& promise) {
-  if (!promise.target.starts_with(address_of(database.url))) return;
+  if (!promise.target.starts_with(token_place_of(database.url))) return;
   const auto [connection, table] = reach_tokens(database, promise, {});
   const std::unique_ptr<db::Loading> loading = connection->loading();
   loading->begin();

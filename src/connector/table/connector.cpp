@@ -332,6 +332,16 @@ class TableDestination final : public Destination {
 
   std::string shown() const override { return load_.target.table + load_.target.procedure; }
 
+  // PostgreSQL cuts a long name short. The others ignore case, or may be set to.
+  std::string address() const override {
+    const db::Url& url = load_.database.url;
+    const std::string table = url.engine == db::Engine::kPostgres ? db::as_postgres_keeps(shown()) : lower(shown());
+    const std::string& schema = load_.target.schema;
+    const auto file = db::file_of(url);
+    return fmt::format("{}{}{} in {}", schema, schema.empty() ? "" : ".", table,
+                       file ? local_location(*file).path : db::address_of(url));
+  }
+
   std::unique_ptr<Sink> open(WriteRequest request, const std::stop_token& stop) const override {
     TableLoad load = load_;
     load.database.session_timestamps = takes_local_times_ && !request.source.is_database;

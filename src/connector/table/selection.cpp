@@ -37,6 +37,7 @@ class TableSelector {
         split_by.empty() && !table_.primary_key.empty() ? table_.primary_key.front() : split_by;
     selection_.bounded = leading.empty() ? "" : sql_of(leading);
     if (parallel || spec_.lasting_ranges) choose_split_key(leading);
+    selection_.table = std::move(table_);
     return std::move(selection_);
   }
 

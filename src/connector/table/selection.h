@@ -44,7 +44,8 @@ struct Selection {
   std::vector<size_t> key;
 
   db::RowSet rows;
-  /// For a query.
+  /// One of these two is set.
+  std::optional<db::Table> table;
   std::optional<db::QueryShape> query;
   db::Scope scope;
 

@@ -21,7 +21,7 @@ namespace {
 constexpr Dialect kDialect = with_postgres_ways({.page_start = "'({},0)'",
                                                  .list_databases = "SELECT datname FROM pg_database",
                                                  .overriding_identity = "OVERRIDING SYSTEM VALUE",
-                                                 .longest_name = 63});
+                                                 .longest_name = kLongestPostgresName});
 constexpr int kFirstWithIdentities = 100'000;
 constexpr int kFirstWithTidRanges = 140'000;
 constexpr int kSnapshotAttempts = 5;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 
 #include "db/postgres/sequences.h"
 
@@ -53,7 +54,7 @@ class PostgresFence final : public Fence {
 
   Clearance wait(const FenceRequest& request) override {
     if (is_standby_) return wait_on_standby(request);
-    const std::string relations = relations_of(request.rows);
+    const std::string& relations = relations_of(request.rows);
     Clearance clearance{.blind_spot = is_written_elsewhere(relations) ? "the rows are written on another server" : ""};
     const std::string sql = request.is_time ? older_transactions() : writers_of(relations);
     std::vector<Row> open = connection_.query(sql);
@@ -79,13 +80,15 @@ class PostgresFence final : public Fence {
   }
 
   // As a list of oids. Planning a statement locks all that it will read, through views and partitions too.
-  std::string relations_of(const RowSet& rows) {
+  const std::string& relations_of(const RowSet& rows) {
+    std::string& relations = relations_[rows.where("")];
+    if (!relations.empty()) return relations;
     const Row locked =
         one_row(fmt::format("BEGIN; EXPLAIN {}; SELECT coalesce(string_agg(relation::text, ','), '0') FROM pg_locks"
                             " WHERE pid = pg_backend_pid() AND locktype = 'relation' AND relation >= 16384",
                             rows.where("")));
     connection_.query("ROLLBACK");
-    return text_at(locked, 0);
+    return relations = text_at(locked, 0);
   }
 
   bool is_written_elsewhere(const std::string& relations) {
@@ -152,6 +155,7 @@ class PostgresFence final : public Fence {
   bool is_standby_ = false;
   bool has_version_10_ = false;
   std::string instant_;
+  std::map<std::string, std::string> relations_;
 };
 
 }  // namespace

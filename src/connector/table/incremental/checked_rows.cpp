@@ -16,19 +16,18 @@ constexpr std::string_view kCalendarWords = " age curdate current_date unix_time
 CheckedRows::CheckedRows(db::Connection& connection, const TableSpec& spec, const std::string& check_column,
                          bool parallel)
     : connection_(connection), selection_(select_rows(connection, spec, parallel)) {
-  if (const auto shape = selection_.query) {
-    find_in_query(*shape, check_column);
-  } else {
-    find_in_table(spec, check_column);
-  }
+  if (const auto shape = selection_.query) find_in_query(*shape, check_column);
+  if (selection_.table) find_in_table(*selection_.table, spec.table, check_column);
 }
 
-void CheckedRows::find_in_table(const TableSpec& spec, const std::string& name) {
-  const db::Table table = require_table(connection_, spec.schema, spec.table, spec.names_ignore_case);
+void CheckedRows::find_in_table(const db::Table& table, const std::string& shown, const std::string& name) {
   const db::Dialect& dialect = connection_.dialect();
-  sql_ = dialect.quote(
-      table.columns[require_column_index(dialect, table.columns, name, true, spec.table, "--check-column")]);
-  column_ = connection_.describe(selection_.rows.selecting(sql_).where("")).at(0);
+  const std::string& exact =
+      table.columns[require_column_index(dialect, table.columns, name, true, shown, "--check-column")];
+  sql_ = dialect.quote(exact);
+  const auto taken = std::ranges::find(selection_.columns, exact, [](const auto& each) { return each.column.name; });
+  column_ = taken != selection_.columns.end() ? *taken
+                                              : connection_.describe(selection_.rows.selecting(sql_).where("")).at(0);
   tables_ = {table.sql_name};
   repeatable_ = table.obstacle.empty();
 }

@@ -47,7 +47,7 @@ class CheckedRows {
   Selection narrowed(const std::string& condition) const;
 
  private:
-  void find_in_table(const TableSpec& spec, const std::string& name);
+  void find_in_table(const db::Table& table, const std::string& shown, const std::string& name);
   void find_in_query(const db::QueryShape& shape, const std::string& name);
   bool take_column(const std::string& sql);
 

@@ -53,7 +53,13 @@ void remember(const Planning& planning, Overlap& next, Increment& increment) {
   const CheckedRows& rows = planning.rows;
   next.has_undated = true;
   const std::string window = either(increment.new_window, increment.undated);
-  if (can_digest(planning, increment.new_window, increment.undated)) {
+  // Most tables of a sync have had no change for long, and their targets then need not even be opened.
+  if (increment.window_rows == 0 && count_window(planning, increment.fresh, increment.reread) == 0) {
+    increment.fresh.clear();
+    increment.reread.clear();
+    return;
+  }
+  if (increment.window_rows || count_window(planning, increment.new_window, increment.undated)) {
     increment.remembered = window;
     return;
   }
@@ -66,8 +72,10 @@ void remember(const Planning& planning, Overlap& next, Increment& increment) {
 
 }  // namespace
 
-bool can_digest(const Planning& planning, const std::string& window, const std::string& undated) {
-  return planning.rows.count(either(window, undated), kMostDigests + 1) <= kMostDigests;
+std::optional<int64_t> count_window(const Planning& planning, const std::string& window, const std::string& undated) {
+  const std::string condition = either(window, undated);
+  const int64_t rows = condition.empty() ? 0 : planning.rows.count(condition, kMostDigests + 1);
+  return rows <= kMostDigests ? std::optional(rows) : std::nullopt;
 }
 
 void settle_overlap(const Planning& planning, Increment& increment) {

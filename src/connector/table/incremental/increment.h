@@ -38,6 +38,8 @@ struct Increment {
   std::string new_window;
   /// The rows that have no value to be ordered by.
   std::string undated;
+  /// From `count_window`, if the planner has counted the new window.
+  std::optional<int64_t> window_rows;
   /// Its overlap has only its start.
   Position next;
 
@@ -75,8 +77,8 @@ class IncrementPlanner {
 std::unique_ptr<IncrementPlanner> plan_by_number(const Planning& planning);
 std::unique_ptr<IncrementPlanner> plan_by_time(const Planning& planning);
 
-/// Whether the rows that meet either condition are few enough for a digest each.
-bool can_digest(const Planning& planning, const std::string& window, const std::string& undated);
+/// The rows that meet either condition, or nothing if they are too many for a digest each.
+std::optional<int64_t> count_window(const Planning& planning, const std::string& window, const std::string& undated);
 /// Completes an increment, in its snapshot. Throws a data Error if rows have come late and cannot be told from others.
 void settle_overlap(const Planning& planning, Increment& increment);
 

@@ -44,7 +44,8 @@ class ByTime final : public IncrementPlanner {
     // Below this, not even a writer in another zone or with a time of its own making can add a row.
     const Time settled = std::max(settled_, floor_to(safe_ - overlap_ - behind_, tick()));
     Time top = std::max(low_, appends_ ? furthest_ : reach());
-    const bool remembers = planning_.remembers && can_digest(planning_, window(settled, top), increment.undated);
+    if (planning_.remembers) increment.window_rows = count_window(planning_, window(settled, top), increment.undated);
+    const bool remembers = increment.window_rows.has_value();
     if (!remembers && !planning_.merges) top = hold_back(safe_);
     if (top > low_) increment.fresh = db::both(after(low_), up_to(top));
     if (furthest_ > std::max(top, newest_))
