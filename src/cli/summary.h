@@ -19,7 +19,7 @@ std::string remarks_on(const TransferResult& result);
 std::string import_summary(const TransferResult& result, std::string_view target, double seconds);
 
 /// The same for an export or a copy, which `verb` names.
-std::string load_summary(const JobResult& result, std::string_view verb, std::string_view target, double seconds);
+std::string load_summary(const JobResult& job, std::string_view verb, std::string_view target, double seconds);
 
 /// A heading and a line for each table; nothing if there are none.
 std::vector<std::string> outcome_table(std::span<const TableResult> tables);

@@ -112,9 +112,9 @@ class SyncRun {
       }
     }
     std::map<std::string, std::string> by_target;
-    for (Table& table : choice.tables) {
+    for (const Table& table : choice.tables) {
       const auto saved = saved_.extract(table.name);
-      auto job = std::make_unique<TableJob>(file_, std::move(table), saved ? &saved.mapped() : nullptr, store_);
+      auto job = std::make_unique<TableJob>(file_, table, saved ? &saved.mapped() : nullptr, store_);
       const auto [other, is_first] = by_target.emplace(job->address(), job->table().name);
       if (!is_first && !job->can_share_target()) {
         file_.fail_at(job->table().line,

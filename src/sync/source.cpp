@@ -195,6 +195,7 @@ ReadPlan TargetRows::plan(std::span<const Wish> wishes) {
   }
   plan.delivered = {std::from_range, delivered_ | std::views::transform(&Made::column)};
   std::vector<std::string> naming;
+  naming.reserve(first.key.size() + 1);
   for (const size_t part : first.key) naming.push_back(first.delivered[part].name);
   if (!naming.empty()) naming.push_back(shape_.shard_column);
   for (const std::string& name : naming) {

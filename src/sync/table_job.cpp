@@ -63,7 +63,7 @@ JobSpec job_of(Arguments arguments, const std::string& target) {
           .takes_all_tables = true};
 }
 
-TableJob::TableJob(const File& file, Table table, const store::SyncedTable* saved, store::SyncStore& store) try
+TableJob::TableJob(const File& file, const Table& table, const store::SyncedTable* saved, store::SyncStore& store) try
     : table_(table),
       store_(store),
       identity_(fmt::format("sync {}\n{}", file.name, table_.name)),

@@ -39,7 +39,7 @@ class TableJob {
  public:
   /// Throws a usage Error, with its line in the file, for options that will not do. It opens nothing but password
   /// files.
-  TableJob(const File& file, Table table, const store::SyncedTable* saved, store::SyncStore& store);
+  TableJob(const File& file, const Table& table, const store::SyncedTable* saved, store::SyncStore& store);
 
   const Table& table() const { return table_; }
   const JobSpec& spec() const { return spec_; }

@@ -96,11 +96,12 @@ class Chooser {
 
   // A glob takes what import-all-tables does. A view, or a table of ours, has to be named.
   std::vector<size_t> entries_for(const std::string& schema, const std::string& table, bool is_usual) {
+    const std::string name = Shard{.schema = schema, .table = table}.qualified();
     std::vector<size_t> found;
     for (size_t i = 0; i < file_.entries.size(); ++i) {
       const std::string& pattern = file_.entries[i].pattern;
-      const bool is_named = pattern == (schema.empty() ? table : schema + "." + table);
-      if (is_named || (is_usual && is_glob(pattern) && entry_matches(pattern, schema, table))) found.push_back(i);
+      if (pattern == name || (is_usual && is_glob(pattern) && entry_matches(pattern, schema, table)))
+        found.push_back(i);
     }
     for (const size_t i : found) is_matched_[i] = true;
     return found;

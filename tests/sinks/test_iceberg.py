@@ -301,7 +301,7 @@ def test_value_that_iceberg_cannot_hold_stops_the_import_and_is_found_by_check(l
     [
         ("--iceberg-table a.b", "needs --iceberg-catalog"),
         ("--iceberg-catalog {url}", "needs --iceberg-table"),
-        ("--iceberg-catalog thrift://host --iceberg-table a.b", "REST catalog"),
+        ("--iceberg-catalog nessie --iceberg-table a.b", "thrift://"),
         ("--iceberg-catalog {url} --iceberg-table b", "NAMESPACE.TABLE"),
         ("{target} --as-avrodatafile", "Parquet"),
         ("{target} --target-dir out", "--iceberg-location"),

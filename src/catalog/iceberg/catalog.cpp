@@ -60,7 +60,7 @@ class FileCatalog final : public Catalog {
     const json wanted = json::parse(request);
     const std::optional<std::string> old = registry_->find(name);
     const json base = old ? *read(name, *old).document : json();
-    const Verdict overtaken{Verdict::Outcome::kConflict, fmt::format("Another writer has changed {}.", name.shown())};
+    Verdict overtaken{Verdict::Outcome::kConflict, fmt::format("Another writer has changed {}.", name.shown())};
     // Another branch may have taken the sequence number.
     const auto is_late = [&](const json& update) {
       return update.contains("snapshot") && old &&
@@ -69,7 +69,7 @@ class FileCatalog final : public Catalog {
     if (!meets(base, wanted.at("requirements")) || std::ranges::any_of(wanted.at("updates"), is_late)) return overtaken;
     const Table next(name, updated(base, wanted.at("updates"), old.value_or("")));
     const std::string file = write(next, old);
-    if (registry_->swap(next, old, file)) return {.outcome = Verdict::Outcome::kCommitted};
+    if (registry_->repoint(next, old, file)) return {.outcome = Verdict::Outcome::kCommitted};
     const Location unused = locate(file, properties_);
     unused.files->remove_all(unused.path);
     return overtaken;
@@ -88,7 +88,8 @@ class FileCatalog final : public Catalog {
     const bool is_compressed = uri.ends_with(".gz.metadata.json") || uri.ends_with(".gz");
     const std::unique_ptr<ByteSource> source = decompressed_input(*file, is_compressed ? Codec::kGzip : Codec::kNone);
     std::string text;
-    for (std::string piece(size_t{64} << 10, '\0'); const size_t got = source->read(piece);) {
+    std::string piece(size_t{64} << 10, '\0');
+    for (size_t got = 0; (got = source->read(piece)) > 0;) {
       text.append(piece, 0, got);
       if (text.size() > kLargestMetadata)
         fail(ErrorKind::kData, "'{}' is larger than {} MB.", uri, kLargestMetadata >> 20);

@@ -44,7 +44,7 @@ class GlueRegistry final : public Registry {
   }
 
   // Glue refuses an update unless it names the version that the table has.
-  bool swap(const Table& table, const std::optional<std::string>& old, const std::string& file) override {
+  bool repoint(const Table& table, const std::optional<std::string>& old, const std::string& file) override {
     const hive::Name name = flat_name(table.name);
     const json entry = old ? get_table(table.name) : json();
     Properties parameters = properties_in(member(entry, "Parameters"));

@@ -29,7 +29,7 @@ class HiveRegistry final : public Registry {
   }
 
   // Other writers take this lock, and only newer metastores can compare and swap without it.
-  bool swap(const Table& table, const std::optional<std::string>& old, const std::string& file) override {
+  bool repoint(const Table& table, const std::optional<std::string>& old, const std::string& file) override {
     const std::unique_ptr<hive::Metastore> metastore = access_.open_metastore({});
     const hive::Name name = flat_name(table.name);
     const std::optional<int64_t> lock = locks_ ? std::optional(metastore->lock(name)) : std::nullopt;

@@ -21,7 +21,7 @@ class Registry {
   virtual std::string make_namespace(const TableName& name) = 0;
   /// Points the table at `file` if it is still at `old`, which is unset to create it, and returns whether it did. After
   /// a transient Error, that is unknown.
-  virtual bool swap(const Table& table, const std::optional<std::string>& old, const std::string& file) = 0;
+  virtual bool repoint(const Table& table, const std::optional<std::string>& old, const std::string& file) = 0;
 };
 
 /// In the tables of PyIceberg's SqlCatalog and Java's JdbcCatalog. The file is made when it is first written.

@@ -40,7 +40,7 @@ class SqliteRegistry final : public Registry {
     return own.empty() ? "" : db::text_at(own.front(), 0);
   }
 
-  bool swap(const Table& table, const std::optional<std::string>& old, const std::string& file) override {
+  bool repoint(const Table& table, const std::optional<std::string>& old, const std::string& file) override {
     const TableName& name = table.name;
     const std::string sql = old ? fmt::format(
                                       "UPDATE iceberg_tables SET metadata_location = {0}, previous_metadata_location = "

@@ -160,7 +160,7 @@ class TextMerge final : public MergeFormat {
         width = record.cells.size();
         for (const Column& column : layout_.stored | std::views::drop(width)) {
           const auto& null = column.kind == Kind::kString ? options.null_string : options.null_non_string;
-          nulls += options.field + quote + null.value_or("null") + quote;
+          nulls += fmt::format("{0}{1}{2}{1}", options.field, quote, null.value_or("null"));
         }
       }
       if (record.cells.size() != width || !record.problem.empty()) {

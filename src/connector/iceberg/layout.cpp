@@ -107,6 +107,7 @@ std::string_view remedy_for(const Column& from, const Column& field) {
 
 // What a sync makes of the table's `field`, for a column that would get the type `wanted` in a new table.
 Field followed(const Table& table, Field field, const Field& wanted, const WriteRequest& request) {
+  if (!request.upkeep) return field;
   const Upkeep& upkeep = *request.upkeep;
   if (!field.type || !wanted.type || field.type == wanted.type) return field;
   const Column old = field.type->column("");
@@ -216,7 +217,7 @@ Layout lay_out(const Table& table, const Schema& offered, const WriteRequest& re
       layout.changed.push_back(field);
       continue;
     }
-    field = request.upkeep ? followed(table, *matches[i], field, request) : *matches[i];
+    field = followed(table, *matches[i], field, request);
     if (field.type != matches[i]->type) layout.changed.push_back(field);
     if (std::exchange(field.is_dropped, false)) {
       field.id = ++last_id;

@@ -62,8 +62,8 @@ class MessageLane final : public LaneWriter {
 
 class MessageWriter final : public Writer {
  public:
-  MessageWriter(MessageDetails details, const TaskContext& context, Outbox* lent)
-      : details_(std::move(details)), context_(context), outbox_(lent != nullptr ? *lent : own_.emplace()) {
+  MessageWriter(MessageDetails details, TaskContext context, Outbox* lent)
+      : details_(std::move(details)), context_(std::move(context)), outbox_(lent != nullptr ? *lent : own_.emplace()) {
     if (details_.form == MessageForm::kLine) lines_ = make_format(details_.format);
   }
 

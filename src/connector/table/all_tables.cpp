@@ -95,10 +95,10 @@ class AllTables {
     for (const TableOfMany& table : *tables_) {
       if (left_.contains(table.name)) tables.push_back({.table = table});
     }
-    keep_those_that(tables, &AllTables::look_at);
+    keep_those_that(tables, [this](PlannedTable& work) { look_at(work); });
     if (tables.empty()) return;
     begin_snapshots(tables);
-    keep_those_that(tables, &AllTables::plan_in_snapshot);
+    keep_those_that(tables, plan_in_snapshot);
 
     tables.sort([](const PlannedTable& a, const PlannedTable& b) { return a.values > b.values; });
     // A table that brings its connection down every time must not keep the others from their turn.
@@ -114,10 +114,10 @@ class AllTables {
   }
 
   // Those for which `step` does not fail.
-  void keep_those_that(Tables& tables, void (AllTables::*step)(PlannedTable&)) {
+  void keep_those_that(Tables& tables, const std::function<void(PlannedTable&)>& step) {
     for (auto work = tables.begin(); work != tables.end();) {
       guarded(work->table.name, [&](Attempt&) {
-        (this->*step)(*work);
+        step(*work);
         return false;
       });
       throw_if_stopped(stop_);
@@ -163,7 +163,7 @@ class AllTables {
     }
   }
 
-  void plan_in_snapshot(PlannedTable& work) {
+  static void plan_in_snapshot(PlannedTable& work) {
     for (PlannedTable::Shard& shard : work.shards) {
       if (!shard.increments) continue;
       shard.selection = shard.increments->plan();

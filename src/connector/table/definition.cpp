@@ -144,6 +144,7 @@ std::vector<std::string> Definition::widen(const db::Target& table, const db::Ta
 }
 
 Definition::Alterations Definition::alter(const db::Target& table, const Schema& offered) const {
+  if (!request_.upkeep) return {};
   const Upkeep& upkeep = *request_.upkeep;
   Alterations alterations{.needs_new_table = !upkeep.retyped.empty()};
   const auto add = [&](std::vector<std::string>& to, const std::string& clause) {

@@ -17,7 +17,7 @@ class ReaderPool {
     kAll,         // Every reader but those that such tables have.
   };
 
-  explicit ReaderPool(size_t readers) : free_(readers), shared_(readers) { std::iota(free_.begin(), free_.end(), 0); }
+  explicit ReaderPool(size_t readers) : free_(readers), shared_(readers) { std::ranges::iota(free_, 0); }
 
   std::vector<size_t> take(Need need) {
     std::unique_lock lock(mutex_);

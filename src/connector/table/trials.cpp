@@ -30,6 +30,7 @@ std::string try_loading(const TableLoad& table, const std::stop_token& stop) {
 
   std::vector<std::string> names;
   std::vector<std::string> assignments;
+  names.reserve(load.target.columns.size());
   for (const db::TargetColumn& column : load.target.columns) names.push_back(dialect.quote(column.column.name));
   for (const size_t i : load.updated_columns()) assignments.push_back(fmt::format("{0} = {0}", names[i]));
   const std::vector<std::string> nulls(names.size(), "NULL");

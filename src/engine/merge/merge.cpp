@@ -11,8 +11,8 @@
 
 namespace ladle {
 
-Merge::Merge(MergeInput input, const std::stop_token& stop)
-    : input_(std::move(input)), stop_(stop), rows_(input_.files.size(), -1) {
+Merge::Merge(MergeInput input, std::stop_token stop)
+    : input_(std::move(input)), stop_(std::move(stop)), rows_(input_.files.size(), -1) {
   auto tie = hold_contest(false);
   // Whole rows are compared only once it is known that some have to be.
   if (tie && !is_in_place()) tie = hold_contest(true);

@@ -55,7 +55,7 @@ struct MergeResult {
 class Merge {
  public:
   /// Reads the keys. Throws a data Error if that of a new row holds a NULL, or if nothing tells which of two rows wins.
-  Merge(MergeInput input, const std::stop_token& stop);
+  Merge(MergeInput input, std::stop_token stop);
 
   /// -1 for an old file that there was no need to read.
   int64_t rows_in(size_t file) const { return rows_[file]; }
