@@ -144,6 +144,11 @@ class Destination {
   virtual bool can_be_shared() const { return false; }
   virtual std::unique_ptr<Sink> open(WriteRequest request, const std::stop_token& stop) const = 0;
 
+  /// The statement that an administrator has to run before that request can succeed, if there is one and it is known.
+  virtual std::string missing_grant(const WriteRequest& /*request*/, const std::stop_token& /*stop*/) const {
+    return "";
+  }
+
   /// `prepare` opens a sink, as a rehearsal or not, and has it prepare for the source's columns.
   using Prepare = std::function<void(bool is_rehearsal)>;
   virtual std::vector<Trial> trials(const Prepare& prepare, const std::stop_token& stop) const;

@@ -39,6 +39,9 @@ struct Dialect {
   /// Those of users that the session can reach, and its login as a GRANT takes it. Empty if we cannot ask.
   std::string_view list_schemas;
   std::string_view own_login;
+  /// With that: an expression for the schema of new tables, and the start of the GRANT for making them in {}.
+  std::string_view own_schema;
+  std::string_view grant_creating;
   /// For each column of each foreign key, in order: the key's name; the table's schema, name and whether it is at hand;
   /// the column; the same four for the parent; and the key's actions or whole definition. Empty if we cannot ask.
   std::string_view list_foreign_keys;
@@ -130,6 +133,8 @@ constexpr Dialect with_mysql_ways(Dialect dialect) {
   dialect.own_login =
       "SELECT CONCAT(QUOTE(SUBSTRING_INDEX(CURRENT_USER(), '@', 1)), '@', QUOTE(SUBSTRING_INDEX(CURRENT_USER(), '@', "
       "-1)))";
+  dialect.own_schema = "DATABASE()";
+  dialect.grant_creating = "GRANT CREATE, ALTER, DROP, REFERENCES, SELECT, INSERT, UPDATE, DELETE ON {}.*";
   dialect.checks_references = "SELECT @@foreign_key_checks";
   dialect.ignore_references = "SET foreign_key_checks = 0";
   dialect.has_zero_dates = dialect.compares_local_times = dialect.shortens_floats = dialect.upserts_on_any_key = true;
@@ -151,6 +156,8 @@ constexpr Dialect with_postgres_ways(Dialect dialect) {
       " WHERE contype = 'f' AND coalesce(to_jsonb(c) ->> 'conparentid', '0') = '0' ORDER BY c.oid, i";
   dialect.list_schemas = "SELECT nspname FROM pg_namespace WHERE nspname !~ '^(pg_|information_schema$)' ORDER BY 1";
   dialect.own_login = "SELECT quote_ident(current_user)";
+  dialect.own_schema = "coalesce(current_schema(), 'public')";
+  dialect.grant_creating = "GRANT USAGE, CREATE ON SCHEMA {}";
   dialect.lock_out_writers = "LOCK TABLE {} IN EXCLUSIVE MODE";
   return dialect;
 }

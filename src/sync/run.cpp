@@ -191,7 +191,7 @@ class SyncRun {
   }
 
   Outcome move(TableJob& job, std::span<Source* const> shards, const RunContext& context, Attempt& attempt) {
-    if (request_.purpose == Purpose::kPlan) return job.plan(shards);
+    if (request_.purpose == Purpose::kPlan) return job.plan(shards, stop_);
     if (request_.purpose == Purpose::kVerify) return job.verify(shards, context);
     const store::SyncedTable before = job.record();
     Outcome outcome = job.write(shards, ties_.get(), context, attempt);

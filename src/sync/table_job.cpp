@@ -302,10 +302,13 @@ Outcome TableJob::write(std::span<Source* const> shards, Ties* ties, RunContext 
   return result;
 }
 
-Outcome TableJob::plan(std::span<Source* const> shards) {
+Outcome TableJob::plan(std::span<Source* const> shards, const std::stop_token& stop) {
+  has_been_read_ = true;
   Outcome result = outcome(kSucceeded);
   TargetRows rows(shards, shape());
-  keeping_for(rows, follow_columns(rows, result));
+  const Keeping keeping = keeping_for(rows, follow_columns(rows, result));
+  const std::string grant = job_->destination().missing_grant({.mode = keeping.mode, .key = keeping.key}, stop);
+  if (!grant.empty()) fail(ErrorKind::kUsage, "The login may not write the target. To allow that, run: {}", grant);
   const Position& position = ledger_.checkpoint().position;
   const std::string column = table_.settings().get("check-column").value_or("");
   std::string step =

@@ -65,7 +65,7 @@ class TableJob {
 
   /// Each of these three is one attempt, on the sources of `to_read`. `ties` may be null.
   Outcome write(std::span<Source* const> shards, Ties* ties, RunContext context, Attempt& attempt);
-  Outcome plan(std::span<Source* const> shards);
+  Outcome plan(std::span<Source* const> shards, const std::stop_token& stop);
   Outcome verify(std::span<Source* const> shards, const RunContext& context);
 
  private:

@@ -199,3 +199,20 @@ def test_another_database_gets_all_rows_and_not_only_the_new_ones(ladle, source,
     with new_database(db.dialect) as other:
         Sync(ladle, source, appended("events"), to=login(other)).run()
         assert texts(other, "SELECT id FROM events") == [("1",), ("2",), ("3",)]
+
+
+@on_servers
+def test_plan_gives_the_grants_that_the_target_lacks(ladle, source, db):
+    source.run("CREATE TABLE old AS SELECT 1 AS id; CREATE TABLE fresh AS SELECT 2 AS id")
+    db.run("CREATE TABLE old (id INTEGER); INSERT INTO old VALUES (9)")
+    db.run("REVOKE CREATE ON SCHEMA public FROM PUBLIC" if db.dialect == "postgres" else "SELECT 1")
+    sync = Sync(ladle, source, to=login(limited_user(db, "SELECT, INSERT")))
+    lines = sync.attempt("--plan").stdout.splitlines()[1:]
+    fresh, old = (line.partition("To allow that, run: ")[2] for line in lines)
+    assert old.startswith("GRANT DELETE ON")
+    db.run(fresh + old)
+    sync.attempt("--plan").succeeded()
+    with pytest.raises(Exception, match="exist"):
+        db.query("SELECT * FROM fresh")
+    sync.run()
+    assert_equal(source, db, "old", "fresh")

@@ -4,6 +4,7 @@
 
 #include "connector/table/all_tables.h"
 #include "connector/table/commit_log.h"
+#include "connector/table/grants.h"
 #include "connector/table/sink.h"
 #include "connector/table/ties.h"
 #include "connector/table/trials.h"
@@ -343,6 +344,20 @@ class TableDestination final : public Destination {
   }
 
   std::unique_ptr<Sink> open(WriteRequest request, const std::stop_token& stop) const override {
+    const TableLoad load = load_for(request);
+    return open_table_sink(load, std::move(request), stop);
+  }
+
+  std::string missing_grant(const WriteRequest& request, const std::stop_token& stop) const override {
+    return ladle::missing_grant(load_for(request), stop);
+  }
+
+  std::vector<Trial> trials(const Prepare& /*prepare*/, const std::stop_token& stop) const override {
+    return {{.subject = "Database", .run = [load = load_, stop] { return try_loading(load, stop); }}};
+  }
+
+ private:
+  TableLoad load_for(const WriteRequest& request) const {
     TableLoad load = load_;
     load.database.session_timestamps = takes_local_times_ && !request.source.is_database;
     load.target.replaces = request.mode == TargetMode::kReplace;
@@ -352,14 +367,9 @@ class TableDestination final : public Destination {
       load.target.update_key = request.key;
       load.target.upsert = true;
     }
-    return open_table_sink(load, std::move(request), stop);
+    return load;
   }
 
-  std::vector<Trial> trials(const Prepare& /*prepare*/, const std::stop_token& stop) const override {
-    return {{.subject = "Database", .run = [load = load_, stop] { return try_loading(load, stop); }}};
-  }
-
- private:
   TableLoad load_;
   bool takes_local_times_;
 };
