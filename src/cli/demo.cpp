@@ -33,7 +33,7 @@ constexpr std::array kShopStatements = {
 constexpr auto kDemoSync = R"(from:
   connect: sqlite:shop.db
 to:
-  warehouse-dir: lake
+  warehouse-dir: shop-synced
   as-parquetfile: true
 meta-connect: sqlite:positions.db
 tables:
@@ -54,7 +54,7 @@ void enter_demo_folder(const std::filesystem::path& folder) {
 }
 
 void make_shop() {
-  for (const char* old : {kShopFile, "positions.db", "lake"}) std::filesystem::remove_all(old);
+  for (const char* old : {kShopFile, "positions.db", "shop-synced"}) std::filesystem::remove_all(old);
   const auto shop = db::connect_database(
       {.url = {.database = kShopFile}, .purpose = db::Purpose::kStatement, .create_file = true}, stop_on_signals());
   for (const char* statement : kShopStatements) shop->query(statement);

@@ -96,8 +96,9 @@ size_t value_width(const Column& column);
 /// Fills one Array, whose rows are known beforehand. Each row is given once: variable-length values in order.
 class ArrayBuilder {
  public:
-  /// `expected_bytes` sizes the first buffer for variable-length values.
+  /// `column` must outlive it. `expected_bytes` sizes the first buffer for variable-length values.
   ArrayBuilder(const Column& column, int64_t rows, size_t expected_bytes = 0);
+  ArrayBuilder(Column&& column, int64_t rows, size_t expected_bytes = 0) = delete;
 
   void set_null(int64_t row) {
     validity_[row >> 3] = static_cast<char>(validity_[row >> 3] & ~(1 << (row & 7)));

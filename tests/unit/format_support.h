@@ -59,7 +59,8 @@ inline void append_rows(Rows& rows, const Schema& schema, const Batch& batch) {
 }
 
 inline Array texts_of(const Rows& rows, size_t column) {
-  ArrayBuilder texts(Column(), std::ssize(rows));
+  const Column text;
+  ArrayBuilder texts(text, std::ssize(rows));
   for (int64_t row = 0; row < std::ssize(rows); ++row) {
     if (const auto& value = rows[row][column]) {
       texts.set_bytes(row, *value);
