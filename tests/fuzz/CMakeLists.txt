@@ -22,6 +22,7 @@ fuzz_sources(db/postgres decode heap_page messages)
 # The two compilers lay out ordered_json differently, so each of its users that a target reaches must be here.
 fuzz_sources(format avro_schema compressed_stream compressor cursor limits lzo lzop row_decoder)
 fuzz_sources(format/avro container decode fields long_decimal reader)
+fuzz_sources(format/lines json_lines)
 fuzz_sources(format/lob lob_file reference)
 fuzz_sources(format/sequence container decode header reader)
 fuzz_sources(format/sqoop2 csv reader)

@@ -209,7 +209,18 @@ Seeds lzo_seeds() {
   return {'\0' + std::string(block.view()), '\1' + std::string(file.view())};
 }
 
+void parse_json_lines(std::string_view input) {
+  const std::optional<Schema> columns = take_choice(input, 2) == 0 ? std::optional(every_kind()) : std::nullopt;
+  read_file({.format = FileFormat::kJson}, "orders.json", input, columns);
+}
+
+Seeds json_seeds() {
+  return {'\0' + sample_file({.format = FileFormat::kJson}),
+          '\1' + std::string(R"({"a": [1, {"b": null}], "c": "\ud83d\ude00", "d": -1.5e3})")};
+}
+
 constexpr std::array kFileTargets = {
+    Target{.name = "json", .parse = parse_json_lines, .seeds = json_seeds},
     Target{.name = "lzo", .parse = parse_lzo, .seeds = lzo_seeds},
     Target{.name = "text", .parse = parse_text, .seeds = text_seeds},
     Target{.name = "avro", .parse = parse_avro, .seeds = avro_seeds},
