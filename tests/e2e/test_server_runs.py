@@ -147,8 +147,11 @@ def test_incremental_job_to_files_delivers_each_row_once_wherever_it_is_killed(l
 
 @on("sqlite")
 @pytest.mark.exhaustive
-def test_incremental_job_to_a_table_asks_before_it_could_repeat_a_row(server, db):
+@pytest.mark.parametrize("keeps_tokens", [True, False])
+def test_incremental_job_to_a_table_asks_only_if_it_could_repeat_a_row(server, db, keeps_tokens):
     make_events(db)
+    if not keeps_tokens:
+        db.run("CREATE VIEW ladle_commits AS SELECT 1 AS token")
     db.run("CREATE TABLE twin (id INTEGER, label TEXT, changed TEXT)")
     server.job("j", server.database_link(db), "db", EVENTS, {"tableName": "twin"})
     doubts = set()
@@ -162,7 +165,7 @@ def test_incremental_job_to_a_table_asks_before_it_could_repeat_a_row(server, db
             server.call("PUT", "job/j", job)
             rows_of(server.run("j"))
         assert sorted(int(row[0]) for row in db.query("SELECT id FROM twin")) == event_ids(db)
-    assert doubts == {False, True}
+    assert doubts == (set() if keeps_tokens else {False, True})
 
 
 def tool(ladle, *args):
