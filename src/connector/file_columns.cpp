@@ -4,6 +4,7 @@
 #include <array>
 #include <map>
 
+#include "core/error.h"
 #include "core/strings.h"
 #include "db/dialect.h"
 #include "format/avro_schema.h"

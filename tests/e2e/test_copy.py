@@ -73,7 +73,7 @@ def test_rows_that_the_target_refuses_leave_the_position(ladle, source, db):
     db.run(f"CREATE TABLE events (id BIGINT PRIMARY KEY, label VARCHAR(40), changed {DIALECTS[db.dialect].timestamp})")
     db.run("INSERT INTO events (id) VALUES (3)")
     save(ladle, source, db, *BY_ID)
-    ladle.run(*RUN).failed("events")
+    ladle.run(*RUN).failed("id=3")
     db.run("DELETE FROM events")
     ladle.run(*RUN).succeeded()
     assert event_ids(db) == [1, 2, 3]
