@@ -6,6 +6,7 @@
 #include "cli/codegen_tool.h"
 #include "connector/formats.h"
 #include "core/error.h"
+#include "core/log.h"
 #include "option/database.h"
 #include "option/oraoop.h"
 #include "option/rules.h"
