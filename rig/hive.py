@@ -66,6 +66,8 @@ class Hive(Daemon):
             "hadoop.tmp.dir": self.folder / "tmp",
             "hadoop.security.group.mapping": "org.apache.hadoop.security.NullGroupsMapping",
             "hive.exec.scratchdir": f"file://{self.folder}/scratch",
+            # By default all servers share one below /tmp, which Hive 3 refuses once Hive 4 has made it.
+            "hive.query.results.cache.directory": f"{self.folder}/results",
             "hive.metastore.uris": self.metastore,
             "hive.metastore.warehouse.dir": self.warehouse,
             "hive.metastore.schema.verification": False,
