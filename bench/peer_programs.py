@@ -73,6 +73,7 @@ def run_duckdb(task: Task) -> None:
 
 
 def run_duckdb_on_all_tables(task: Task) -> None:
+    """Its queries are the names of the tables."""
     duck = attach_duckdb(task)
 
     def copy(table: str) -> None:
@@ -80,9 +81,8 @@ def run_duckdb_on_all_tables(task: Task) -> None:
         folder.mkdir()
         duck.cursor().execute(f"COPY (FROM source.{table}) TO '{folder}/part-0' (FORMAT {task.form})").close()
 
-    tables = [name for (name,) in duck.execute("SHOW TABLES FROM source").fetchall()]
     with ThreadPoolExecutor(2) as pool:
-        list(pool.map(copy, sorted(tables, key=lambda name: int(name[1:]))))
+        list(pool.map(copy, task.queries))
 
 
 def run_connectorx(task: Task) -> None:

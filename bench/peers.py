@@ -21,7 +21,7 @@ from rig.server import HOST, find_program
 HERE = Path(__file__).parent
 ENVIRONMENT = HERE.parent / "build" / "peers"
 DRIVERS = {"postgres": "postgresql", "mysql": "mysql-connector"}
-SLING_CSV = {"format": "csv", "header": False, "datetime_format": "YYYY-MM-DD HH:mm:ss.SSSSSS"}
+SLING_CSV = {"format": "csv", "header": False, "datetime_format": "2006-01-02 15:04:05.000000"}
 
 
 def install() -> Path:

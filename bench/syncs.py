@@ -17,13 +17,14 @@ from bench.tables import LINEITEM, TICKETS, Table
 from rig import ServerDatabase
 
 PEAK_MB = 256
+MIXED_TABLES = 200
 Tables = tuple[Table, ...]
 Commands = Callable[[Job, ServerDatabase, Format], list[Command]]
 
 
 def mixed(rows: int) -> Tables:
-    """200 tables with about `rows` in all. As in most databases, a few are large and most are small."""
-    shapes = islice(cycle((LINEITEM, CLICKS, LEDGER, TICKETS, NARROW)), 200)
+    """About `rows` in all. As in most databases, a few are large and most are small."""
+    shapes = islice(cycle((LINEITEM, CLICKS, LEDGER, TICKETS, NARROW)), MIXED_TABLES)
     return tuple(shape.sized(max(int(rows / 2.5 / rank**1.5), 1)) for rank, shape in enumerate(shapes, 1))
 
 
@@ -41,7 +42,7 @@ def first_sync(job: Job, db: ServerDatabase, form: Format) -> list[Command]:
 
 
 def duckdb(job: Job, db: ServerDatabase, form: Format) -> list[Command]:
-    return [peers.program_command(job, "duckdb-all", db, form)]
+    return [peers.program_command(job, "duckdb-all", db, form, [f"t{n}" for n in range(MIXED_TABLES)])]
 
 
 def sling(job: Job, db: ServerDatabase, _form: Format) -> list[Command]:
@@ -51,7 +52,7 @@ def sling(job: Job, db: ServerDatabase, _form: Format) -> list[Command]:
     defaults = {"mode": "full-refresh", "object": target, "target_options": peers.SLING_CSV | {"header": True}}
     commands = []
     for half in range(2):
-        streams = dict.fromkeys(f"{schema}.t{n}" for n in range(half, 200, 2))
+        streams = dict.fromkeys(f"{schema}.t{n}" for n in range(half, MIXED_TABLES, 2))
         file = job.shop.scratch / f"sling{half}.yaml"
         file.write_text(json.dumps({"source": "DB", "target": "LOCAL", "defaults": defaults, "streams": streams}))
         commands.append([*peers.sling_command(job, f"DB={plain_url(db)}"), "-r", str(file)])
@@ -66,6 +67,7 @@ def first_copy(dialect: str, tables: Tables, label: str, commands: Commands, for
         lambda job: commands(job, many_tables(job, tables), form),
         lambda job, _: check_tables(job, tables, form),
         theirs=commands != first_sync,
+        once=commands == sling,
     )
 
 
