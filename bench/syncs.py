@@ -75,7 +75,7 @@ def nothing_new(dialect: str, mode: str, count: int) -> Route:
     def commands(job: Job) -> list[Command]:
         name = f"{dialect}-{mode}"
         target = {"warehouse-dir": str(job.shop.scratch / name), "as-parquetfile": True}
-        keys = {"to": target, "mode": mode, "check-column": "id" if mode == "append" else "seen_at"}
+        keys: dict[str, object] = {"to": target, "mode": mode, "check-column": "id" if mode == "append" else "seen_at"}
         command = sync_command(job, many_tables(job, (CLICKS.sized(100),) * count), name, keys)
         job.shop.once(name, lambda: run(command, check=True, capture_output=True))
         return [command]

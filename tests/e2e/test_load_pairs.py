@@ -235,6 +235,9 @@ def is_equal(db, sql_type, value, stored, is_single):
         return True
     if sql_type.lower().startswith("json") and isinstance(value, str) and value[:1] in '["':
         return json.loads(stored) == json.loads(value)
+    # Before version 12, PostgreSQL prints a float with more digits than it has.
+    if sql_type == "real[]" and re.sub(r"\d+\.\d{7,}", lambda number: f"{float(number[0]):.7g}", stored) == value:
+        return True
     # Bits are a number, whose leading zeros do not count.
     if sql_type.startswith("BIT") and isinstance(value, bytes):
         return int.from_bytes(value) == int.from_bytes(stored)

@@ -71,4 +71,8 @@ def merged(table="events", **keys):
 
 
 def texts(db, query):
-    return sorted((tuple(None if value is None else str(value) for value in row) for row in db.query(query)), key=repr)
+    def text(value):
+        # MySQL 5.7 can keep the strings of a key apart only as bytes.
+        return value.decode() if isinstance(value, bytes) else str(value)
+
+    return sorted((tuple(None if value is None else text(value) for value in row) for row in db.query(query)), key=repr)
