@@ -249,11 +249,8 @@ std::optional<std::string> Settings::get(std::string_view name) const {
 }
 
 void Settings::overlay(const Settings& later) {
-  for (const auto& [name, setting] : later.values) {
-    if (setting.value)
-      std::erase_if(values, [&](const std::pair<const std::string, Setting>& old) {
-        return cannot_stand_together(old.first, name);
-      });
+  for (const std::string& name : std::views::keys(later.values)) {
+    if (later.get(name)) std::erase_if(values, [&](const auto& old) { return cannot_stand_together(old.first, name); });
   }
   for (const auto& [name, setting] : later.values) values[name] = setting;
   for (const auto& [column, setting] : later.masks) masks[column] = setting;

@@ -61,7 +61,9 @@ def test_saved_copy_within_one_database(ladle, db):
     for _ in range(2):
         db.run(new_event(db))
         ladle.run(*RUN).succeeded()
-    assert db.query("SELECT * FROM copies ORDER BY id") == db.query("SELECT * FROM events ORDER BY id")
+    # SQLite's times are text, and Ladle writes no zeros at the end of a fraction.
+    rows = f"SELECT id, label, {'julianday(changed)' if db.dialect == 'sqlite' else 'changed'} FROM {{}} ORDER BY id"
+    assert db.query(rows.format("copies")) == db.query(rows.format("events"))
 
 
 @on("sqlite")

@@ -59,14 +59,14 @@ class Rounds {
     return ids;
   }
 
-  /// Returns once each of the `session_nameed` has taken a new snapshot.
-  void start(const std::vector<std::string>& session_nameed) {
+  /// Returns once each of the `expected` has taken a new snapshot.
+  void start(const std::vector<std::string>& expected) {
     const int round = round_++;
     host_.query("DO " + names_.each("GET_LOCK({}, 0)", "gate", round_, invitation_.guests));
     open_gates(round);
     const bool in_time = is_so(host_, names_.each("GET_LOCK({}, 1)", "session_name", round, guests_, " AND "));
     host_.query("DO " + names_.each("RELEASE_LOCK({})", "session_name", round, guests_));
-    if (!in_time || session_names() != session_nameed)
+    if (!in_time || session_names() != expected)
       fail(ErrorKind::kTransient, "a task did not take its snapshot in time");
   }
 

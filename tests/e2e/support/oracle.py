@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 
 import pyarrow as pa
@@ -117,7 +117,9 @@ READINGS = {
         ("datetime.*", TIMESTAMP),
         ("timestamp.*", INSTANT),
         ("time.*", TIME),
-        (r"(bit|binary|varbinary|vector)\(.*|\w*(blob|point|linestring|polygon)|geom\w+", BINARY),
+        # PyMySQL would take it for text.
+        (r"vector\(.*", replace(BINARY, select="CAST({} AS BINARY)")),
+        (r"(bit|binary|varbinary)\(.*|\w*(blob|point|linestring|polygon)|geom\w+", BINARY),
         (".*", STRING),
     ],
     "sqlite": [
