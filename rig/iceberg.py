@@ -13,7 +13,7 @@ from pyiceberg.catalog.rest import RestCatalog
 
 from rig import jvm
 from rig.hive import spark_jars
-from rig.s3 import S3
+from rig.s3 import BUCKET, S3
 from rig.server import HOST, PASSWORD, USER, Daemon, free_port, hand_over
 
 # An access control list that gives the owner, the group and others every right.
@@ -51,8 +51,9 @@ class Iceberg(Daemon):
 
     product = "Iceberg"
 
-    def __init__(self, s3: S3 | None = None) -> None:
+    def __init__(self, s3: S3 | None = None, *, warehouse_in_s3: bool = False) -> None:
         self._s3 = s3
+        self._warehouse_in_s3 = warehouse_in_s3
 
     def engine(self, action: str, table: str, **arguments: object) -> Any:
         """Has Iceberg's Java library read or change a table. RestCatalog.java lists the actions."""
@@ -85,7 +86,7 @@ class Iceberg(Daemon):
             "uri": f"jdbc:sqlite:{self.folder}/catalog.db",
             "clients": "1",
             "jdbc.strict-mode": "true",
-            "warehouse": f"file://{self.warehouse}",
+            "warehouse": f"s3://{BUCKET}/warehouse" if self._warehouse_in_s3 else f"file://{self.warehouse}",
             "http-client.type": "urlconnection",
         }
         libraries = jvm.class_path(jvm.SOURCES / "iceberg.xml")

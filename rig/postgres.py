@@ -63,6 +63,20 @@ class Postgres(Server):
         return [postgres_program("postgres"), "-D", str(self.data), *(f"--{k}={v}" for k, v in settings.items())]
 
 
+class PostgresStandby(Postgres):
+    """Follows `primary` through a physical slot, and keeps copies of its logical ones. It needs version 17."""
+
+    def __init__(self, primary: Server) -> None:
+        super().__init__()
+        self.primary = primary
+        self.with_options("--hot_standby_feedback=on", "--sync_replication_slots=off")
+
+    def _initialise(self) -> None:
+        source = f"host={HOST} port={self.primary.port} user={USER} password={PASSWORD} dbname=postgres"
+        options = f"--checkpoint=fast --no-sync --write-recovery-conf --create-slot --slot=standby --pgdata={self.data}"
+        self._run([postgres_program("pg_basebackup"), f"--dbname={source}", *options.split()])
+
+
 class PgBouncer(Postgres):
     """Hands each transaction to the one session that it keeps with `server`. It comes from the system's packages."""
 

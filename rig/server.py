@@ -157,6 +157,21 @@ class Server(Daemon):
     def __init__(self, *, cache_mb: int = 128, keep_data: Path | None = None) -> None:
         self.cache_mb = cache_mb
         self._keep_data = keep_data
+        self._options: tuple[str, ...] = ()
+
+    def with_options(self, *options: str) -> Self:
+        """Before it starts. They win over its usual ones."""
+        self._options += options
+        return self
+
+    def stop(self, how: signal.Signals | None = None) -> None:
+        self._process.send_signal(how or self.stop_signal)
+        self._process.wait(START_SECONDS)
+
+    def start_again(self) -> None:
+        """On the same port."""
+        if not self._listen():
+            raise self._failure("stopped while starting")
 
     @property
     def needs_rsa(self) -> bool:
@@ -188,7 +203,10 @@ class Server(Daemon):
         # Another process may take the port between our probe and the server's bind.
         for _ in range(PORT_ATTEMPTS):
             self.port = free_port()
-            self._process = self._spawn(self._command())
-            if self._await(lambda: self.connect().close(), self.connection_error):
+            if self._listen():
                 return
         raise self._failure("stopped while starting")
+
+    def _listen(self) -> bool:
+        self._process = self._spawn([*self._command(), *self._options])
+        return self._await(lambda: self.connect().close(), self.connection_error)

@@ -218,6 +218,8 @@ void Report::add_table(const TableResult& done) {
   fields["tables"].push_back(std::move(table));
 }
 
+void Report::add_held_log(const std::string& slot, int64_t bytes) { state_->fields["held_log_bytes"][slot] = bytes; }
+
 void Report::add_synced_table(const TableResult& done, std::string_view mode, std::string_view status,
                               std::span<const std::string> remarks) {
   add_table(done);

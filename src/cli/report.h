@@ -45,6 +45,7 @@ class Report {
   void add_table(const TableResult& done);
   void add_synced_table(const TableResult& done, std::string_view mode, std::string_view status,
                         std::span<const std::string> remarks);
+  void add_held_log(const std::string& slot, int64_t bytes);
 
  private:
   struct State;

@@ -12,6 +12,7 @@
 #include "core/log.h"
 #include "core/stopwatch.h"
 #include "option/values.h"
+#include "server/listener.h"
 #include "storage/local.h"
 #include "sync/keys.h"
 #include "sync/run.h"
@@ -55,13 +56,11 @@ std::string result_of(const Outcome& outcome, Purpose purpose) {
   return join(parts, " ");
 }
 
-void print_results(std::vector<Outcome>& outcomes, Purpose purpose) {
-  const auto name_of_table = [](const Outcome& outcome) { return outcome.done.outcome.table; };
-  std::ranges::sort(outcomes, {}, name_of_table);
+void print_results(std::span<const Outcome> outcomes, Purpose purpose) {
   size_t width = std::string_view("Table").size();
   size_t target_width = std::string_view("Target").size();
   for (const Outcome& outcome : outcomes) {
-    width = std::max(width, name_of_table(outcome).size());
+    width = std::max(width, outcome.done.outcome.table.size());
     target_width = std::max(target_width, outcome.done.target.size());
   }
   const auto print_line = [&](auto table, auto mode, auto target, auto rows, auto seconds, auto result) {
@@ -76,32 +75,94 @@ void print_results(std::vector<Outcome>& outcomes, Purpose purpose) {
     print_line(ended.table, outcome.mode, target, result ? with_commas(result->rows()) : "-",
                result ? fmt::format("{:.2f}", ended.seconds) : "-", result_of(outcome, purpose));
   }
-  flush_output();
+}
+
+// Under --follow each table ends again and again. The user is told what is new, and its rows add up.
+void note_again(Outcome outcome, Outcome& so_far) {
+  const bool is_news = outcome.done.outcome.error != so_far.done.outcome.error ||
+                       (!outcome.remarks.empty() && outcome.remarks != so_far.remarks);
+  const std::string line = fmt::format("{}: {}", outcome.done.outcome.table, result_of(outcome, Purpose::kWrite));
+  if (is_news) outcome.status == Outcome::Status::kFailed ? log::warning(line) : log::note(line);
+  if (outcome.done.result && so_far.done.result) {
+    outcome.done.result->transfer.written.rows = outcome.done.result->rows() + so_far.done.result->rows();
+    outcome.done.result->commit.reset();
+    outcome.done.outcome.seconds += so_far.done.outcome.seconds;
+    outcome.status = std::min(outcome.status, so_far.status);
+  }
+  so_far = std::move(outcome);
+}
+
+// Several syncs on one machine cannot all have the usual port.
+std::unique_ptr<server::MetricsListener> serve_metrics(const Arguments& arguments, const sync::Metrics& metrics) {
+  const std::string address = arguments.value("metrics-address").value_or("127.0.0.1:9494");
+  if (address == "none") return nullptr;
+  const size_t colon = address.rfind(':');
+  const auto port = parse_integer<uint16_t>(address.substr(colon + 1));
+  if (!port) fail(ErrorKind::kUsage, "--metrics-address takes HOST:PORT, PORT or none, not '{}'.", address);
+  const std::string host = colon == std::string::npos || colon == 0 ? "127.0.0.1" : address.substr(0, colon);
+  const auto listen = [&](int at) {
+    auto listener = std::make_unique<server::MetricsListener>(replace_all(replace_all(host, "[", ""), "]", ""), at,
+                                                              [&metrics] { return metrics.text(); });
+    log::note(fmt::format("Metrics are at http://{}:{}/metrics", host, listener->port()));
+    return listener;
+  };
+  try {
+    return listen(*port);
+  } catch (const Error&) {
+    if (arguments.has("metrics-address")) throw;
+    return listen(0);
+  }
+}
+
+std::vector<Outcome> run_and_show(const Invocation& invocation, const sync::File& file, store::SyncStore& store,
+                                  Purpose purpose) {
+  const Arguments& arguments = invocation.arguments;
+  const bool follows = arguments.has("follow");
+  std::map<std::string, Outcome> by_table;
+  sync::Request request{.purpose = purpose,
+                        .only = parse_list(arguments.text("only")),
+                        .reload = parse_list(arguments.text("reload")),
+                        .on_done = [&](Outcome outcome) {
+                          Outcome& kept = by_table[outcome.done.outcome.table];
+                          follows ? note_again(std::move(outcome), kept) : static_cast<void>(kept = std::move(outcome));
+                        }};
+  sync::Metrics metrics(file.name);
+  std::unique_ptr<server::MetricsListener> listener;
+  if (follows) {
+    const Arguments whole = file.arguments_of_server(0);
+    request.follow_interval = std::chrono::seconds(whole.integer("follow-interval").value_or(60));
+    if (*request.follow_interval < std::chrono::seconds(1) || *request.follow_interval > std::chrono::days(365))
+      fail(ErrorKind::kUsage, "--follow-interval takes from a second to a year.");
+    listener = serve_metrics(whole, metrics);
+  }
+  // The tables that were committed before a Ctrl-C are there to stay.
+  const auto show = [&] {
+    std::vector<Outcome> outcomes(std::from_range, std::views::values(by_table));
+    for (const Outcome& each : outcomes)
+      invocation.report->add_synced_table(each.done, each.mode, kStatusNames.at(std::to_underlying(each.status)),
+                                          each.remarks);
+    print_results(outcomes, purpose);
+    for (const auto& [slot, bytes] : metrics.held_bytes()) {
+      invocation.report->add_held_log(slot, bytes);
+      print(fmt::format("The replication slot {} holds back {} bytes of log.\n", slot, with_commas(bytes)));
+    }
+    flush_output();
+    return outcomes;
+  };
+  try {
+    std::optional<ProgressBar> bar;
+    request.context = run_context(invocation, follows ? nullptr : bar.emplace(invocation).progress());
+    sync::run(file, store, request, metrics);
+  } catch (const Error&) {
+    show();
+    throw;
+  }
+  return show();
 }
 
 int run_tables(const Invocation& invocation, const sync::File& file, store::SyncStore& store, Purpose purpose) {
-  const Arguments& arguments = invocation.arguments;
   const Stopwatch stopwatch;
-  std::vector<Outcome> outcomes;
-  const auto on_done = [&](Outcome outcome) {
-    invocation.report->add_synced_table(outcome.done, outcome.mode, kStatusNames.at(std::to_underlying(outcome.status)),
-                                        outcome.remarks);
-    outcomes.push_back(std::move(outcome));
-  };
-  try {
-    ProgressBar bar(invocation);
-    sync::run(file, store,
-              {.purpose = purpose,
-               .only = parse_list(arguments.text("only")),
-               .reload = parse_list(arguments.text("reload")),
-               .context = run_context(invocation, bar.progress()),
-               .on_done = on_done});
-  } catch (const Error&) {
-    // The tables that were committed before a Ctrl-C are there to stay.
-    print_results(outcomes, purpose);
-    throw;
-  }
-  print_results(outcomes, purpose);
+  const std::vector<Outcome> outcomes = run_and_show(invocation, file, store, purpose);
   std::vector<std::string> failed;
   int64_t rows = 0;
   for (const Outcome& outcome : outcomes) {

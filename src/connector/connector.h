@@ -41,6 +41,10 @@ struct ReadRequest {
   bool rereads = false;
   /// For the second side of a comparison: the first's columns.
   std::vector<std::string> columns;
+  /// Only rows that have one of these texts in each of these columns are of interest. A source may give others too.
+  std::map<std::string, std::vector<std::string>> sought;
+  /// For Origin::read_together: the snapshot must be at a known point of the database's log.
+  bool needs_log_position = false;
 };
 
 struct WriteRequest {
@@ -203,6 +207,10 @@ struct Syncing {
   std::string_view implies;
   /// For a sink whose tables have declarations and foreign keys.
   std::unique_ptr<Ties> (*open_ties)(const Arguments&, Ties::Request) = nullptr;
+  /// Under the mode log it always gets a history, in order, and is never read back.
+  bool takes_events = false;
+  /// A commit of a few rows costs little, and leaves nothing behind.
+  bool commits_cheaply = false;
 };
 
 struct SinkRole {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -9,12 +10,37 @@
 /// What a sync asks of a sink beyond an import's rows. docs/sync.md has the rules.
 namespace ladle {
 
+/// The columns that follow the source's in a history, where each row is an event.
+namespace event {
+inline constexpr std::string_view kOperation = "ladle_op";
+inline constexpr std::string_view kTime = "ladle_time";
+inline constexpr std::string_view kPosition = "ladle_position";
+inline constexpr std::string_view kSequence = "ladle_seq";
+
+/// The values of kOperation. A row that was read is one of a copy.
+inline constexpr std::string_view kRead = "read";
+inline constexpr std::string_view kInsert = "insert";
+inline constexpr std::string_view kUpdate = "update";
+inline constexpr std::string_view kDelete = "delete";
+inline constexpr std::string_view kTruncate = "truncate";
+/// Only for Syncing::takes_events: the row as it was before the update that comes next.
+inline constexpr std::string_view kBefore = "before";
+}  // namespace event
+
 /// How one target is kept like its source. A sink may be told of a change that it has already made.
 struct Upkeep {
   /// Every run replaces the rows, so whatever holds for the source's holds for these.
   bool is_mirror = false;
   /// Columns that the target lacks are added.
   bool gains_columns = true;
+
+  /// The mode is log, so there are many small commits. Any key is then that of the deletions, and they include every
+  /// row that a new one replaces.
+  bool follows_log = false;
+  /// The rows are events, among which a key repeats and any column may be NULL.
+  bool is_history = false;
+  /// For a history: where its events come from, under Debezium's names.
+  std::map<std::string, std::string> event_source;
 
   /// What has become of the columns since the last run. A widened one takes all of its old values, and more.
   std::vector<std::string> added;

@@ -34,6 +34,12 @@ class Denied : public Error {
   explicit Denied(const std::string& message) : Error(ErrorKind::kUsage, message) {}
 };
 
+/// A target cannot be given its source's changes, and has to be copied again. The message is a phrase that says why.
+class NeedsCopy : public Error {
+ public:
+  explicit NeedsCopy(const std::string& why) : Error(ErrorKind::kUsage, why) {}
+};
+
 template <class... Args>
 [[noreturn, gnu::cold, gnu::noinline]] void fail(ErrorKind kind, fmt::format_string<Args...> message, Args&&... args) {
   throw Error(kind, fmt::format(message, std::forward<Args>(args)...));

@@ -121,6 +121,8 @@ struct Estimate {
 struct Scope {
   std::vector<std::string> tables;
   std::string query;
+  /// The snapshot begins only if Connection::log_position will be exact for these tables.
+  bool needs_log_position = false;
 };
 
 /// From Connection::read: the server holds text that it cannot send as UTF-8.
@@ -204,6 +206,8 @@ class Connection {
 
   /// Fixes this connection on one point in time, for good, and returns up to `wanted` more that see the very same.
   virtual Companions begin_snapshot(const Scope& scope, int wanted) = 0;
+  /// Of the connection that began such a snapshot, as a ChangeLog takes it.
+  virtual std::string log_position() const { return ""; }
   /// Whether a snapshot with companions outlives any one of its connections. If so, `rejoin` gives a new connection in
   /// place of this one, which is lost, or null. Other threads may be using the others.
   virtual bool may_rejoin() const { return false; }

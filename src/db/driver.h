@@ -9,6 +9,8 @@
 
 namespace ladle::db {
 
+class ChangeLog;
+
 /// What Sqoop was asked to do with a connection.
 struct SqoopUse {
   /// The program runs as sqoop.
@@ -65,6 +67,8 @@ struct Driver {
   std::string (*named_zone)(const Url& url) = nullptr;
   /// The jars that another machine needs.
   std::vector<std::string> (*class_path)(const Url& url) = nullptr;
+  /// Connects. What it makes on the server is named after the `follower`.
+  std::unique_ptr<ChangeLog> (*open_log)(const ConnectOptions&, const std::string& follower) = nullptr;
 };
 
 }  // namespace ladle::db

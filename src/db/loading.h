@@ -98,7 +98,8 @@ struct Target {
 
 std::vector<std::string> names_of(const Target& target);
 
-enum class Action : uint8_t { kInsert, kUpdate, kUpsert, kCall };
+/// Only the native drivers delete. All columns of such a load are its key, and it counts nothing.
+enum class Action : uint8_t { kInsert, kUpdate, kUpsert, kCall, kDelete };
 
 struct Load {
   /// With only the columns that are loaded, in the batches' order. A column of kind kString or kBinary whose type is

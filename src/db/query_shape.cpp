@@ -193,6 +193,18 @@ std::string QueryShape::with(std::string_view conditions) const {
   return join(pieces, fmt::format("({})", conditions));
 }
 
+std::vector<SqlWord> words_of(std::string_view sql, const Dialect& dialect) {
+  std::vector<SqlWord> words;
+  for (const Token& token : Lexer(sql, dialect).tokens()) {
+    const bool is_quoted = token.type == Token::Type::kQuotedName && token.text.size() > 1;
+    const std::string quote(1, token.text.back());
+    words.push_back({.text = is_quoted ? replace_all(token.text.substr(1, token.text.size() - 2), quote + quote, quote)
+                                       : std::string(token.text),
+                     .is_quoted = is_quoted});
+  }
+  return words;
+}
+
 std::vector<SqlStatement> split_statements(std::string_view sql, const Dialect& dialect) {
   std::vector<SqlStatement> statements;
   const std::vector<Token> tokens = Lexer(sql, dialect).tokens();

@@ -36,6 +36,15 @@ struct QueryShape {
 
 QueryShape scan_query(std::string_view sql, const Dialect& dialect);
 
+struct SqlWord {
+  /// A name is without its quotes.
+  std::string text;
+  bool is_quoted = false;
+};
+
+/// All but its comments: words, names, strings with their quotes, and signs.
+std::vector<SqlWord> words_of(std::string_view sql, const Dialect& dialect);
+
 struct SqlStatement {
   std::string text;
   /// Its first word, in lower case.

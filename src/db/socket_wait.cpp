@@ -28,11 +28,11 @@ bool wait(int socket, int16_t events, int timeout_millis) {
 
 }  // namespace
 
-void wait_for_rows(int socket) {
+bool wait_for_rows(int socket, int patience_millis) {
   set_option(socket, SOL_SOCKET, SO_RCVLOWAT, kLowWaterMark);
   const bool ready = wait(socket, POLLIN, kPatienceMillis);
   set_option(socket, SOL_SOCKET, SO_RCVLOWAT, 1);
-  if (!ready) wait(socket, POLLIN, -1);
+  return ready || wait(socket, POLLIN, patience_millis);
 }
 
 void wait_for_room(int socket) { wait(socket, POLLOUT, -1); }

@@ -4,7 +4,8 @@ namespace ladle::db {
 
 /// Blocks until `socket` has much to read, or has had something for a moment, or is closed.
 /// Servers send rows 8 or 16 KB at a time, and waking for each piece would cost more than decoding it.
-void wait_for_rows(int socket);
+/// Returns false if nothing has come within any patience that is given.
+bool wait_for_rows(int socket, int patience_millis = -1);
 
 /// Blocks until `socket` can be written to, or is closed.
 void wait_for_room(int socket);

@@ -49,7 +49,7 @@ BatchConverter Route::make_converter(const Writer& writer) const {
   return [written, place, steps = std::move(steps)](const Batch& batch, LossLog& log) {
     Batch converted{.rows = batch.rows,
                     .origin = batch.origin ? batch.origin : make_origin(written, batch, place),
-                    .operations = batch.operations};
+                    .deletes = batch.deletes};
     converted.columns.reserve(steps.size());
     for (size_t i = 0; i < steps.size(); ++i) {
       const ColumnLosses losses{.log = &log, .column = i};

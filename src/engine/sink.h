@@ -62,7 +62,8 @@ class Writer {
 
   /// Called on the lane's own thread.
   virtual std::unique_ptr<LaneWriter> open_lane(int lane) = 0;
-  /// The same for the rows whose operation is to delete, once the lane has one. Null if the sink cannot delete.
+  /// The same for the batches that delete, once the lane has one. It is closed before the lane's first row is written.
+  /// Null if the sink cannot delete.
   virtual std::unique_ptr<LaneWriter> open_deletions(int /*lane*/) { return nullptr; }
 
   /// Once every lane is closed.

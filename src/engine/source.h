@@ -42,6 +42,8 @@ struct SourceFacts {
   std::function<db::Target()> declarations;
   /// What took the place of Hive's delimiters in the strings, when an import with the same options wrote them.
   std::optional<std::string> hive_replacement;
+  /// Under ReadRequest::needs_log_position: the point in the database's log that its rows are of.
+  std::string log_position;
 };
 
 /// What a sink asks of its source.

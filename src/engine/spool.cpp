@@ -1,12 +1,16 @@
 #include "engine/spool.h"
 
 #include <fcntl.h>
+#include <openssl/evp.h>
 #include <unistd.h>
 
+#include <array>
 #include <cstdlib>
 #include <system_error>
 
 #include "core/error.h"
+#include "core/random_name.h"
+#include "core/scoped.h"
 
 namespace ladle {
 namespace {
@@ -31,6 +35,22 @@ int open_nameless_file() {
 }
 
 }  // namespace
+
+Spool::Spool(size_t memory, bool secret) : memory_(memory), key_(secret ? random_token() : "") {}
+
+// Counter mode undoes itself, and each piece counts from its own offset.
+void Spool::turn_if_secret(std::string& piece, int64_t offset) const {
+  if (key_.empty()) return;
+  std::array<unsigned char, 16> counter{};
+  std::memcpy(counter.data(), &offset, sizeof offset);
+  const Handle<EVP_CIPHER_CTX, EVP_CIPHER_CTX_free> cipher(EVP_CIPHER_CTX_new());
+  auto* const bytes = reinterpret_cast<unsigned char*>(piece.data());
+  int size = static_cast<int>(piece.size());
+  if (EVP_EncryptInit(cipher.get(), EVP_aes_256_ctr(), reinterpret_cast<const unsigned char*>(key_.data()),
+                      counter.data()) != 1 ||
+      EVP_EncryptUpdate(cipher.get(), bytes, &size, bytes, size) != 1)
+    fail(ErrorKind::kInternal, "OpenSSL cannot encrypt a temporary file.");
+}
 
 Spool::~Spool() {
   if (descriptor_ >= 0) close(descriptor_);
@@ -60,6 +80,7 @@ void Spool::spill() {
       joined += piece;
       if (joined.size() < kPieceBytes && &piece != &pieces.back()) continue;
       bucket.spilled.emplace_back(file_size_, joined.size());
+      turn_if_secret(joined, file_size_);
       write(joined);
       joined.clear();
     }
@@ -92,6 +113,7 @@ void Spool::read(uint64_t bucket, const std::function<void(std::string_view)>& h
       if (got <= 0) fail_to("read");
       done += got;
     }
+    turn_if_secret(piece, offset);
     handler(piece);
   }
   for (const std::string& held : buckets_.at(bucket).held) handler(held);

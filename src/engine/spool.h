@@ -17,7 +17,8 @@ namespace ladle {
 /// process. Several threads may write at once, and afterwards several may read.
 class Spool {
  public:
-  explicit Spool(size_t memory) : memory_(memory) {}
+  /// If the records are `secret`, the file is encrypted with a key that only this object has.
+  explicit Spool(size_t memory, bool secret = false);
   Spool(const Spool&) = delete;
   Spool& operator=(const Spool&) = delete;
   ~Spool();
@@ -32,16 +33,27 @@ class Spool {
     void add(uint64_t bucket, const Head& head, std::string_view tail = {}) {
       ByteBuffer& buffer = buffers_[bucket];
       buffer.commit(put(store_little(buffer.reserve(sizeof head + tail.size()), head), tail));
-      bytes_ += sizeof head + tail.size();
-      if (bytes_ >= kPieceBytes) flush();
+      count(sizeof head + tail.size());
+    }
+    /// One or more whole records.
+    void add_bytes(uint64_t bucket, std::string_view records) {
+      buffers_[bucket].append(records);
+      count(records.size());
     }
     void flush();
 
    private:
+    void count(size_t bytes) {
+      bytes_ += bytes;
+      if (bytes_ >= kPieceBytes) flush();
+    }
+
     Spool& spool_;
     std::unordered_map<uint64_t, ByteBuffer> buffers_;
     size_t bytes_ = 0;
   };
+
+  bool is_secret() const { return !key_.empty(); }
 
   /// Those with records, from `first` up to but not including `end`, in order.
   std::vector<uint64_t> buckets(uint64_t first = 0, uint64_t end = UINT64_MAX) const;
@@ -58,8 +70,10 @@ class Spool {
 
   void spill();
   void write(std::string_view bytes);
+  void turn_if_secret(std::string& piece, int64_t offset) const;
 
   size_t memory_;
+  std::string key_;
   std::mutex mutex_;
   std::map<uint64_t, Bucket> buckets_;
   size_t held_bytes_ = 0;

@@ -17,34 +17,31 @@ namespace {
 /// A lane's writer for rows, and the one for deletions that it opens if it gets any.
 class LaneOutput {
  public:
-  LaneOutput(Writer& writer, int lane, const Schema& stored)
-      : writer_(writer), lane_(lane), stored_(stored), rows_(writer.open_lane(lane)) {}
+  LaneOutput(Writer& writer, int lane) : writer_(writer), lane_(lane), rows_(writer.open_lane(lane)) {}
 
   void write(const Batch& batch, LossLog& losses) {
-    if (!std::ranges::contains(batch.operations, Operation::kDelete)) {
+    if (!batch.deletes) {
+      end_deletions();
       rows_->write(batch, losses);
       return;
     }
     if (!deletions_) deletions_ = writer_.open_deletions(lane_);
-    if (!deletions_) fail(ErrorKind::kUsage, "The source has rows to delete, and this target cannot delete any.");
-    for (const bool deletes : {false, true}) {
-      std::vector<int64_t> chosen;
-      for (int64_t row = 0; row < batch.rows; ++row) {
-        if ((batch.operations[row] == Operation::kDelete) == deletes) chosen.push_back(row);
-      }
-      if (!chosen.empty()) (deletes ? deletions_ : rows_)->write(take_rows(stored_, batch, chosen), losses);
-    }
+    if (!deletions_) throw NeedsCopy("its target cannot delete single rows");
+    deletions_->write(batch, losses);
   }
 
   TaskResult close() {
-    if (deletions_) deletions_->close();
+    end_deletions();
     return rows_->close();
   }
 
  private:
+  void end_deletions() {
+    if (deletions_) std::exchange(deletions_, nullptr)->close();
+  }
+
   Writer& writer_;
   int lane_;
-  const Schema& stored_;
   std::unique_ptr<LaneWriter> rows_;
   std::unique_ptr<LaneWriter> deletions_;
 };
@@ -102,11 +99,17 @@ class Lanes {
     LossLog read_losses(plan_.allowed_losses, route_.stored.size());
     LossLog own_losses(plan_.allowed_losses, route_.stored.size());
     LossLog& write_losses = rejects_ == nullptr ? own_losses : read_losses;
-    LaneOutput output(writer_, lane, route_.stored);
+    LaneOutput output(writer_, lane);
     note_opened();
     const BatchConverter convert = route_.make_converter(writer_);
 
     const BatchHandler write = [&](const Batch& batch) {
+      if (batch.deletes) {
+        // The keys fitted when their rows were written, and the other columns are NULL.
+        LossLog ignored({}, 0);
+        output.write(convert(batch, ignored), ignored);
+        return;
+      }
       Batch converted = convert(batch, write_losses);
       if (rejects_ != nullptr) {
         // Refusals name rows by their place in the whole batch, so only now can it be cut into parts.

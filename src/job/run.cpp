@@ -171,6 +171,8 @@ JobResult PreparedJob::move_rows(const Move& move) const {
          "after them, give the table a last-value.",
          demand.target);
   }
+  if (keeping != nullptr && keeping->needs_rows && demand.starts_empty && demand.starts_empty())
+    throw NeedsCopy("its target has been emptied or removed");
   source.begin(demand);
 
   JobResult result;

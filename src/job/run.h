@@ -30,6 +30,8 @@ struct Keeping {
   std::vector<std::string> key;
   /// Rows that are already there could be delivered again, so there must be none.
   bool needs_empty_target = false;
+  /// The rows are changes to some that must be there. If there are none, it throws NeedsCopy.
+  bool needs_rows = false;
   Upkeep upkeep;
 };
 

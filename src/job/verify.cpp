@@ -32,13 +32,6 @@ Schema common_columns(Source& left, Source& right, const std::array<std::string,
   return richer.columns;
 }
 
-std::unique_ptr<Origin> target_as_origin(const JobSpec& spec) {
-  Situation situation = spec.situation();
-  situation.is_target = true;
-  const JobSpec reversed{.from = spec.to, .to = spec.from, .options = spec.options};
-  return reversed.source().make(spec.to.options, situation);
-}
-
 ReadRequest request_to_compare(const JobSpec& spec) {
   const auto keeps_instants = spec.sink().keeps_instants;
   return {.readers = mappers(spec.options),
@@ -76,6 +69,13 @@ Comparison compare_ends(const JobSpec& spec, Source& left, const std::string& sh
 }
 
 }  // namespace
+
+std::unique_ptr<Origin> target_as_origin(const JobSpec& spec) {
+  Situation situation = spec.situation();
+  situation.is_target = true;
+  const JobSpec reversed{.from = spec.to, .to = spec.from, .options = spec.options};
+  return reversed.source().make(spec.to.options, situation);
+}
 
 Verdict verify(const JobSpec& spec, const RunContext& context) {
   check_job(spec);

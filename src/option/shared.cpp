@@ -144,10 +144,13 @@ constexpr auto kOfJobs = std::to_array<Option>({
 
 constexpr auto kOfSync = std::to_array<Option>({
     Option{"plan", "", kSync | kNew, "List each table's mode, target and next step, and change nothing"}.excluding("verify drop runs"),
+    Option{"follow", "", kSync | kNew, "Go on applying the log, and running the other tables, until stopped"}.excluding("plan verify drop runs"),
+    {"follow-interval", "N", kSync | kNew, "Seconds between the runs of those other tables, and between looks for new ones (default 60)"},
+    {"metrics-address", "HOST:PORT", kSync | kNew, "Where --follow serves Prometheus metrics, or none (default 127.0.0.1:9494)"},
     {"only", "GLOBS", kSync | kNew, "Run only these tables"},
     Option{"reload", "GLOBS", kSync | kNew, "Copy these tables afresh"}.excluding("verify drop"),
     Option{"verify", "", kSync | kNew, "Compare each target with its source, and change nothing"}.excluding("drop runs"),
-    Option{"drop", "", kSync | kNew, "Remove the positions and the history, and leave the targets"}.excluding("only runs"),
+    Option{"drop", "", kSync | kNew, "Remove the positions, the history and what was made on the source, and leave the targets"}.excluding("only runs"),
     {"runs", "", kSync | kNew, "Show the history"},
     Option{"init", "URL", kSync | kNew, "Write a commented file for this database, to PATH or standard output"}.excluding("plan verify drop runs"),
     {"json-schema", "", kSync | kNew, "Print the file's JSON Schema, for editors"},

@@ -101,7 +101,24 @@ void route_through(const Gate& gate, httplib::Server& server) {
 
 }  // namespace
 
-struct Listener::Serving {
+struct Serving {
+  /// Returns the port.
+  int start(const std::string& host, int port) {
+    server->new_task_queue = [] { return new ThreadPerConnection; };
+    // The library's own option would let a second server share the port.
+    server->set_socket_options([](socket_t socket) {
+      const int on = 1;
+      setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
+    });
+    errno = EADDRNOTAVAIL;
+    const int bound = port == 0 ? server->bind_to_any_port(host) : port;
+    if (bound < 0 || (port != 0 && !server->bind_to_port(host, port)))
+      fail(ErrorKind::kUsage, "Cannot listen on port {} of {}: {}.", port, host, std::strerror(errno));
+    thread = std::jthread([this] { server->listen_after_bind(); });
+    server->wait_until_ready();
+    return bound;
+  }
+
   std::unique_ptr<httplib::Server> server;
   std::jthread thread;
 };
@@ -116,24 +133,25 @@ Listener::Listener(const Settings& settings, const Identity* identity, const Gat
   }
   httplib::Server& server = *serving_->server;
   if (!server.is_valid()) fail(ErrorKind::kUsage, "OpenSSL refuses the key store's certificate or key as too weak.");
-  server.new_task_queue = [] { return new ThreadPerConnection; };
   server.set_tcp_nodelay(true)
       .set_keep_alive_max_count(kRequestsPerConnection)
       .set_payload_max_length(kMostBytesDropped);
-  // The library's own option would let a second server share the port.
-  server.set_socket_options([](socket_t socket) {
-    const int on = 1;
-    setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
-  });
   route_through(gate, server);
-  errno = EADDRNOTAVAIL;
-  if (!server.bind_to_port(settings.address, settings.port))
-    fail(ErrorKind::kUsage, "Cannot listen on port {} of {}: {}.", settings.port, settings.address,
-         std::strerror(errno));
-  serving_->thread = std::jthread([&server] { server.listen_after_bind(); });
-  server.wait_until_ready();
+  serving_->start(settings.address, settings.port);
 }
 
 Listener::~Listener() { serving_->server->stop(); }
+
+MetricsListener::MetricsListener(const std::string& host, int port, std::function<std::string()> page)
+    : serving_(std::make_unique<Serving>(std::make_unique<httplib::Server>())) {
+  // An idle connection would hold up the end.
+  serving_->server->set_keep_alive_max_count(1).set_payload_max_length(0).Get(
+      "/metrics", [page = std::move(page)](const httplib::Request& /*sent*/, httplib::Response& reply) {
+        reply.set_content(page(), "text/plain; version=0.0.4; charset=utf-8");
+      });
+  port_ = serving_->start(host, port);
+}
+
+MetricsListener::~MetricsListener() { serving_->server->stop(); }
 
 }  // namespace ladle::server

@@ -7,6 +7,8 @@
 
 namespace ladle::server {
 
+struct Serving;
+
 /// Serves HTTP from its construction to its destruction, which waits for the requests under way.
 class Listener {
  public:
@@ -17,8 +19,23 @@ class Listener {
   ~Listener();
 
  private:
-  struct Serving;
   std::unique_ptr<Serving> serving_;
+};
+
+/// The same for one page of Prometheus metrics, which `page` makes on any thread.
+class MetricsListener {
+ public:
+  /// A `port` of 0 is any that is free. Throws a usage Error if it is taken.
+  MetricsListener(const std::string& host, int port, std::function<std::string()> page);
+  MetricsListener(const MetricsListener&) = delete;
+  MetricsListener& operator=(const MetricsListener&) = delete;
+  ~MetricsListener();
+
+  int port() const { return port_; }
+
+ private:
+  std::unique_ptr<Serving> serving_;
+  int port_ = 0;
 };
 
 }  // namespace ladle::server

@@ -13,7 +13,8 @@ using SchemaJson = nlohmann::ordered_json;
 
 // clang-format off
 constexpr auto kOwnKeys = std::to_array<Option>({
-    Option{"mode", "MODE", 0, "replace the table in each run, append the rows past the check column, or merge those by key"}.one_of("replace append merge"),
+    Option{"mode", "MODE", 0, "replace the table in each run, append the rows past the check column, merge those by key, or apply the database's log"}.one_of("replace append merge log"),
+    {"history", "", 0, "Under the mode log, append every change instead of keeping the current rows"},
     Option{"on-schema-change", "MODE", 0, "follow the source's columns, or stop the table"}.one_of("follow stop"),
     {"into", "NAME", 0, "The target's name, in which {table} and {schema} stand for the source's. Tables with the same are shards"},
     {"shard-column", "COLUMN", 0, "A new column that names each row's source table, and joins the key"},
@@ -26,11 +27,13 @@ constexpr Option kServerName{"name", "NAME", 0, "What stands for this server in 
 constexpr std::string_view kNotInSync =
     " append bindir boundary-query call clear-staging-table commit create-hive-table create-table delete-target-dir"
     " hive-ddl-only hive-overwrite iceberg-overwrite iceberg-table incremental init json-schema key left log-format"
-    " mapreduce-job-name only drop plan query reload replace right runner runs staging-table table to-table update-key"
+    " mapreduce-job-name only drop follow plan query reload replace right runner runs staging-table table to-table "
+    "update-key"
     " update-mode verify verbose help ";
 // These are for the run as a whole, as are those of a connection.
 constexpr std::string_view kNotForOneTable =
-    " lock-policy max-bytes-per-second max-rows-per-second meta-connect meta-password meta-username num-mappers report"
+    " follow-interval metrics-address lock-policy max-bytes-per-second max-rows-per-second meta-connect meta-password "
+    "meta-username num-mappers report"
     " retries retry-wait snapshot to-connect to-password to-password-file to-schema to-username ";
 
 bool is_listed(std::string_view list, std::string_view name) { return list.contains(fmt::format(" {} ", name)); }

@@ -5,9 +5,11 @@
 
 #include "core/clock.h"
 #include "core/log.h"
+#include "core/pause.h"
 #include "core/scoped.h"
 #include "option/settings.h"
 #include "store/held_job.h"
+#include "sync/follower.h"
 #include "sync/recorder.h"
 
 namespace ladle::sync {
@@ -20,6 +22,12 @@ constexpr std::chrono::milliseconds kLongestPause = std::chrono::hours(12);
 // The row of the store that holds Ties::Request::pending, under a name that no table has.
 const std::string kPendingKeys;
 constexpr std::string_view kKilled = "killed";
+
+// One of those that are no table's.
+std::string take_row(std::map<std::string, store::SyncedTable>& rows, const std::string& name) {
+  const auto row = rows.extract(name);
+  return row ? row.mapped().state : "";
+}
 
 bool is_named(const Table& table, const std::string& glob) {
   return matches(glob, table.name) ||
@@ -66,27 +74,40 @@ class Activity {
 
 class SyncRun {
  public:
-  SyncRun(const File& file, store::SyncStore& store, const Request& request)
-      : file_(file), store_(store), request_(request), stop_(request.context.stop), all_(job_for_all(file)) {
-    if (writes()) store_.hold();
-    saved_ = store_.tables();
-    pending_keys_ = saved_[kPendingKeys].state;
-    saved_.erase(kPendingKeys);
+  SyncRun(const File& file, store::SyncStore& store, const Request& request, Metrics& metrics)
+      : file_(file),
+        store_(store),
+        request_(request),
+        metrics_(metrics),
+        stop_(request.context.stop),
+        all_(job_for_all(file)),
+        context_(request.context),
+        saved_(store.tables()),
+        pending_keys_(take_row(saved_, kPendingKeys)),
+        held_logs_(take_row(saved_, kHeldLogsRow)) {
+    const TransferOptions options = transfer_options(all_.options);
+    retry_ = options.retry;
+    retry_.on_retry = context_.on_retry;
+    context_.throttle = options.throttle;
     choose();
   }
 
-  void run() {
+  /// Returns false if a server cannot serve some table of the mode log.
+  bool run() {
     if (!writes()) {
       prepare_tables();
-      read_tables();
-      return;
+      if (request_.purpose == Purpose::kPlan) plan_logs();
+      move_tables();
+      return true;
     }
+    bool is_served = true;
     begin_run();
     try {
       prepare_tables();
       open_ties();
       if (!started_anew_.empty()) store_.save(started_anew_);
-      read_tables();
+      move_tables();
+      is_served = follow();
       if (ties_) std::exchange(ties_, nullptr)->restore();
     } catch (const Error& error) {
       if (ties_) log::or_warn("The next run will put the foreign keys back.", [&] { ties_->restore(); });
@@ -95,7 +116,10 @@ class SyncRun {
       throw;
     }
     end_run(failed_.empty() ? "succeeded" : "failed", failed_.empty() ? "" : "Failed: " + join(failed_, ", "));
+    return is_served;
   }
+
+  bool has_failures() const { return !failed_.empty(); }
 
  private:
   bool writes() const { return request_.purpose == Purpose::kWrite; }
@@ -121,8 +145,8 @@ class SyncRun {
                       fmt::format("'{}' and '{}' would both go to {}. Give one another name with 'into'.",
                                   other->second, job->table().name, other->first));
       }
-      if (request_.only.empty() || is_named_by_any(job->table(), request_.only))
-        jobs_[job->table().name] = std::move(job);
+      TableJob& own = *all_jobs_.emplace_back(std::move(job));
+      if (request_.only.empty() || is_named_by_any(table, request_.only)) jobs_[table.name] = &own;
     }
   }
 
@@ -158,6 +182,12 @@ class SyncRun {
               .remarks = {"The source or the file no longer has it. Its target is kept."}});
     }
     std::erase_if(jobs_, [&](const auto& entry) { return !prepare(*entry.second); });
+    for (const auto& job : all_jobs_) {
+      if (!job->follows_log() || request_.purpose == Purpose::kVerify) continue;
+      LogTable& table = log_tables_.emplace_back(*job, jobs_.contains(job->table().name), metrics_);
+      if (is_named_by_any(job->table(), request_.reload) && table.step() != LogTable::Step::kNone)
+        table.doubt("--reload asks for it");
+    }
   }
 
   // Returns whether it is to be read.
@@ -190,36 +220,127 @@ class SyncRun {
     ties_ = open(all_.to.options, std::move(request));
   }
 
-  Outcome move(TableJob& job, std::span<Source* const> shards, const RunContext& context, Attempt& attempt) {
+  Outcome move(TableJob& job, std::span<Source* const> shards, Attempt& attempt) {
     if (request_.purpose == Purpose::kPlan) return job.plan(shards, stop_);
-    if (request_.purpose == Purpose::kVerify) return job.verify(shards, context);
+    if (request_.purpose == Purpose::kVerify) return job.verify(shards, context_);
     const store::SyncedTable before = job.record();
-    Outcome outcome = job.write(shards, ties_.get(), context, attempt);
+    Outcome outcome = job.write(shards, ties_.get(), context_, attempt);
     if (store::SyncedTable after = job.record();
         after.state != before.state || after.checkpoint.position != before.checkpoint.position)
       recorder_.add(job.table().name, std::move(after));
     return outcome;
   }
 
-  void read_tables() {
-    if (jobs_.empty()) return;
-    std::vector<TableToRead> tables;
-    for (const auto& [name, job] : jobs_) {
-      tables.push_back(job->to_read(!writes(), stop_));
-      if (ties_) tables.back().after = ties_->parents_of(name);
-    }
-    const TransferOptions options = transfer_options(all_.options);
-    RetryPolicy retry = options.retry;
-    retry.on_retry = request_.context.on_retry;
-    RunContext context = request_.context;
-    context.throttle = options.throttle;
+  void move_tables() {
+    std::vector<TableJob*> jobs(std::from_range, std::views::values(jobs_));
+    if (writes()) std::erase_if(jobs, std::mem_fn(&TableJob::follows_log));
+    read_tables(jobs, false, std::bind_front(&SyncRun::move, this), [this](Outcome outcome) {
+      if (const auto& result = outcome.done.result; writes()) {
+        metrics_.add(outcome.done.outcome.table, result ? Metrics::Table{.copies = 1, .copied_rows = result->rows()}
+                                                        : Metrics::Table{.failures = 1});
+      }
+      add_log_plan(outcome);
+      report(std::move(outcome));
+    });
+  }
 
-    const auto activity = std::make_shared<Activity>(jobs_.size());
-    if (context.progress != nullptr) context.progress->show([activity] { return activity->text(); });
+  void plan_logs() {
+    if (log_tables_.empty()) return;
+    Logs logs(file_, log_tables_, store_, held_logs_, stop_);
+    logs.survey(false);
+    logs.measure(metrics_, false);
+  }
+
+  void add_log_plan(Outcome& outcome) {
+    const auto table = std::ranges::find(log_tables_, outcome.done.outcome.table,
+                                         [](const LogTable& each) { return each.job().table().name; });
+    if (table == log_tables_.end()) return;
+    const std::string lack = table->outcome().value_or(Outcome()).done.outcome.error;
+    std::string& error = outcome.done.outcome.error;
+    if (!lack.empty()) error += (error.empty() ? "" : " ") + lack;
+    if (error.empty()) outcome.remarks.insert(outcome.remarks.begin(), table->next_step());
+    if (!error.empty()) outcome.status = kFailed;
+  }
+
+  // Without GTIDs, a busy server has an exact position for only one table at a time.
+  void copy_log_tables(std::span<LogTable* const> tables, bool at_position) {
+    std::map<std::string, LogTable*> by_name;
+    std::vector<TableJob*> jobs;
+    for (LogTable* table : tables) {
+      by_name[table->job().table().name] = table;
+      jobs.push_back(&table->job());
+    }
+    std::set<std::string> begun;
+    std::vector<LogTable*> alone;
+    const auto copy = [&](TableJob& job, std::span<Source* const> shards, Attempt& attempt) {
+      std::unique_lock lock(mutex_);
+      begun.insert(job.table().name);
+      lock.unlock();
+      return by_name.at(job.table().name)->copy(shards, ties_.get(), context_, attempt);
+    };
+    read_tables(jobs, at_position, copy, [&](const Outcome& outcome) {
+      LogTable* table = by_name.at(outcome.done.outcome.table);
+      const std::scoped_lock lock(mutex_);
+      at_position&& tables.size() > 1 && !begun.contains(outcome.done.outcome.table) ? alone.push_back(table)
+                                                                                     : table->take_copy(outcome);
+    });
+    for (LogTable* table : alone) copy_log_tables(std::array{table}, true);
+  }
+
+  bool follow() {
+    if (log_tables_.empty()) {
+      if (!held_logs_.empty() && request_.only.empty()) let_logs_go();
+      return true;
+    }
+    Following how{.copy = std::bind_front(&SyncRun::copy_log_tables, this), .ties = ties_.get(), .context = context_};
+    how.context.progress = nullptr;
+    RetryPolicy retry = retry_;
+    if (request_.follow_interval) {
+      how.until = std::chrono::steady_clock::now() + *request_.follow_interval;
+      retry.retries = 0;
+    }
+    const ScopeExit report_all([this] {
+      for (const LogTable& table : log_tables_) {
+        if (std::optional<Outcome> outcome = table.outcome()) report(std::move(*outcome));
+      }
+    });
+    try {
+      return with_retries(retry, stop_, nullptr, [&](Attempt& /*attempt*/) {
+        Logs logs(file_, log_tables_, store_, held_logs_, stop_);
+        return follow_logs(logs, log_tables_, store_, metrics_, how);
+      });
+    } catch (const Error& error) {
+      if (request_.follow_interval) throw;
+      for (LogTable& table : log_tables_) table.fail(error.what());
+      throw_if_stopped(stop_);
+      return true;
+    }
+  }
+
+  void let_logs_go() {
+    log::or_warn("The next run will try again.", [this] {
+      drop_logs(file_, stop_);
+      store_.save({{kHeldLogsRow, {}}});
+    });
+  }
+
+  using Move = std::function<Outcome(TableJob&, std::span<Source* const>, Attempt&)>;
+
+  void read_tables(std::span<TableJob* const> jobs, bool at_log_position, const Move& move,
+                   const std::function<void(Outcome)>& take) {
+    if (jobs.empty()) return;
+    std::vector<TableToRead> tables;
+    for (const TableJob* job : jobs) {
+      tables.push_back(job->to_read(!writes(), stop_));
+      for (TableToRead::Shard& shard : tables.back().shards) shard.request.needs_log_position = at_log_position;
+      if (ties_) tables.back().after = ties_->parents_of(job->table().name);
+    }
+    const auto activity = std::make_shared<Activity>(jobs.size());
+    if (context_.progress != nullptr) context_.progress->show([activity] { return activity->text(); });
     std::map<std::string, Outcome> moved;
     const auto move_table = [&](const std::string& table, std::span<Source* const> shards, Attempt& attempt) {
       const auto under_way = activity->of(table);
-      Outcome outcome = move(*jobs_.at(table), shards, context, attempt);
+      Outcome outcome = move(*jobs_.at(table), shards, attempt);
       const std::scoped_lock lock(mutex_);
       moved[table] = std::move(outcome);
     };
@@ -236,10 +357,10 @@ class SyncRun {
         if (is_denied && !job.has_been_read() && !shard.grant.empty())
           outcome.remarks.push_back("To allow that, run: " + shard.grant);
       }
-      report(std::move(outcome));
+      take(std::move(outcome));
     };
-    tables.front().shards.front().origin->read_together(tables, {.move = move_table, .on_done = on_done}, retry, stop_,
-                                                        context.progress);
+    tables.front().shards.front().origin->read_together(tables, {.move = move_table, .on_done = on_done}, retry_, stop_,
+                                                        context_.progress);
   }
 
   void report(Outcome outcome) {
@@ -251,13 +372,20 @@ class SyncRun {
   const File& file_;
   store::SyncStore& store_;
   const Request& request_;
+  Metrics& metrics_;
   const std::stop_token& stop_;
   JobSpec all_;
+  RunContext context_;
+  RetryPolicy retry_;
   /// Once the tables are chosen, only those that have gone.
   std::map<std::string, store::SyncedTable> saved_;
   std::string pending_keys_;
+  std::string held_logs_;
   std::vector<db::ForeignKey> wanted_keys_;
-  std::map<std::string, std::unique_ptr<TableJob>> jobs_;
+  /// Those of the file, and those that run. A log is kept for the others too.
+  std::vector<std::unique_ptr<TableJob>> all_jobs_;
+  std::map<std::string, TableJob*> jobs_;
+  std::deque<LogTable> log_tables_;
   std::unique_ptr<Ties> ties_;
 
   store::Run run_;
@@ -270,16 +398,53 @@ class SyncRun {
   Recorder recorder_{store_};
 };
 
+// A mistake ends it, and so does any error before it has run once. After any other it starts over.
+void keep_following(const File& file, store::SyncStore& store, Request request, Metrics& metrics) {
+  constexpr std::chrono::seconds kLongestWait(8);
+  const std::stop_token stop = request.context.stop;
+  std::chrono::duration<double> wait(0);
+  for (bool has_started = false; pause_for(wait, stop);) {
+    const auto due = std::chrono::steady_clock::now() + request.follow_interval.value_or(kLongestWait);
+    try {
+      SyncRun run(file, store, request, metrics);
+      has_started = true;
+      const bool is_served = run.run();
+      if (!is_served) return;
+      request.reload.clear();
+      wait = run.has_failures()
+                 ? std::min<std::chrono::duration<double>>(kLongestWait, due - std::chrono::steady_clock::now())
+                 : due - std::chrono::steady_clock::now();
+    } catch (const Error& error) {
+      if (stop.stop_requested()) return;
+      if (!has_started || error.kind() != ErrorKind::kTransient) throw;
+      wait = std::clamp<std::chrono::duration<double>>(2 * wait, std::chrono::milliseconds(500), kLongestWait);
+      metrics.count_setback();
+      log::warning(fmt::format("{} Trying again in {} s.", error.what(), wait.count()));
+    }
+  }
+}
+
 }  // namespace
 
-void run(const File& file, store::SyncStore& store, const Request& request) { SyncRun(file, store, request).run(); }
+void run(const File& file, store::SyncStore& store, const Request& request, Metrics& metrics) {
+  if (request.purpose == Purpose::kWrite) store.hold();
+  if (request.follow_interval) {
+    keep_following(file, store, request, metrics);
+  } else {
+    SyncRun(file, store, request, metrics).run();
+  }
+}
 
 size_t drop(const File& file, store::SyncStore& store, const std::stop_token& stop) {
   const JobSpec all = job_for_all(file);
   store.hold();
   std::map<std::string, store::SyncedTable> tables = store.tables();
-  const std::string pending = tables[kPendingKeys].state;
-  tables.erase(kPendingKeys);
+  const std::string pending = take_row(tables, kPendingKeys);
+  const auto names_log = [](const Settings& settings) { return settings.get("mode") == name_of(Mode::kLog); };
+  // The store that knew of a slot may be lost.
+  if (!take_row(tables, kHeldLogsRow).empty() || names_log(file.common) ||
+      std::ranges::any_of(file.entries, names_log, &Entry::settings))
+    drop_logs(file, stop);
   if (const auto open_ties = all.sink().syncing.open_ties; open_ties != nullptr && !pending.empty())
     open_ties(all.to.options, {.pending = pending, .save_pending = [](const std::string&) {}})->restore();
   for (const auto& [name, table] : tables) {

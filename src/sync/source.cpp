@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <ranges>
 
+#include "capture/change_rows.h"
 #include "connector/file_columns.h"
+#include "core/clock.h"
 #include "sync/mask.h"
 
 namespace ladle::sync {
@@ -23,6 +25,16 @@ void require_same_columns(const Schema& first, const Schema& other, const std::s
            column.name);
     }
   }
+}
+
+// An event column for the rows of a copy.
+Array copied_events(const Column& column, std::string_view operation, int64_t time, int64_t sequence, int64_t rows) {
+  if (column.name == event::kOperation) return repeated(std::string(operation), rows);
+  if (column.name == event::kPosition) return all_null(column, rows);
+  ArrayBuilder numbers(column, rows);
+  for (int64_t row = 0; row < rows; ++row)
+    store_little(numbers.values() + (row * sizeof(int64_t)), column.name == event::kTime ? time : sequence);
+  return numbers.finish();
 }
 
 }  // namespace
@@ -46,11 +58,14 @@ class TargetRows::ShardsReader final : public Reader {
       if (column < from.size() && made.making != Making::kNull) places[column] = makers.size();
       makers.push_back(maker_of(made, shard, column, {.log = &losses, .column = makers.size()}));
     }
+    if (lane == 0 && std::exchange(truncates_, false)) handler(truncation());
     LossLog found = losses.apart();
     readers_[shard]->read(lane, own, found, [&](const Batch& batch) {
       losses.take_from(found, places);
-      Batch shaped{.rows = batch.rows, .operations = batch.operations};
+      Batch shaped{.rows = batch.rows, .deletes = batch.deletes};
       for (const auto& make : makers) shaped.columns.push_back(make(batch));
+      if (!batch.holes.empty()) fill(batch.holes, places, shaped);
+      rows_.rows_ += batch.rows;
       handler(std::move(shaped));
     });
   }
@@ -61,7 +76,7 @@ class TargetRows::ShardsReader final : public Reader {
 
   // Rows that were delivered are known by their values, which a mask may make alike.
   bool may_reconnect(const Split& split) const override {
-    return readers_.size() == 1 && rows_.shape_.masks.empty() &&
+    return readers_.size() == 1 && rows_.shape_.masks.empty() && !rows_.shape_.is_history &&
            readers_.front()->may_reconnect(parts_of(split).second);
   }
   bool reconnect(int lane) override { return readers_.front()->reconnect(lane); }
@@ -78,14 +93,38 @@ class TargetRows::ShardsReader final : public Reader {
     return {std::stoul(split.text), {split.text.substr(split.text.find(':') + 1)}};
   }
 
+  Batch truncation() const {
+    Batch batch{.rows = 1};
+    const int64_t sequence = rows_.shape_.log.sequence_of_copy - 1;
+    for (const auto& [column, making] : rows_.delivered_) {
+      batch.columns.push_back(making == Making::kEvent ? copied_events(column, event::kTruncate, time_, sequence, 1)
+                                                       : all_null(column, 1));
+    }
+    return batch;
+  }
+
+  // After the masks, since the target has only masked values.
+  void fill(std::span<const Hole> holes, std::span<const size_t> places, Batch& shaped) const {
+    std::map<size_t, std::vector<Hole>> by_place;
+    for (const Hole& hole : holes) by_place[places[hole.column]].push_back(hole);
+    by_place.erase(SIZE_MAX);
+    for (const auto& [place, own] : by_place)
+      shaped.columns[place] = rows_.shape_.log.fill(rows_.delivered_[place].column, shaped.columns[place], own);
+  }
+
   std::function<Array(const Batch&)> maker_of(const Made& made, size_t shard, size_t column,
                                               ColumnLosses losses) const {
     if (made.making == Making::kNull) return [&made](const Batch& batch) { return all_null(made.column, batch.rows); };
     if (made.making == Making::kLabel)
       return [&label = rows_.shape_.labels[shard]](const Batch& batch) { return repeated(label, batch.rows); };
+    if (made.making == Making::kEvent && column == rows_.plans_[shard].delivered.size()) {
+      return [this, &made](const Batch& batch) {
+        return copied_events(made.column, event::kRead, time_, rows_.shape_.log.sequence_of_copy, batch.rows);
+      };
+    }
     const Column& from = rows_.plans_[shard].delivered.at(column);
     const Converter convert =
-        made.making == Making::kCopy
+        made.making == Making::kCopy || made.making == Making::kEvent
             ? make_converter(from, made.column, Zone(), false)
             : make_hasher(from, made.making == Making::kKeyedHash ? rows_.shape_.mask_key : std::nullopt);
     return [=](const Batch& batch) { return convert(batch.columns[column], losses); };
@@ -93,6 +132,8 @@ class TargetRows::ShardsReader final : public Reader {
 
   const TargetRows& rows_;
   std::vector<std::unique_ptr<Reader>> readers_;
+  bool truncates_ = rows_.shape_.log.truncates;
+  int64_t time_ = now_millis() * 1000;
 };
 
 TargetRows::TargetRows(std::span<Source* const> shards, Shape shape) : shards_(shards), shape_(std::move(shape)) {
@@ -107,6 +148,12 @@ TargetRows::TargetRows(std::span<Source* const> shards, Shape shape) : shards_(s
   }
   if (!shape_.shard_column.empty())
     offered_.push_back({.column = {.name = shape_.shard_column, .jdbc = JdbcType::kVarChar}, .making = Making::kLabel});
+  for (const Column& column : shape_.is_history ? capture::event_columns() : Schema()) {
+    if (std::ranges::contains(first, column.name, [](const Column& own) { return lower(own.name); }))
+      fail(ErrorKind::kUsage, "'{}' has a column '{}' already. Leave it out with 'columns'.", shape_.labels.front(),
+           column.name);
+    offered_.push_back({.column = column, .making = Making::kEvent});
+  }
 }
 
 TargetRows::Made TargetRows::made_from(const Column& column) const {
@@ -227,6 +274,8 @@ void TargetRows::adopt(const Packed& result) {
 void TargetRows::finish() { std::ranges::for_each(shards_, &Source::finish); }
 
 std::optional<Advance> TargetRows::advance() const {
+  if (shape_.log.next)
+    return Advance{.from = shape_.position, .next = shape_.log.next(rows_), .commits_without_rows = true};
   Advance whole{.from = shape_.position, .next = shape_.position, .commits_without_rows = commits_without_rows_};
   for (const auto& [shard, label] : std::views::zip(shards_, shape_.labels)) {
     const std::optional<Advance> own = shard->advance();

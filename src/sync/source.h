@@ -7,11 +7,23 @@
 #include <string>
 #include <vector>
 
+#include "capture/old_values.h"
 #include "core/secret.h"
 #include "engine/source.h"
 #include "sync/state.h"
 
 namespace ladle::sync {
+
+/// What the mode log adds to the rows of one commit.
+struct LogRows {
+  /// For the copy of a history: the number that all its events have, and whether one comes first that voids the old.
+  int64_t sequence_of_copy = 0;
+  bool truncates = false;
+  /// For changes that have holes.
+  capture::FillHoles fill;
+  /// The position that commits with them, given how many they were.
+  std::function<Position(int64_t rows)> next;
+};
 
 /// How the rows of some shards become those of one target.
 struct Shape {
@@ -28,6 +40,9 @@ struct Shape {
   std::string identity;
   /// Where each shard starts, with any that have since gone.
   Position position;
+  /// The event columns come last.
+  bool is_history = false;
+  LogRows log;
 };
 
 /// The shards of one target as one source, for a task in this process. Clear values go no further than its readers.
@@ -53,7 +68,7 @@ class TargetRows final : public Source {
  private:
   class ShardsReader;
 
-  enum class Making : uint8_t { kCopy, kHash, kKeyedHash, kNull, kLabel };
+  enum class Making : uint8_t { kCopy, kHash, kKeyedHash, kNull, kLabel, kEvent };
   struct Made {
     Column column;
     Making making = Making::kCopy;
@@ -67,6 +82,7 @@ class TargetRows final : public Source {
   std::vector<Made> offered_;
   std::optional<db::Target> declarations_;
   bool commits_without_rows_ = false;
+  mutable std::atomic<int64_t> rows_ = 0;
 
   /// These three are set by `plan`. The columns are those on offer, and then any that only name a row.
   std::vector<Made> delivered_;

@@ -75,12 +75,14 @@ void compare(const KeptColumn& old, const KeptColumn& now, SchemaChange& change)
 }  // namespace
 
 std::string to_text(const TableState& state) {
-  json columns = json::array();
-  for (const KeptColumn& column : state.columns) columns.push_back(json_of(column));
+  const auto list = [](const std::vector<KeptColumn>& columns) {
+    return json::array_t(std::from_range, columns | std::views::transform(json_of));
+  };
   return json{{"target", state.target},
               {"sources", state.sources},
               {"terms", state.terms},
-              {"columns", columns},
+              {"columns", list(state.columns)},
+              {"promised", list(state.promised_columns)},
               {"replaceable", state.may_be_replaced},
               {"copied", state.copied},
               {"settings", state.settings}}
@@ -96,6 +98,8 @@ TableState state_from_text(const std::string& text) try {
                    .copied = object.at("copied"),
                    .settings = object.at("settings")};
   for (const json& column : object.at("columns")) state.columns.push_back(column_in(column));
+  for (const json& column : object.value("promised", json::array()))
+    state.promised_columns.push_back(column_in(column));
   return state;
 } catch (const json::exception& error) {
   fail(ErrorKind::kData, "The sync's saved state is damaged: {}.", error.what());

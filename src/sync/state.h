@@ -29,6 +29,8 @@ struct TableState {
   std::map<std::string, std::string> terms;
   /// In the target's order. Empty until it has been written.
   std::vector<KeptColumn> columns;
+  /// Those that it has if the commit that was last promised took place.
+  std::vector<KeptColumn> promised_columns;
   /// Its rows are ours, and a first copy may replace them.
   bool may_be_replaced = false;
 

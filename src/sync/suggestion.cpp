@@ -78,7 +78,9 @@ std::string suggest_file(const Arguments& arguments, const std::stop_token& stop
       "\nto:\n  warehouse-dir: {}  # or hive-database, iceberg-namespace, kafka-topic, or connect for a database\n"
       "  as-parquetfile: true\n\n"
       "# replace copies the whole table in each run. append adds the rows past the check column, and merge replaces\n"
-      "# those by key. Only replace sees the rows that were deleted. The modes below are guesses from the names.\n"
+      "# those by key; neither sees a delete. log applies the log of MySQL or PostgreSQL, deletes included, and "
+      "--plan\n"
+      "# says what the server needs for that. The modes below are guesses from the names.\n"
       "tables:\n  - table: \"*\"  # also those that appear later\n",
       as_yaml("lake/" + name));
   std::vector<std::string> tables = connection->list_tables("", false);

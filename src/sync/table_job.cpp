@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "capture/mark.h"
 #include "core/clock.h"
 #include "core/digest.h"
 #include "core/log.h"
@@ -19,6 +20,9 @@ namespace ladle::sync {
 namespace {
 
 using enum Outcome::Status;
+
+constexpr std::string_view kReload = "Copy it afresh with --reload.";
+constexpr std::string_view kNewHistory = "A history is never replaced, so start another with 'into'.";
 
 bool names_any(const Arguments& arguments, std::string_view options) {
   return std::ranges::any_of(split(options, ' '), [&](const std::string& option) { return arguments.has(option); });
@@ -74,6 +78,8 @@ TableJob::TableJob(const File& file, const Table& table, const store::SyncedTabl
     fail(ErrorKind::kUsage, "{}, these have no effect: {}.", idle.circumstance, join(idle.options, ", "));
   if (spec_.options.text("target-dir") == "-")
     fail(ErrorKind::kUsage, "--target-dir cannot be standard output in a sync.");
+  if (follows_log() && spec_.sink().replaced_by.empty() && !spec_.sink().syncing.takes_events)
+    fail(ErrorKind::kUsage, "The mode log cannot write to {}.", connector_named(spec_.to.connector).title);
   job_ = std::make_unique<PreparedJob>(spec_);
   for (const Shard& shard : table_.shards | std::views::drop(1))
     other_shards_.push_back(spec_.source().make(arguments_of(file, shard), spec_.situation()));
@@ -84,7 +90,8 @@ TableJob::TableJob(const File& file, const Table& table, const store::SyncedTabl
   for (const Shard& shard : table_.shards) all += shard.label + "\n";
   for (const auto& [name, value] : terms()) all += fmt::format("{}={}\n", name, value);
   for (const auto& [name, setting] : settings.values) {
-    if (name == "connect" || std::ranges::contains(keys_at(Place::kTable), name, &Key::name))
+    // A log goes on at another address after a failover, and its position tells whether it may.
+    if ((name == "connect" && !follows_log()) || std::ranges::contains(keys_at(Place::kTable), name, &Key::name))
       all += fmt::format("{}={}\n", name, masked(name, setting.value.value_or("-")));
   }
   settings_ = stable_digest(all);
@@ -105,6 +112,10 @@ Arguments TableJob::arguments_of(const File& file, const Shard& shard) const {
     for (const char* option : {"check-column", "last-value", "incremental-wait", "incremental-overlap"})
       arguments.set(option, std::nullopt);
   }
+  // A copy must be of one moment, and a count of the rows says nothing where some are deleted.
+  for (const char* option : {"snapshot", "resume", "direct", "validate"}) {
+    if (follows_log()) arguments.set(option, std::nullopt);
+  }
   if (!shard.settings.masks.empty())
     arguments.set("masked-columns", pack(std::vector(std::from_range, std::views::keys(shard.settings.masks))).bytes);
   return arguments;
@@ -112,9 +123,19 @@ Arguments TableJob::arguments_of(const File& file, const Shard& shard) const {
 
 bool TableJob::merges() const { return table_.mode == Mode::kMerge && spec_.sink().merging != Merging::kNever; }
 
+bool TableJob::is_history() const {
+  return follows_log() && (table_.settings().get("history") || spec_.sink().syncing.takes_events);
+}
+
+bool TableJob::replaces(const LogWrite* log) const {
+  if (follows_log() && !is_history()) return log == nullptr || log->is_copy;
+  return table_.mode == Mode::kReplace || (state_.may_be_replaced && !has_position());
+}
+
 std::map<std::string, std::string> TableJob::terms() const {
   const Settings& settings = table_.settings();
   std::map<std::string, std::string> terms{{"mode", std::string(name_of(table_.mode))}};
+  if (is_history()) terms["history"] = "true";
   for (const char* key : {"check-column", "merge-key", "shard-column"}) {
     if (const auto value = settings.get(key)) terms[key] = *value;
   }
@@ -133,14 +154,40 @@ Outcome TableJob::outcome(Outcome::Status status) const {
 
 // A position that moved without a commit can wait for the end of the run, since the old one skips no row either.
 void TableJob::save(const Checkpoint& checkpoint) {
-  if (!checkpoint.promise && !ledger_.checkpoint().promise) return;
+  const std::optional<Promise>& promise = ledger_.checkpoint().promise;
+  if (!checkpoint.promise && !promise) return;
+  const bool was_kept =
+      promise && promise->next == checkpoint.position && checkpoint.promise && !checkpoint.promise->next;
+  if (was_kept && !state_.promised_columns.empty()) state_.columns = std::exchange(state_.promised_columns, {});
   store_.save({{table_.name, {.state = to_text(state_), .checkpoint = checkpoint}}});
+}
+
+void TableJob::move_to(const Position& position) {
+  is_unsaved_ |= position != this->position();
+  ledger_.confirm(position);
+}
+
+std::optional<store::SyncedTable> TableJob::take_unsaved() {
+  return std::exchange(is_unsaved_, false) ? std::optional(record()) : std::nullopt;
+}
+
+Schema TableJob::columns() const {
+  return {std::from_range, state_.columns | std::views::transform(&KeptColumn::column)};
+}
+
+bool TableJob::has_open_promise() const {
+  const std::optional<Promise>& promise = ledger_.checkpoint().promise;
+  return promise && promise->next;
 }
 
 void TableJob::settle(bool reloads, const std::stop_token& stop) {
   const std::optional<Promise> promise = ledger_.checkpoint().promise;
   if (!promise) return;
-  if (promise->target == kKeepsNoToken && promise->next) {
+  const bool is_in_doubt = promise->target == kKeepsNoToken && promise->next;
+  if (std::optional<capture::Mark> mark = is_in_doubt ? capture::mark_in(*promise->next) : std::nullopt) {
+    mark->doubt = "a run was killed as it committed";
+    ledger_.confirm(capture::to_position(*mark));
+  } else if (is_in_doubt) {
     // Rows that replace each other may well come again.
     if (!merges() && !replaces() && !reloads) {
       fail(ErrorKind::kUsage,
@@ -152,39 +199,50 @@ void TableJob::settle(bool reloads, const std::stop_token& stop) {
   ladle::settle(spec_, ledger_, stop);
 }
 
+void TableJob::require_same_terms(std::string_view remedy) const {
+  const std::map<std::string, std::string> now = terms();
+  for (const auto& [these, those] : {std::pair(&now, &state_.terms), {&state_.terms, &now}}) {
+    for (const auto& [name, value] : *these) {
+      if (those->contains(name) && those->at(name) == value) continue;
+      fail(ErrorKind::kUsage, "Its {} is not the one that the target's rows were written under. {}", name, remedy);
+    }
+  }
+}
+
+// Whether the position that it has is void. Throws if it is not, and yet cannot be gone on from.
+bool TableJob::starts_anew(bool reloads) const {
+  const bool was_history = state_.terms.contains("history");
+  if (was_history && is_history()) {
+    if (!spec_.sink().syncing.takes_events) require_same_terms(kNewHistory);
+    return false;
+  }
+  if (was_history && !reloads && !spec_.sink().syncing.takes_events)
+    fail(ErrorKind::kUsage, "Its target holds a history. Give it another with 'into', or replace it with --reload.");
+  if (follows_log()) return was_history || is_history();
+  if (reloads || !is_incremental()) return true;
+  require_same_terms(kReload);
+  if (std::ranges::none_of(table_.shards, [&](const Shard& shard) { return position().shards.contains(shard.label); }))
+    fail(ErrorKind::kUsage, "Its rows came from other tables or servers than they would now. {}", kReload);
+  return false;
+}
+
 bool TableJob::prepare(bool reloads) {
   const bool had_position = has_position();
   const bool is_elsewhere = state_.target != address();
   if (is_elsewhere) state_ = {.target = address()};
-  const std::map<std::string, std::string> now = terms();
   const bool was_mirror = !state_.columns.empty() && state_.terms["mode"] == name_of(Mode::kReplace);
-  const bool starts_anew = reloads || is_elsewhere || was_mirror || !is_incremental();
-  if (!starts_anew && had_position) {
-    for (const auto& [these, those] : {std::pair(&now, &std::as_const(state_.terms)), {&state_.terms, &now}}) {
-      for (const auto& [name, value] : *these) {
-        if (those->contains(name) && those->at(name) == value) continue;
-        fail(ErrorKind::kUsage,
-             "Its {} is not the one that the target's rows were written under. Copy it afresh with --reload.", name);
-      }
-    }
-    const auto is_known = [&](const Shard& shard) {
-      return ledger_.checkpoint().position.shards.contains(shard.label);
-    };
-    if (std::ranges::none_of(table_.shards, is_known))
-      fail(ErrorKind::kUsage,
-           "Its rows came from other tables or servers than they would now. Copy it afresh with --reload.");
-  }
-  if (starts_anew) ledger_ = Ledger({}, [this](const Checkpoint& next) { save(next); });
+  const bool is_anew = is_elsewhere || was_mirror || (had_position ? starts_anew(reloads) : reloads);
+  if (is_anew) ledger_ = Ledger({}, [this](const Checkpoint& next) { save(next); });
   state_.may_be_replaced = state_.may_be_replaced || reloads || was_mirror;
-  state_.terms = now;
+  state_.terms = terms();
   state_.sources = {std::from_range, table_.shards | std::views::transform(&Shard::qualified)};
   is_reloaded_ = reloads;
   if (reloads) state_.copied = 0;
-  return starts_anew && (had_position || reloads);
+  return is_anew && (had_position || reloads);
 }
 
 bool TableJob::was_copied_since(int64_t time) const {
-  return !is_incremental() && state_.copied >= time && state_.settings == settings_;
+  return table_.mode == Mode::kReplace && state_.copied >= time && state_.settings == settings_;
 }
 
 TableToRead TableJob::to_read(bool only_looks, const std::stop_token& stop) const {
@@ -207,19 +265,21 @@ TableToRead TableJob::to_read(bool only_looks, const std::stop_token& stop) cons
   return read;
 }
 
-Shape TableJob::shape() const {
+Shape TableJob::shape(const LogWrite* log) const {
   const Settings& settings = table_.settings();
   Shape shape{.labels = {std::from_range, table_.shards | std::views::transform(&Shard::label)},
               .shard_column = settings.get("shard-column").value_or(""),
               .mask_key = mask_key_,
               .key = parse_list(settings.get("merge-key").value_or("")),
               .identity = identity_,
-              .position = ledger_.checkpoint().position};
+              .position = position(),
+              .is_history = is_history()};
+  if (log != nullptr) std::tie(shape.key, shape.log) = std::tie(log->key, log->rows);
   for (const auto& [column, mask] : settings.masks) shape.masks[column] = mask.value.value_or("");
   return shape;
 }
 
-SchemaChange TableJob::follow_columns(TargetRows& rows, Outcome& outcome) const {
+SchemaChange TableJob::follow_columns(TargetRows& rows, bool replaced, Outcome& outcome) const {
   TransferOptions options = transfer_options(spec_.options);
   options.mappings_may_miss = true;
   std::vector<KeptColumn> now;
@@ -230,7 +290,9 @@ SchemaChange TableJob::follow_columns(TargetRows& rows, Outcome& outcome) const 
       kept.is_not_null = declared.is_not_null;
     }
   }
-  SchemaChange change = compare_columns(state_.columns, now, replaces());
+  // Each message says what columns it has.
+  const bool is_free = is_history() && spec_.sink().syncing.takes_events;
+  SchemaChange change = compare_columns(state_.columns, now, replaced || is_free);
   rows.arrange(change.columns);
   if (change.phrases.empty()) return change;
   const std::string what = fmt::format("The source {}", join(change.phrases, ", "));
@@ -252,18 +314,25 @@ SchemaChange TableJob::follow_columns(TargetRows& rows, Outcome& outcome) const 
          what);
   }
   if (change.needs_copy)
-    fail(ErrorKind::kUsage, "{}, which the old rows cannot follow. Copy it afresh with --reload.", what);
+    fail(ErrorKind::kUsage, "{}, which the old rows cannot follow. {}", what, is_history() ? kNewHistory : kReload);
   if (table_.settings().get("on-schema-change") == "stop" && !is_reloaded_)
     fail(ErrorKind::kUsage, "{}, and on-schema-change is stop. Copy it afresh with --reload, or run once with follow.",
          what);
   return change;
 }
 
-Keeping TableJob::keeping_for(TargetRows& rows, const SchemaChange& change) const {
-  Keeping keeping{.mode = replaces() ? TargetMode::kReplace : TargetMode::kAppend, .upkeep = change.upkeep};
-  keeping.upkeep.is_mirror = !is_incremental();
+Keeping TableJob::keeping_for(TargetRows& rows, const SchemaChange& change, const LogWrite* log) const {
+  Keeping keeping{.mode = replaces(log) ? TargetMode::kReplace : TargetMode::kAppend, .upkeep = change.upkeep};
+  keeping.upkeep.is_mirror = table_.mode == Mode::kReplace;
   keeping.upkeep.gains_columns = is_reloaded_ || table_.settings().get("on-schema-change") != "stop";
   keeping.needs_empty_target = !replaces() && !merges() && !has_position() && !table_.settings().get("last-value");
+  if (log != nullptr) {
+    keeping.needs_rows = log->needs_rows;
+    keeping.upkeep.follows_log = true;
+    keeping.upkeep.is_history = is_history();
+    keeping.upkeep.event_source = log->event_source;
+    if (!log->is_copy && !is_history() && !log->key.empty()) keeping.key = rows.facts().primary_key;
+  }
   if (!merges()) return keeping;
   std::vector<std::string> key = rows.facts().primary_key;
   if (key.empty())
@@ -272,12 +341,14 @@ Keeping TableJob::keeping_for(TargetRows& rows, const SchemaChange& change) cons
   return keeping;
 }
 
-Outcome TableJob::write(std::span<Source* const> shards, Ties* ties, RunContext context, Attempt& attempt) {
+Outcome TableJob::write(std::span<Source* const> shards, Ties* ties, RunContext context, Attempt& attempt,
+                        const LogWrite* log) {
   has_been_read_ = true;
   Outcome result = outcome(kSucceeded);
-  TargetRows rows(shards, shape());
-  const SchemaChange change = follow_columns(rows, result);
-  Keeping keeping = keeping_for(rows, change);
+  TargetRows rows(shards, shape(log));
+  const SchemaChange change = follow_columns(rows, replaces(log), result);
+  Keeping keeping = keeping_for(rows, change, log);
+  const bool was_written = !state_.columns.empty();
   const bool must_commit = !has_position() || change.upkeep.has_changes();
   if (must_commit) rows.commit_even_if_empty();
 
@@ -288,15 +359,18 @@ Outcome TableJob::write(std::span<Source* const> shards, Ties* ties, RunContext 
   } else {
     if (ties != nullptr) ties->loosen(table_.name, keeping.upkeep);
     context.ledger = &ledger_;
+    state_.promised_columns = change.columns;
     result.done.result = job_->keep(rows, keeping, context, attempt);
     result.done.result->transfer.schema.clear();
   }
-  if (replaces() && spec_.sink().replaced_by.empty() && !state_.columns.empty())
+  if (replaces() && spec_.sink().replaced_by.empty() && was_written && !follows_log())
     result.remarks.emplace_back("This target cannot be replaced, so it keeps the rows that the source has deleted.");
   state_.columns = change.columns;
+  state_.promised_columns.clear();
   state_.may_be_replaced = false;
   state_.settings = settings_;
-  if (!is_incremental()) state_.copied = now_millis();
+  is_unsaved_ = true;
+  if (table_.mode == Mode::kReplace) state_.copied = now_millis();
   if (!result.done.result->commit) result.status = kUnchanged;
   log::or_warn("The next run will tidy that up.", [&] { settle(false, context.stop); });
   return result;
@@ -306,10 +380,11 @@ Outcome TableJob::plan(std::span<Source* const> shards, const std::stop_token& s
   has_been_read_ = true;
   Outcome result = outcome(kSucceeded);
   TargetRows rows(shards, shape());
-  const Keeping keeping = keeping_for(rows, follow_columns(rows, result));
+  const Keeping keeping = keeping_for(rows, follow_columns(rows, replaces(), result), nullptr);
   const std::string grant = job_->destination().missing_grant({.mode = keeping.mode, .key = keeping.key}, stop);
   if (!grant.empty()) fail(ErrorKind::kUsage, "The login may not write the target. To allow that, run: {}", grant);
-  const Position& position = ledger_.checkpoint().position;
+  if (follows_log()) return result;
+  const Position& position = this->position();
   const std::string column = table_.settings().get("check-column").value_or("");
   std::string step =
       state_.columns.empty() ? "Copy every row for the first time." : "Copy every row, in place of the old ones.";
@@ -323,11 +398,16 @@ Outcome TableJob::plan(std::span<Source* const> shards, const std::stop_token& s
 }
 
 Outcome TableJob::verify(std::span<Source* const> shards, const RunContext& context) {
+  if (is_history()) {
+    Outcome result = outcome(kSucceeded);
+    result.remarks.emplace_back("A history cannot be compared with its source.");
+    return result;
+  }
   TargetRows rows(shards, shape());
   // The target may have its columns in another order.
   std::vector<KeptColumn> now;
   for (const Column& column : rows.schema()) now.push_back({.column = column});
-  rows.arrange(compare_columns(state_.columns, now, !is_incremental()).columns);
+  rows.arrange(compare_columns(state_.columns, now, table_.mode == Mode::kReplace).columns);
   JobSpec spec = spec_;
   spec.compares = true;
   check_job(spec);

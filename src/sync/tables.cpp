@@ -14,9 +14,18 @@
 namespace ladle::sync {
 namespace {
 
-constexpr std::array<std::string_view, 3> kModeNames = {"replace", "append", "merge"};
+constexpr std::array<std::string_view, 4> kModeNames = {"replace", "append", "merge", "log"};
 
 bool is_glob(std::string_view pattern) { return pattern.find_first_of("*?[") != std::string_view::npos; }
+
+// What gh-ost and pt-online-schema-change make beside a table while they alter it.
+bool is_shadow(const std::string& name, const std::set<std::string>& tables) {
+  const size_t end = name.rfind('_');
+  const size_t start = name.find_first_not_of('_');
+  return start > 0 && end != std::string::npos && end > start &&
+         std::string_view(" _gho _ghc _del _new _old ").contains(fmt::format(" {} ", name.substr(end))) &&
+         tables.contains(name.substr(start, end - start));
+}
 
 // A * stands for no other schema's tables.
 bool entry_matches(const std::string& pattern, const std::string& schema, const std::string& table) {
@@ -111,6 +120,9 @@ class Chooser {
     const std::string& in_catalog = schema.empty() ? own_schema_ : schema;
     std::set<std::string> usual(std::from_range, connection_->list_tables(in_catalog, false));
     usual.erase("ladle_commits");
+    for (const std::string& table : std::set(usual)) {
+      if (is_shadow(table, usual)) usual.erase(table);
+    }
     std::map<std::string, std::vector<size_t>> entries;
     for (const std::string& table : connection_->list_tables(in_catalog, true)) {
       if (schema.empty()) listed_.push_back(table);
@@ -168,9 +180,9 @@ class Chooser {
       refuse(error.what());
     }
     const auto check_column = settings.get("check-column");
-    if (table.mode != Mode::kReplace && !check_column)
+    if (table.has_check_column() && !check_column)
       refuse(fmt::format("The mode {} needs a check-column, and '{}' has none.", name_of(table.mode), table.name));
-    if (table.mode != Mode::kReplace && settings.masks.contains(lower(check_column.value_or(""))))
+    if (table.has_check_column() && settings.masks.contains(lower(check_column.value_or(""))))
       refuse(fmt::format("The check-column of '{}' cannot be masked, since its last value is kept.", table.name));
     for (const auto& [column, mask] : settings.masks) {
       if (mask.value == "hmac-sha256" && !settings.get("mask-key-file"))
@@ -188,7 +200,8 @@ class Chooser {
         refuse(both() +
                ". If they are shards, say so with 'into'. If not, give one another name, as with into: "
                "\"{schema}_{table}\".");
-      for (const char* key : {"mode", "check-column", "shard-column", "merge-key", "columns", "mask-key-file"}) {
+      for (const char* key :
+           {"mode", "history", "check-column", "shard-column", "merge-key", "columns", "mask-key-file"}) {
         if (shard.settings.get(key) != settings.get(key))
           refuse(fmt::format("{}, and so need the same {}.", both(), key));
       }

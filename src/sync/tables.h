@@ -13,7 +13,7 @@
 /// From a file's entries to the tables that its servers have now.
 namespace ladle::sync {
 
-enum class Mode : uint8_t { kReplace, kAppend, kMerge };
+enum class Mode : uint8_t { kReplace, kAppend, kMerge, kLog };
 std::string_view name_of(Mode mode);
 
 struct Shard {
@@ -39,6 +39,7 @@ struct Table {
   /// That of the last entry which matches it.
   int line = 0;
 
+  bool has_check_column() const { return mode == Mode::kAppend || mode == Mode::kMerge; }
   const Settings& settings() const { return shards.front().settings; }
 };
 

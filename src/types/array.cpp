@@ -187,10 +187,9 @@ Array all_null(const Column& column, int64_t rows) {
 
 Batch take_rows(const Schema& schema, const Batch& batch, std::span<const int64_t> rows) {
   Batch taken{.rows = std::ssize(rows),
-              .origin = batch.origin ? std::make_shared<TakenOrigin>(batch.origin, rows) : nullptr};
+              .origin = batch.origin ? std::make_shared<TakenOrigin>(batch.origin, rows) : nullptr,
+              .deletes = batch.deletes};
   for (size_t i = 0; i < schema.size(); ++i) taken.columns.push_back(take_values(schema[i], {batch.columns[i], rows}));
-  for (size_t i = 0; !batch.operations.empty() && i < rows.size(); ++i)
-    taken.operations.push_back(batch.operations[rows[i]]);
   return taken;
 }
 

@@ -73,8 +73,13 @@ class Array {
 
 class RowOrigin;
 
-/// What a row does to the one that has its key.
-enum class Operation : uint8_t { kUpsert, kDelete };
+/// A cell of a changed row that the log left out, because it kept its value. It is NULL until it is filled.
+struct Hole {
+  int64_t row;
+  size_t column;
+  /// Which of the old rows that its source asked for has the value.
+  size_t old_row;
+};
 
 /// Rows on their way from a source to a sink; each source bounds a batch's bytes.
 struct Batch {
@@ -82,8 +87,10 @@ struct Batch {
   std::vector<Array> columns;
   /// May be null.
   std::shared_ptr<const RowOrigin> origin;
-  /// One for each row, or none if no row deletes. Of a row that does, only the key counts.
-  std::vector<Operation> operations;
+  /// The rows name old ones to delete, so only their keys count. Such batches come before all others.
+  bool deletes = false;
+  /// By row. No sink gets any.
+  std::vector<Hole> holes;
 
   size_t memory() const;
 };

@@ -33,7 +33,7 @@ def sync(ladle):
         (GOOD + "as-parquetfile: maybe\n", 5, "true or false"),
         (GOOD + "num-mappers: [1]\n", 5, "one value"),
         (GOOD + "m: many\n", 5, "whole number"),
-        (GOOD + "mode: log\n", 5, "replace or append or merge"),
+        (GOOD + "mode: copy\n", 5, "replace or append or merge or log"),
         (GOOD + "mode: append\nmode: merge\n", 6, "twice"),
         (GOOD + "query: SELECT 1\n", 5, "does not take"),
         (GOOD + "where:\n", 5, "no value"),

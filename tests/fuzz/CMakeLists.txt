@@ -1,5 +1,5 @@
 # The unit tests replay the targets' inputs, with no need of clang.
-set(targets commands.cpp files.cpp pages.cpp targets.cpp wire.cpp)
+set(targets commands.cpp files.cpp logs.cpp pages.cpp targets.cpp wire.cpp)
 target_sources(ladle_unit_tests PRIVATE ${targets} replay_test.cpp)
 
 # ladle_fuzz has the parsers compiled again, by clang with sanitizers. They come first in the link, and so take the place
@@ -17,8 +17,8 @@ endfunction()
 fuzz_sources(core properties secret strings)
 fuzz_sources(types array column convert parse print utf8 zone)
 fuzz_sources(db cells query_shape url)
-fuzz_sources(db/mysql decode)
-fuzz_sources(db/postgres decode heap_page messages)
+fuzz_sources(db/mysql binlog binlog_json binlog_position binlog_rows binlog_statement binlog_values decode)
+fuzz_sources(db/postgres decode heap_page messages pgoutput)
 # The two compilers lay out ordered_json differently, so each of its users that a target reaches must be here.
 fuzz_sources(format avro_schema compressed_stream compressor cursor limits lzo lzop row_decoder)
 fuzz_sources(format/avro container decode fields long_decimal reader)

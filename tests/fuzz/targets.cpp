@@ -10,7 +10,7 @@ namespace ladle::fuzz {
 
 std::vector<Target> all_targets() {
   std::vector<Target> targets;
-  for (const auto some : {command_targets(), file_targets(), page_targets(), wire_targets()})
+  for (const auto some : {command_targets(), file_targets(), log_targets(), page_targets(), wire_targets()})
     targets.append_range(some);
   return targets;
 }

@@ -23,6 +23,7 @@ struct Target {
 
 std::span<const Target> command_targets();
 std::span<const Target> file_targets();
+std::span<const Target> log_targets();
 std::span<const Target> page_targets();
 std::span<const Target> wire_targets();
 std::vector<Target> all_targets();

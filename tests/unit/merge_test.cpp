@@ -25,9 +25,12 @@ class Changes final : public Source, public Reader {
   }
 
   void read(int /*lane*/, const Split& /*split*/, LossLog& /*losses*/, const BatchHandler& handler) override {
-    Batch batch{.rows = std::ssize(rows_), .columns = {texts_of(rows_, 0), texts_of(rows_, 1)}};
-    for (const Row& row : rows_) batch.operations.push_back(row[1] ? Operation::kUpsert : Operation::kDelete);
-    handler(std::move(batch));
+    for (const bool deletes : {true, false}) {
+      Rows some = rows_;
+      std::erase_if(some, [&](const Row& row) { return row[1].has_value() == deletes; });
+      if (some.empty()) continue;
+      handler({.rows = std::ssize(some), .columns = {texts_of(some, 0), texts_of(some, 1)}, .deletes = deletes});
+    }
   }
 
  private:
@@ -77,10 +80,10 @@ TEST_P(DirectoryMergeTest, DeletionsAloneCanEmptyTheDirectory) {
   EXPECT_EQ(stored(), Rows());
 }
 
-TEST_P(DirectoryMergeTest, KeyThatIsBothWrittenAndDeletedChangesNothing) {
+TEST_P(DirectoryMergeTest, DeletionTakesTheOldRowAndLeavesANewOneWithItsKey) {
   apply({{"1", "a"}});
-  EXPECT_TRUE(data_error([&] { apply({{"1", "A"}, {"1", std::nullopt}}); }).contains("More than one new row"));
-  EXPECT_EQ(stored(), (Rows{{"1", "a"}}));
+  apply({{"1", "A"}, {"1", std::nullopt}});
+  EXPECT_EQ(stored(), (Rows{{"1", "A"}}));
 }
 
 INSTANTIATE_TEST_SUITE_P(Formats, DirectoryMergeTest,

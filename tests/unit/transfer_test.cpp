@@ -276,11 +276,10 @@ TEST(Transfer, SinkThatCannotDeleteIsRefusedDeletions) {
   GatheringSink sink(target);
   source.batch_at = [](int64_t first) {
     Batch batch = ids_from(first);
-    batch.operations.assign(batch.rows, Operation::kDelete);
+    batch.deletes = true;
     return batch;
   };
-  EXPECT_EQ(failure_of([&] { transfer(source, sink, {}, {}, nullptr); }),
-            "The source has rows to delete, and this target cannot delete any.");
+  EXPECT_EQ(failure_of([&] { transfer(source, sink, {}, {}, nullptr); }), "its target cannot delete single rows");
 }
 
 class ReconnectionTest : public testing::Test {

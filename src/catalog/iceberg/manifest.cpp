@@ -167,11 +167,24 @@ void count_in(Manifest& manifest, const Entry& entry) {
 
 }  // namespace
 
-std::vector<Manifest> current_manifests(const Table& table, const Warehouse& warehouse) {
+std::vector<Manifest> listed_manifests(const Snapshot& snapshot, const Warehouse& warehouse) {
   std::vector<Manifest> manifests;
-  if (table.current() == nullptr) return manifests;
-  read_records(*warehouse.open(table.current()->manifest_list),
+  read_records(*warehouse.open(snapshot.manifest_list),
                [&](const json& record) { manifests.push_back(manifest_in(record)); });
+  return manifests;
+}
+
+std::vector<std::string> removed_files(const Warehouse& warehouse, const Manifest& manifest) {
+  std::vector<std::string> uris;
+  read_records(*warehouse.open(manifest.uri), [&](const json& record) {
+    if (one_of_three<Status>(record.at("0")) == Status::kDeleted) uris.push_back(record.at("2").at("100"));
+  });
+  return uris;
+}
+
+std::vector<Manifest> current_manifests(const Table& table, const Warehouse& warehouse) {
+  if (table.current() == nullptr) return {};
+  std::vector<Manifest> manifests = listed_manifests(*table.current(), warehouse);
   if (manifests.empty() && table.current()->summary.get("total-data-files").value_or("0") != "0")
     fail(ErrorKind::kData, "{} is truncated: it lists no manifest.", table.current()->manifest_list);
   for (Manifest& manifest : manifests) {

@@ -79,6 +79,10 @@ struct Manifest {
 
 /// Those of the table's current snapshot that have a live file.
 std::vector<Manifest> current_manifests(const Table& table, const Warehouse& warehouse);
+/// All of any snapshot's, as they are listed.
+std::vector<Manifest> listed_manifests(const Snapshot& snapshot, const Warehouse& warehouse);
+/// The URIs of the files that a manifest records as removed.
+std::vector<std::string> removed_files(const Warehouse& warehouse, const Manifest& manifest);
 /// Hands on the entries that are not kDeleted.
 void read_live_entries(const Table& table, const Warehouse& warehouse, const Manifest& manifest,
                        const std::function<void(Entry)>& handler);

@@ -59,6 +59,11 @@ void apply_update(json& metadata, const json& update) {
     metadata["current-snapshot-id"] = update.at("snapshot-id");
     metadata["snapshot-log"].push_back(
         {{"snapshot-id", update.at("snapshot-id")}, {"timestamp-ms", metadata.at("last-updated-ms")}});
+  } else if (action == "remove-snapshots") {
+    const auto is_removed = [&](const json& each) { return each.at("snapshot-id") == update.at("snapshot-ids").at(0); };
+    for (const char* list : {"snapshots", "snapshot-log", "statistics", "partition-statistics"}) {
+      if (member(metadata, list).is_array()) std::erase_if(metadata[list].get_ref<json::array_t&>(), is_removed);
+    }
   } else if (action != "upgrade-format-version" && !action.starts_with("set-current-") &&
              !action.starts_with("set-default-")) {
     fail(ErrorKind::kInternal, "There is no update '{}' for Iceberg's metadata.", action);

@@ -66,10 +66,10 @@ json summary_of(const Table& table, const Change& change, const Tally& removed) 
   count("data-files", "deleted", added.files[0], removed.files[0]);
   count("records", "deleted", added.rows[0], removed.rows[0]);
   count("files-size", "removed", added.bytes, removed.bytes);
-  count("delete-files", "removed", 0, removed.files[1] + removed.files[2]);
-  count("position-deletes", "removed", 0, removed.rows[1]);
+  count("delete-files", "removed", added.files[1], removed.files[1] + removed.files[2]);
+  count("position-deletes", "removed", added.rows[1], removed.rows[1]);
   count("equality-deletes", "removed", 0, removed.rows[2]);
-  summary["operation"] = std::ranges::max(removed.files) > 0 ? "overwrite" : "append";
+  summary["operation"] = std::ranges::max(removed.files) > 0 || added.files[1] > 0 ? "overwrite" : "append";
   summary["engine-name"] = "ladle";
   summary["engine-version"] = version();
   return summary;
@@ -125,6 +125,14 @@ void Tally::add(const DataFile& file) {
   bytes += file.bytes;
 }
 
+void Tally::operator+=(const Tally& other) {
+  for (size_t content = 0; content < files.size(); ++content) {
+    files.at(content) += other.files.at(content);
+    rows.at(content) += other.rows.at(content);
+  }
+  bytes += other.bytes;
+}
+
 int64_t new_snapshot_id() {
   std::random_device random;
   return std::uniform_int_distribution<int64_t>(1, INT64_MAX)(random);
@@ -157,6 +165,9 @@ std::string prepare_snapshot(const Table& table, int64_t id, const Change& chang
     updates.push_back(update("set-properties", "updates", change.properties.entries()));
   updates.push_back(update("add-snapshot", "snapshot", std::move(snapshot)));
   updates.push_back(moving_main(table, id));
+  // Some catalogs take only one in an update.
+  for (const int64_t old : change.expired)
+    updates.push_back(update("remove-snapshots", "snapshot-ids", json::array({old})));
   const json request{{"identifier", {{"namespace", table.name.levels}, {"name", table.name.table}}},
                      {"requirements", requirements_of(table)},
                      {"updates", std::move(updates)}};

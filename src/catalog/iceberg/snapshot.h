@@ -17,6 +17,7 @@ struct Tally {
   int64_t bytes = 0;
 
   void add(const DataFile& file);
+  void operator+=(const Tally& other);
 };
 
 /// What one snapshot does to the one before it.
@@ -27,13 +28,15 @@ struct Change {
   std::vector<Manifest> manifests;
   std::vector<std::string> added_files;
   Tally added;
-  /// Every old file goes, or else the data files with these URIs, which are in these manifests.
+  /// Every old file goes, or else the files with these URIs, which are in these manifests.
   bool removes_all = false;
   std::set<std::string> removed_files;
   std::set<std::string> affected_manifests;
   /// More entries for the snapshot's summary, and for the table's properties.
   Properties summary;
   Properties properties;
+  /// The old snapshots that go with the same commit.
+  std::vector<int64_t> expired;
 };
 
 int64_t new_snapshot_id();

@@ -99,7 +99,8 @@ class DirectoryMerge {
       bytes += inputs_[i].bytes;
     }
     // A file without rows still tells readers the columns.
-    if (outputs_.empty() && !in_place_) outputs_.push_back({.name = next_stem() + extension});
+    if (outputs_.empty() && (!in_place_ || gone_.size() == inputs_.size()))
+      outputs_.push_back({.name = next_stem() + extension});
   }
 
   /// The names of the old files whose rows, if any are left, are now in files that the merge writes.
@@ -152,6 +153,7 @@ class DirectoryMerge {
     };
     merge_.emplace(MergeInput{.files = {std::from_range, files | std::views::transform(&Location::shown)},
                               .first_new = first_new_,
+                              .deletions = deletions.size(),
                               .key_columns = format_->key_columns(),
                               .scan = scan,
                               .repeats = in_place_ ? Repeats::kOnlyInOld : Repeats::kLastFileWins,

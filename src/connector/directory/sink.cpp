@@ -96,7 +96,7 @@ class DirectorySink final : public Sink {
     if (merged) throw_if_stopped(stop_);
     staged_->publish(request_.issue_token);
 
-    if (merged && staged_->target_exists())
+    if (merged && staged_->target_exists() && !(request_.upkeep && request_.upkeep->follows_log))
       log::note(merges() ? "Merged. " + describe(*merged)
                          : "The older files were rewritten, with NULL in the columns that they lacked.");
     if (spec_.mode == TargetMode::kReplace) {

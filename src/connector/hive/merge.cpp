@@ -75,11 +75,13 @@ class HiveMerge {
 
 }  // namespace
 
-bool merge_hive_files(HiveFiles& files, const HiveLayout& layout, const std::optional<Location>& folder,
-                      std::span<const size_t> key, const DirectorySpec& spec, const std::stop_token& stop) {
+bool merge_hive_files(HiveFiles& files, std::span<const Location> deletions, const HiveLayout& layout,
+                      const std::optional<Location>& folder, std::span<const size_t> key, const DirectorySpec& spec,
+                      const std::stop_token& stop) {
   std::vector<Location> inputs = folder ? data_files_if_any(*folder) : std::vector<Location>();
   const size_t old = inputs.size();
   for (const HiveFile& file : files.finished()) inputs.push_back(file.location);
+  inputs.append_range(deletions);
 
   const HiveMerge rows(layout, key, spec.format.zone);
   const auto scan = [&](size_t file, bool /*with_digests*/, const std::stop_token& ending, const KeyHandler& handler) {
@@ -87,6 +89,7 @@ bool merge_hive_files(HiveFiles& files, const HiveLayout& layout, const std::opt
   };
   const Merge merge({.files = {std::from_range, inputs | std::views::transform(&Location::shown)},
                      .first_new = old,
+                     .deletions = deletions.size(),
                      .key_columns = rows.key_columns(),
                      .scan = scan,
                      .memory = static_cast<size_t>(spec.merge_memory)},

@@ -79,7 +79,9 @@ class HiveSink final : public Sink {
   }
 
   std::string adopt(const Packed& staged, const Location& /*exchange*/) override {
-    for (HiveFile& file : unpack<std::vector<HiveFile>>(staged)) files_->adopt(std::move(file));
+    auto [rows, deletions] = unpack<HiveStaged>(staged);
+    for (HiveFile& file : rows) files_->adopt(std::move(file));
+    for (const HiveFile& file : deletions) deletions_.push_back(file.location);
     return "";
   }
 
@@ -91,7 +93,8 @@ class HiveSink final : public Sink {
       const std::optional<Location> old = by_query_ ? std::nullopt : std::optional(destination());
       // No other run may publish between the listing of the old files and their replacement.
       if (old && link_.metastore() != nullptr && !is_new()) table_lock_.emplace(*old, TargetMode::kAppend, stop_);
-      overwrite = merge_hive_files(*files_, *layout_, old, merge_fields_, directory_, stop_);
+      overwrite = merge_hive_files(*files_, deletions_, *layout_, old, merge_fields_, directory_, stop_);
+      if (!deletions_.empty()) folder_.files->remove_all(folder_.child(std::string(kDeletionsFolder)).path);
     }
     if (link_.renew() && !is_new()) check_unchanged(link_.catalog().describe(spec_.name));
     throw_if_stopped(stop_);
@@ -228,6 +231,8 @@ class HiveSink final : public Sink {
   void find_merge_key(const Schema& offered, bool is_dynamic) {
     merge_fields_.clear();
     if (request_.key.empty()) return;
+    if (is_dynamic && request_.upkeep && request_.upkeep->follows_log)
+      throw NeedsCopy("rows cannot be merged into Hive partitions that they choose themselves");
     if (is_dynamic)
       fail(ErrorKind::kUsage, "--merge-key needs a value for each partition key of {}.", spec_.name.shown());
     for (const size_t column : find_key(offered, request_.key)) {
@@ -366,6 +371,7 @@ class HiveSink final : public Sink {
   Location folder_;
   Location attempts_;  // Where tasks on other machines write.
   std::unique_ptr<HiveFiles> files_;
+  std::vector<Location> deletions_;
   bool delivering_ = false;
   std::vector<std::string> published_;  // Unknown where Hive moves the files.
 };

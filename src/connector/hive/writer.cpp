@@ -28,10 +28,17 @@ class HiveWriter final : public Writer {
     return files_ ? files_->open_writer() : std::make_unique<RowCounter>();
   }
 
+  std::unique_ptr<LaneWriter> open_deletions(int /*lane*/) override {
+    if (!files_ || details_.by_query) return nullptr;
+    const Location folder = details_.folder.child(std::string(kDeletionsFolder));
+    folder.files->make_directory(folder.path);
+    return deletions_.emplace(layout_, details_.table.partition_keys, folder, details_.basename, stop_).open_writer();
+  }
+
   Staged close() override {
     const std::vector<HiveFile> written = files_ ? files_->finished() : std::vector<HiveFile>();
     if (validation_ && files_) validation_->check(written, stop_);
-    return {.details = pack(written)};
+    return {.details = pack(HiveStaged{written, deletions_ ? deletions_->finished() : std::vector<HiveFile>()})};
   }
 
  private:
@@ -40,6 +47,7 @@ class HiveWriter final : public Writer {
   HiveLayout layout_;
   mutable std::optional<HiveValidation> validation_;
   std::optional<HiveFiles> files_;
+  std::optional<HiveFiles> deletions_;
 };
 
 }  // namespace

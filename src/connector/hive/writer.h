@@ -23,7 +23,15 @@ struct HiveDetails {
   std::string basename;
 };
 
-/// It stages a list of HiveFiles.
+/// Hive takes all that is in the folder, but for what is hidden like this one within it.
+inline constexpr std::string_view kDeletionsFolder = "_deletions";
+
+struct HiveStaged {
+  std::vector<HiveFile> rows;
+  std::vector<HiveFile> deletions;
+};
+
+/// It stages a HiveStaged.
 std::unique_ptr<Writer> open_hive_writer(const Packed& details, const TaskContext& context);
 
 }  // namespace ladle

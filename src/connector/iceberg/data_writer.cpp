@@ -4,6 +4,7 @@
 #include <array>
 
 #include "connector/iceberg/data_reader.h"
+#include "connector/iceberg/deletes.h"
 #include "connector/iceberg/layout.h"
 
 namespace ladle::iceberg {
@@ -49,30 +50,66 @@ DataFiles::DataFiles(const Table& table, Options options, NewFiles& files)
 void DataFiles::finish(Change& change) {
   change.manifests.append_range(manifests_.finish());
   change.added_files.append_range(uris_);
-  change.added.files[0] += tally_.files[0];
-  change.added.rows[0] += tally_.rows[0];
-  change.added.bytes += tally_.bytes;
+  change.added += tally_;
+}
+
+void DataFiles::list(DataFile file) {
+  const std::scoped_lock lock(mutex_);
+  uris_.push_back(file.uri);
+  tally_.add(file);
+  manifests_.add({.snapshot = options_.snapshot, .file = std::move(file)});
+}
+
+void DataFiles::delete_rows(const DataFile& data, const std::vector<bool>& rows) {
+  constexpr int64_t kBatchRows = 4096;
+  const Schema columns = columns_of(position_fields());
+  const NewFiles::File file = files_.create_data();
+  const auto writer = open_summarizing(position_fields(), *file.output);
+  DataFile deletes{.content = Content::kPositionDeletes,
+                   .uri = file.uri,
+                   .spec = data.spec,
+                   .partition = data.partition,
+                   .referenced = data.uri};
+  LossLog none;
+  for (size_t row = 0; row < rows.size();) {
+    ArrayBuilder positions(columns[1], kBatchRows);
+    int64_t count = 0;
+    for (; row < rows.size() && count < kBatchRows; ++row) {
+      if (rows[row]) store_little<int64_t>(positions.values() + (count++ * sizeof(int64_t)), static_cast<int64_t>(row));
+    }
+    if (count > 0)
+      writer->write({.rows = count, .columns = {repeated(columns[0], data.uri, count), positions.finish(count)}}, none);
+    deletes.rows += count;
+  }
+  writer->finish();
+  file.output->close();
+  deletes.bytes = file.output->size();
+  // Older readers learn from the bounds which file it is about.
+  deletes.metrics.lower[position_fields().front().id] = deletes.metrics.upper[position_fields().front().id] = data.uri;
+  list(std::move(deletes));
 }
 
 std::unique_ptr<FileReader> DataFiles::open_reader(InputFile& file, const std::optional<Schema>& /*columns*/) const {
   return open_by_id(file, options_.fields);
 }
 
-std::unique_ptr<parquet_format::SummarizingWriter> DataFiles::open_summarizing(OutputFile& file) const {
+std::unique_ptr<parquet_format::SummarizingWriter> DataFiles::open_summarizing(std::span<const Field> fields,
+                                                                               OutputFile& file) const {
   std::vector<parquet_format::Declaration> declarations;
-  for (const Field& field : options_.fields) {
+  for (const Field& field : fields) {
     const Type type = field.type.value_or(Type{});
     declarations.push_back(
         {.id = field.id, .required = field.required, .length = type.length, .is_uuid = type.is_uuid});
   }
-  return parquet_format::make_writer(columns_, {.format = FileFormat::kParquet, .codec = codec_}, file, declarations);
+  return parquet_format::make_writer(columns_of(fields), {.format = FileFormat::kParquet, .codec = codec_}, file,
+                                     declarations);
 }
 
 void DataFiles::Writer::write(const Batch& batch) {
   if (batch.rows == 0) return;
   if (!writer_) {
     file_ = files_.files_.create_data();
-    writer_ = files_.open_summarizing(*file_.output);
+    writer_ = files_.open_summarizing(files_.options_.fields, *file_.output);
     if (files_.options_.validate) read_back_.emplace(static_cast<const Format&>(files_), files_.columns_, "UTC");
   }
   LossLog none;
@@ -96,11 +133,7 @@ void DataFiles::Writer::end_file() {
   file_ = {};
   if (read_back_) read_back_->check(files_.files_.warehouse().locate(file.uri));
   result_ += {.rows = file.rows, .bytes = file.bytes, .files = 1};
-
-  const std::scoped_lock lock(files_.mutex_);
-  files_.uris_.push_back(file.uri);
-  files_.tally_.add(file);
-  files_.manifests_.add({.snapshot = files_.options_.snapshot, .file = std::move(file)});
+  files_.list(std::move(file));
 }
 
 TaskResult DataFiles::Writer::close() {

@@ -56,6 +56,11 @@ class DataFiles final : private Format {
   const std::vector<Field>& fields() const { return options_.fields; }
   const Schema& columns() const { return columns_; }
 
+  int64_t target_bytes() const { return target_bytes_; }
+
+  /// Writes a file that deletes those rows of `data` by their positions.
+  void delete_rows(const DataFile& data, const std::vector<bool>& rows);
+
   /// Once every writer is closed: adds the manifests and their files to `change`.
   void finish(Change& change);
 
@@ -64,11 +69,13 @@ class DataFiles final : private Format {
   std::string extension() const override { return ".parquet"; }
   Schema stored_as(const Schema& /*schema*/) const override { return columns_; }
   std::unique_ptr<FileWriter> open_writer(const Schema& /*stored*/, OutputFile& file) const override {
-    return open_summarizing(file);
+    return open_summarizing(options_.fields, file);
   }
   std::unique_ptr<FileReader> open_reader(InputFile& file, const std::optional<Schema>& columns) const override;
 
-  std::unique_ptr<parquet_format::SummarizingWriter> open_summarizing(OutputFile& file) const;
+  std::unique_ptr<parquet_format::SummarizingWriter> open_summarizing(std::span<const Field> fields,
+                                                                      OutputFile& file) const;
+  void list(DataFile file);
 
   const Table& table_;
   Options options_;

@@ -38,6 +38,21 @@ bool applies(const Table& table, const Entry& deletes, const Entry& data) {
 
 }  // namespace
 
+const std::vector<Field>& position_fields() {
+  static const std::vector<Field> fields{{kDeletedPathId, "file_path", true, Type{.kind = Kind::kString}},
+                                         {kDeletedPositionId, "pos", true, Type{.kind = Kind::kInt64}}};
+  return fields;
+}
+
+std::optional<std::string> only_file_of(const DataFile& deletes) {
+  if (deletes.content != Content::kPositionDeletes) return std::nullopt;
+  const auto lower = deletes.metrics.lower.find(kDeletedPathId);
+  const auto upper = deletes.metrics.upper.find(kDeletedPathId);
+  const bool are_equal =
+      lower != deletes.metrics.lower.end() && upper != deletes.metrics.upper.end() && lower->second == upper->second;
+  return are_equal ? lower->second : deletes.referenced;
+}
+
 DeletedRows::DeletedRows(const Table& table, const Warehouse& warehouse, const Entry& data,
                          std::span<const Entry> deletes, std::vector<Field>& fields, size_t memory,
                          const std::stop_token& stop) {
@@ -58,12 +73,10 @@ DeletedRows::DeletedRows(const Table& table, const Warehouse& warehouse, const E
       if (position < positions_.size() && batch.columns[0].bytes(row) == data.file.uri) positions_[position] = true;
     }
   };
-  const std::vector<Field> position_fields{{kDeletedPathId, "file_path", true, Type{.kind = Kind::kString}},
-                                           {kDeletedPositionId, "pos", true, Type{.kind = Kind::kInt64}}};
   for (const Entry& entry : deletes) {
     if (!applies(table, entry, data)) continue;
     if (entry.file.content == Content::kPositionDeletes) {
-      read_rows(table, warehouse, entry.file, position_fields, stop, note_positions);
+      read_rows(table, warehouse, entry.file, position_fields(), stop, note_positions);
       continue;
     }
     if (entry.file.equality_ids.empty()) fail(ErrorKind::kData, "{} names no column to compare.", entry.file.uri);

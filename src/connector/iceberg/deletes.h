@@ -11,7 +11,12 @@
 
 namespace ladle::iceberg {
 
-/// The rows of one data file that other writers' delete files have removed. For one thread.
+/// The columns of a file of position deletes.
+const std::vector<Field>& position_fields();
+/// The only data file that these deletes are about, if they say so.
+std::optional<std::string> only_file_of(const DataFile& deletes);
+
+/// The rows of one data file that delete files have removed. For one thread.
 class DeletedRows {
  public:
   /// Reads those of the table's `deletes` that apply to `data`. Throws a usage Error if their rows need more than
@@ -22,6 +27,8 @@ class DeletedRows {
   /// Starts on the batch whose first row is the file's row `first`.
   void look_at(const Batch& batch, int64_t first);
   bool contains(int64_t row);
+  /// By the file's row, whether it is deleted by its position. Empty if none is.
+  const std::vector<bool>& positions() const { return positions_; }
 
  private:
   struct Equality {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "connector/iceberg/data_writer.h"
+#include "connector/iceberg/deleted_keys.h"
 #include "engine/merge/merge.h"
 
 namespace ladle::iceberg {
@@ -14,6 +15,9 @@ struct MergeSpec {
   std::vector<Field> key;
   /// Their columns, in which a string that holds numbers is kNumberText.
   Schema key_columns;
+  /// Set for the changes of a log. Only the rows with these keys then go, and mostly by position deletes, and small
+  /// files are joined.
+  const DeletedKeys* deleted = nullptr;
   /// For the files that are rewritten.
   DataFiles::Options files;
   size_t memory = 0;

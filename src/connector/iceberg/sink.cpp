@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "catalog/iceberg/commit.h"
+#include "catalog/iceberg/expiry.h"
 #include "catalog/iceberg/receipts.h"
 #include "connector/file_columns.h"
 #include "connector/files.h"
@@ -56,7 +57,13 @@ class IcebergSink final : public Sink {
     layout_ = lay_out(*existing_, offered, request_);
     warn_of_differences(*existing_);
     if (!request_.is_rehearsal) staging_ = std::make_unique<Staging>(std::move(*existing_), target_);
-    return write_plan();
+    WritePlan plan = write_plan();
+    if (!follows_log()) return plan;
+    deleted_.emplace(columns_of(key_fields(layout_)));
+    plan.open = [this](const Packed& details, const TaskContext& context) {
+      return open_lent_writer(details, context, *deleted_);
+    };
+    return plan;
   }
 
   std::string adopt(const Packed& staged, const Location& /*exchange*/) override {
@@ -65,9 +72,7 @@ class IcebergSink final : public Sink {
     staging_->files.adopt(written.files);
     new_rows_.manifests.append_range(written.change.manifests);
     new_rows_.added_files.append_range(written.change.added_files);
-    new_rows_.added.files[0] += written.change.added.files[0];
-    new_rows_.added.rows[0] += written.change.added.rows[0];
-    new_rows_.added.bytes += written.change.added.bytes;
+    new_rows_.added += written.change.added;
     return "";
   }
 
@@ -76,10 +81,11 @@ class IcebergSink final : public Sink {
     is_committing_ = true;
     const Planner planner = [this](const Table& table, NewFiles& files) { return plan(table, files); };
     commit_snapshot(*catalog_, staging_->table, snapshot_, planner, staging_->files, stop_);
+    if (expiry_) log::or_warn("They stay behind.", [&] { expiry_->remove_files(staging_->warehouse); });
     // A sync has its own words for what has changed.
     if (!added_.empty() && !request_.upkeep)
       log::note(fmt::format("Added to {}: {}.", target_.name.shown(), listed_names(added_)));
-    if (merged_) log::note(describe(*merged_));
+    if (merged_ && !follows_log()) log::note(describe(*merged_));
     for (std::string& uri : added_files_) uri = staging_->warehouse.locate(uri).shown();
     return {.files = added_files_};
   }
@@ -87,6 +93,12 @@ class IcebergSink final : public Sink {
   bool can_start_over() const override { return !is_committing_; }
 
  private:
+  bool follows_log() const { return request_.upkeep && request_.upkeep->follows_log; }
+
+  std::vector<Field> key_fields(const Layout& layout) const {
+    return {std::from_range, key_ | std::views::transform([&](size_t i) { return layout.fields[i]; })};
+  }
+
   WritePlan write_plan() const {
     WriteDetails details{
         .properties = target_.properties, .files = file_options(layout_), .key = key_, .threads = request_.writers};
@@ -181,14 +193,17 @@ class IcebergSink final : public Sink {
     Change change = new_rows_;
     change.changed_fields = added_ = layout.changed;
     change.removes_all = request_.mode == TargetMode::kReplace;
-    if (!key_.empty()) {
-      MergeSpec spec{.files = file_options(layout),
+    if (follows_log()) change.expired = expiry_.emplace(table).snapshots();
+    // Compacting files would drop any column that they are not read with.
+    if (!key_.empty() || (follows_log() && !change.removes_all && layout.omitted.empty())) {
+      MergeSpec spec{.key = key_fields(layout),
+                     .deleted = deleted_ ? &*deleted_ : nullptr,
+                     .files = file_options(layout),
                      .memory = static_cast<size_t>(merge_memory(target_.properties)),
                      .threads = request_.writers};
       const Schema columns = columns_of(layout.fields);
       for (const size_t i : key_) {
         const bool holds_numbers = offered_[i].kind == Kind::kNumberText && columns[i].kind == Kind::kString;
-        spec.key.push_back(layout.fields[i]);
         spec.key_columns.push_back(holds_numbers ? columns[i].as(Kind::kNumberText) : columns[i]);
       }
       merged_ = merge_rows(table, spec, change, files, stop_);
@@ -196,8 +211,10 @@ class IcebergSink final : public Sink {
     added_files_ = change.added_files;
     if (!request_.advance) return change;
     const Advance advance = request_.advance();
-    change.summary.set("ladle.check-column", advance.check_column);
-    change.summary.set("ladle.last-value", advance.next.last_value.value_or(""));
+    if (!follows_log()) {
+      change.summary.set("ladle.check-column", advance.check_column);
+      change.summary.set("ladle.last-value", advance.next.last_value.value_or(""));
+    }
     if (request_.issue_token && token_.empty())
       token_ = request_.issue_token(receipt_address(target_.catalog, target_.name));
     if (!token_.empty()) add_receipt(table, token_, change);
@@ -221,7 +238,9 @@ class IcebergSink final : public Sink {
   bool is_committing_ = false;
   Change new_rows_;
   std::string token_;
-  /// These three are of the latest attempt to commit.
+  std::optional<DeletedKeys> deleted_;
+  /// These four are of the latest attempt to commit.
+  std::optional<Expiry> expiry_;
   std::vector<std::string> added_files_;
   std::vector<Field> added_;
   std::optional<MergeResult> merged_;

@@ -30,7 +30,8 @@ struct Output {
 
 class FilesWriter final : public Writer {
  public:
-  FilesWriter(WriteDetails details, const TaskContext& context) : details_(std::move(details)) {
+  FilesWriter(WriteDetails details, const TaskContext& context, DeletedKeys* deleted)
+      : details_(std::move(details)), deleted_(deleted) {
     if (details_.table) output_ = std::make_unique<Output>(details_.table->table(), details_, context.stop);
   }
 
@@ -41,6 +42,10 @@ class FilesWriter final : public Writer {
 
   std::unique_ptr<LaneWriter> open_lane(int /*lane*/) override {
     return output_ ? output_->partitioner.open_writer() : std::make_unique<RowCounter>();
+  }
+
+  std::unique_ptr<LaneWriter> open_deletions(int /*lane*/) override {
+    return deleted_ != nullptr ? deleted_->open_writer(details_.key) : nullptr;
   }
 
   Staged close() override {
@@ -56,13 +61,18 @@ class FilesWriter final : public Writer {
 
  private:
   WriteDetails details_;
+  DeletedKeys* deleted_;
   std::unique_ptr<Output> output_;
 };
 
 }  // namespace
 
 std::unique_ptr<Writer> open_writer(const Packed& details, const TaskContext& context) {
-  return std::make_unique<FilesWriter>(unpack<WriteDetails>(details), context);
+  return std::make_unique<FilesWriter>(unpack<WriteDetails>(details), context, nullptr);
+}
+
+std::unique_ptr<Writer> open_lent_writer(const Packed& details, const TaskContext& context, DeletedKeys& deleted) {
+  return std::make_unique<FilesWriter>(unpack<WriteDetails>(details), context, &deleted);
 }
 
 }  // namespace ladle::iceberg

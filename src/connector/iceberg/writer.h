@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "connector/iceberg/data_writer.h"
+#include "connector/iceberg/deleted_keys.h"
 #include "connector/iceberg/table_copy.h"
 
 namespace ladle::iceberg {
@@ -29,5 +30,7 @@ struct WrittenFiles {
 
 /// It stages WrittenFiles.
 std::unique_ptr<Writer> open_writer(const Packed& details, const TaskContext& context);
+/// The same in the job's own process, where it can take deletions too.
+std::unique_ptr<Writer> open_lent_writer(const Packed& details, const TaskContext& context, DeletedKeys& deleted);
 
 }  // namespace ladle::iceberg

@@ -115,6 +115,7 @@ const Connector& kafka_connector() {
                                 .check = check_kafka_sink,
                                 .differences = kafka_differences},
                        .tokens = {.scheme = kafka::kScheme, .was_committed = is_token_in_kafka},
+                       .syncing = {.takes_events = true, .commits_cheaply = true},
                        .make = make_as<TopicDestination, Destination>,
                        .open_writer = open_kafka_writer}};
   return connector;

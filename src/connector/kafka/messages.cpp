@@ -1,6 +1,7 @@
 #include "connector/kafka/messages.h"
 
 #include <memory>
+#include <ranges>
 
 #include "core/error.h"
 #include "format/json_values.h"
@@ -13,6 +14,10 @@ namespace {
 const Column& message_column() {
   static const Column column{.name = "message", .kind = Kind::kBinary};
   return column;
+}
+
+std::vector<size_t> all_columns(const Schema& schema) {
+  return {std::from_range, std::views::iota(size_t{0}, schema.size())};
 }
 
 struct MessageField {
@@ -67,19 +72,23 @@ RowPrinter delimited_printer(const Schema& stored, const std::vector<size_t>& co
 }  // namespace
 
 RowPrinter text_printer(const Schema& stored, const FormatOptions& options) {
-  std::vector<size_t> all(stored.size());
-  for (size_t i = 0; i < all.size(); ++i) all[i] = i;
-  return delimited_printer(stored, all, options);
+  return delimited_printer(stored, all_columns(stored), options);
 }
 
 RowPrinter json_printer(const Schema& offered, const Schema& stored) {
+  return object_printer(stored, all_columns(stored),
+                        [&](size_t i) { return make_json_speller(offered[i], stored[i]); });
+}
+
+RowPrinter object_printer(const Schema& stored, const std::vector<size_t>& columns,
+                          const std::function<Converter(size_t column)>& speller_of) {
   std::vector<MessageField> fields;
-  fields.reserve(stored.size());
-  for (size_t i = 0; i < stored.size(); ++i) {
+  fields.reserve(columns.size());
+  for (const size_t i : columns) {
     fields.push_back({.column = i,
-                      .before = (i == 0 ? "{" : ",") + json_string(stored[i].name) + ":",
+                      .before = (fields.empty() ? "{" : ",") + json_string(stored[i].name) + ":",
                       .null_text = "null",
-                      .print = make_json_speller(offered[i], stored[i])});
+                      .print = speller_of(i)});
   }
   return joining_printer(std::move(fields), "}");
 }

@@ -19,6 +19,9 @@ using RowPrinter = std::function<Array(const Batch& batch, LossLog& losses, int6
 RowPrinter text_printer(const Schema& stored, const FormatOptions& options);
 /// Each row as an object, with a member for each column. `stored` comes from text_columns for `offered`.
 RowPrinter json_printer(const Schema& offered, const Schema& stored);
+/// The same for some of the columns, with a function for each that gives its values as JSON.
+RowPrinter object_printer(const Schema& stored, const std::vector<size_t>& columns,
+                          const std::function<Converter(size_t column)>& speller_of);
 /// The lines that `format`, which must outlive the printer, writes. `stored` comes from it.
 RowPrinter line_printer(const Schema& stored, const Format& format);
 /// The text of one column, which may be NULL, or that of several in the default text format.

@@ -37,7 +37,8 @@ class Producer {
   std::optional<TopicFacts> describe_topic();
 
   void begin();
-  /// Waits while the queue is full. A message that the brokers refuse makes a later call throw.
+  /// Waits while the queue is full. A message that the brokers refuse makes a later call throw. A value whose data is
+  /// null makes a tombstone.
   void send(int partition, std::optional<std::string_view> key, std::string_view value);
   /// Stores `token` with the transaction, in the consumer group that is named like the transactional id.
   void add_receipt(const std::string& token);

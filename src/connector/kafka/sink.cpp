@@ -28,12 +28,14 @@ class TopicSink final : public Sink {
       : spec_(std::move(spec)), request_(std::move(request)), stop_(std::move(stop)) {
     // A row is sent again when it changes, and consumers know it by its key.
     if (request_.upkeep && spec_.key.empty()) spec_.key = request_.source.primary_key;
+    if (request_.upkeep && request_.upkeep->is_history) spec_.form = MessageForm::kEvent;
   }
 
   Demand demand() override { return {.takes_lines = spec_.form == MessageForm::kLine}; }
 
   WritePlan prepare(const Schema& offered, bool /*is_remote*/) override {
-    const TypeSystem types = spec_.form == MessageForm::kJson ? TypeSystem::kLogical : spec_.format.types;
+    const bool is_json = spec_.form == MessageForm::kJson || spec_.form == MessageForm::kEvent;
+    const TypeSystem types = is_json ? TypeSystem::kLogical : spec_.format.types;
     const Schema stored =
         spec_.form == MessageForm::kLine ? make_format(spec_.format)->stored_as(offered) : text_columns(offered, types);
     const std::vector<size_t> key = named_columns(stored, spec_.key, "--kafka-key");
@@ -44,7 +46,8 @@ class TopicSink final : public Sink {
                                            .offered = offered,
                                            .stored = stored,
                                            .key = key,
-                                           .limit = limit_}),
+                                           .limit = limit_,
+                                           .event_source = request_.upkeep.value_or(Upkeep()).event_source}),
             .open = [this](const Packed& details, const TaskContext& context) {
               return open_message_writer(details, context, &outbox_);
             }};
@@ -117,8 +120,9 @@ class TopicSink final : public Sink {
     for (std::string_view rest = records.view(); !rest.empty();) {
       const auto head = load_little<MessageHead>(rest.begin());
       const std::string_view key = rest.substr(sizeof head, std::max(head.key_size, 0));
-      const std::string_view value = rest.substr(sizeof head + key.size(), head.value_size);
-      producer.send(partition, head.key_size < 0 ? std::nullopt : std::optional(key), value);
+      const std::string_view value = rest.substr(sizeof head + key.size(), std::max(head.value_size, 0));
+      producer.send(partition, head.key_size < 0 ? std::nullopt : std::optional(key),
+                    head.value_size < 0 ? std::string_view() : value);
       rest = {value.end(), rest.end()};
     }
   }

@@ -1,6 +1,7 @@
 #include "connector/kafka/writer.h"
 
 #include "connector/formats.h"
+#include "connector/kafka/events.h"
 #include "connector/kafka/messages.h"
 #include "connector/kafka/producer.h"
 
@@ -11,14 +12,20 @@ constexpr Misfit kTooLongForTopic{.loss = Loss::kInvalid};
 
 class MessageLane final : public LaneWriter {
  public:
-  MessageLane(Outbox& outbox, int task, RowPrinter keys, RowPrinter values, int64_t limit)
-      : outbox_(outbox, task), print_keys_(std::move(keys)), print_values_(std::move(values)), limit_(limit) {}
+  /// A row whose value is NULL makes no message. One that `is_deletion`, if that is given, is followed by a tombstone.
+  MessageLane(Outbox& outbox, int task, RowPrinter keys, RowPrinter values, int64_t limit, RowTest is_deletion = {})
+      : outbox_(outbox, task),
+        print_keys_(std::move(keys)),
+        print_values_(std::move(values)),
+        is_deletion_(std::move(is_deletion)),
+        limit_(limit) {}
 
   void write(const Batch& batch, LossLog& losses) override {
     if (batch.rows == 0) return;
     const Array values = print_values_(batch, losses, result_.quoted);
     const Array keys = print_keys_ ? print_keys(batch) : Array();
     for (int64_t row = 0; row < batch.rows; ++row) {
+      if (values.is_null(row)) continue;
       const bool has_key = print_keys_ && !keys.is_null(row);
       const std::string_view key = has_key ? keys.bytes(row) : "";
       const std::string_view value = values.bytes(row);
@@ -30,11 +37,9 @@ class MessageLane final : public LaneWriter {
                                   with_commas(size), with_commas(limit_ - kEnvelope), kQueueBytes >> 20));
         continue;
       }
-      const MessageHead head{.key_size = has_key ? static_cast<int32_t>(key.size()) : -1,
-                             .value_size = static_cast<int32_t>(value.size())};
-      ByteBuffer& records = outbox_.records();
-      records.commit(put(put(store_little(records.reserve(sizeof head + size), head), key), value));
-      outbox_.end_record();
+      const int32_t key_size = has_key ? static_cast<int32_t>(key.size()) : -1;
+      add({.key_size = key_size, .value_size = static_cast<int32_t>(value.size())}, key, value);
+      if (has_key && is_deletion_ && is_deletion_(batch, row)) add({.key_size = key_size, .value_size = -1}, key, "");
       result_.bytes += size;
     }
     result_.rows += batch.rows;
@@ -46,6 +51,12 @@ class MessageLane final : public LaneWriter {
   }
 
  private:
+  void add(MessageHead head, std::string_view key, std::string_view value) {
+    ByteBuffer& records = outbox_.records();
+    records.commit(put(put(store_little(records.reserve(sizeof head + key.size() + value.size()), head), key), value));
+    outbox_.end_record();
+  }
+
   // The value holds the key's columns too, and reports what is wrong with them.
   Array print_keys(const Batch& batch) {
     LossLog ignored;
@@ -56,6 +67,7 @@ class MessageLane final : public LaneWriter {
   Outbox::Writer outbox_;
   RowPrinter print_keys_;
   RowPrinter print_values_;
+  RowTest is_deletion_;
   int64_t limit_;
   TaskResult result_;
 };
@@ -68,6 +80,10 @@ class MessageWriter final : public Writer {
   }
 
   std::unique_ptr<LaneWriter> open_lane(int lane) override {
+    if (details_.form == MessageForm::kEvent) {
+      auto [keys, values, is_deletion] = event_printers(details_.stored, details_.key, details_.event_source);
+      return std::make_unique<MessageLane>(outbox_, lane, keys, values, details_.limit, is_deletion);
+    }
     const std::string zone = details_.form == MessageForm::kJson ? "UTC" : details_.format.zone;
     RowPrinter keys = details_.key.empty() ? RowPrinter() : key_printer(details_.stored, details_.key, zone);
     return std::make_unique<MessageLane>(outbox_, context_.number + lane, std::move(keys), value_printer(),

@@ -13,7 +13,8 @@ namespace ladle::kafka {
 enum class MessageForm : uint8_t {
   kText,  // A line of the job's text format.
   kJson,
-  kLine,  // A line that the job's Format writes, without its line feed. No value may put one in a line.
+  kEvent,  // Debezium's envelope, for the rows of a history.
+  kLine,   // A line that the job's Format writes, without its line feed. No value may put one in a line.
 };
 
 struct MessageDetails {
@@ -25,6 +26,8 @@ struct MessageDetails {
   std::vector<size_t> key;
   /// The most bytes of a message, with its envelope.
   int64_t limit = 0;
+  /// As in Upkeep.
+  std::map<std::string, std::string> event_source;
 };
 
 /// What a batch of one message takes beside its key and value.
@@ -32,8 +35,8 @@ inline constexpr int64_t kEnvelope = 100;
 
 /// In an outbox, a message's key and then its value follow this.
 struct MessageHead {
-  int32_t key_size;  // -1 for none.
-  int32_t value_size;
+  int32_t key_size;    // -1 for none.
+  int32_t value_size;  // -1 for a tombstone.
 };
 
 /// Puts messages in the `lent` outbox. Without one it stages the name of a file in the exchange folder, to which it has

@@ -129,6 +129,7 @@ class AllTables {
   void look_at(PlannedTable& work) {
     for (const auto& [read, request] : work.table.shards) {
       PlannedTable::Shard& shard = work.shards.emplace_back(read, server_of(read));
+      shard.server.scope.needs_log_position |= request.needs_log_position;
       if (!read.incremental) {
         shard.selection = select_rows(*shard.server.first, read.rows, readers_ > 1);
         work.add_size(shard);

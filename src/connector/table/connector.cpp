@@ -243,6 +243,7 @@ class TableOrigin final : public Origin {
       read.rows.columns = request.columns;
       read.rows.names_ignore_case = true;
     }
+    read.rows.sought = request.sought;
     // What the job reads, and not from which value on, which changes with every run.
     std::vector<std::string> parts = {arguments_.text("connect"), read.rows.schema, table};
     hide_in_url(parts.front(), "");
@@ -363,7 +364,9 @@ class TableDestination final : public Destination {
     load.target.replaces = request.mode == TargetMode::kReplace;
     load.target.keys_are_seen_to = request.upkeep.has_value();
     load.target.may_skip = allows(request.allowed_losses, Loss::kSkippedRows);
-    if (!request.key.empty()) {
+    if (request.upkeep && request.upkeep->follows_log) {
+      load.target.delete_key = request.key;
+    } else if (!request.key.empty()) {
       load.target.update_key = request.key;
       load.target.upsert = true;
     }
@@ -465,7 +468,7 @@ const Connector& table_connector() {
                        .tokens = {.scheme = kDatabaseScheme,
                                   .was_committed = is_token_in_database,
                                   .discard = discard_token_in_database},
-                       .syncing = {.implies = "create-table", .open_ties = open_database_ties},
+                       .syncing = {.implies = "create-table", .open_ties = open_database_ties, .commits_cheaply = true},
                        .keeps_instants = always,
                        .make = make_table_destination,
                        .open_writer = open_table_writer}};

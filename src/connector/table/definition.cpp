@@ -65,7 +65,7 @@ std::string Definition::type_of(const Column& column, int in_key_of) const {
 // A value that may be lost becomes NULL, unless it is text.
 bool Definition::is_not_null(const Column& column) const {
   const db::TargetColumn* source = declared(column.name);
-  return request_.upkeep && source != nullptr && source->is_not_null &&
+  return request_.upkeep && !request_.upkeep->is_history && source != nullptr && source->is_not_null &&
          (request_.allowed_losses.none() || column.kind == Kind::kString);
 }
 
@@ -101,6 +101,7 @@ std::string Definition::create(const TargetSpec& spec, const Schema& offered) co
   std::vector<std::string> key = spec.update_key.empty() ? request_.source.primary_key : spec.update_key;
   const auto is_offered = [&](const std::string& name) { return std::ranges::contains(names, name); };
   if (spec.update_key.empty() && !std::ranges::all_of(key, is_offered)) key.clear();
+  if (request_.upkeep && request_.upkeep->is_history) key.clear();
   for (std::string& part : key) part = names[require_column_index(dialect_, names, part, true, spec.table, "the key")];
 
   // A column that refers to a key needs that key's type.

@@ -17,6 +17,8 @@ struct LoadChunk {
   /// Each batch's first row in the chunk, and its origin.
   std::vector<std::pair<size_t, std::shared_ptr<const RowOrigin>>> origins;
 
+  bool deletes = false;
+
   size_t rows() const { return starts.size() - 1; }
 };
 

@@ -27,6 +27,7 @@ class TableSelector {
     selection_.rows = db::RowSet{.from = table_.sql_name + table_.hints, .filter = spec_.where}.selecting(
         connection_.dialect().quoted_list(names));
     selection_.columns = connection_.describe(selection_.rows.where(""));
+    for (const auto& [name, texts] : spec_.sought) seek(require_column(name, "the key"), texts);
     selection_.scope.tables = {table_.sql_name};
     selection_.direct = spec_.direct && spec_.split_limit <= 0;
     selection_.lasting_ranges = spec_.lasting_ranges;
@@ -45,6 +46,16 @@ class TableSelector {
   std::string require_column(const std::string& name, std::string_view option) const {
     return table_.columns[require_column_index(connection_.dialect(), table_.columns, name, spec_.names_ignore_case,
                                                spec_.table, option)];
+  }
+
+  // Only these kinds have texts that every database reads back as the same value.
+  void seek(const std::string& name, std::vector<std::string> texts) {
+    const auto found = std::ranges::find(selection_.columns, name, [](const auto& c) { return c.column.name; });
+    if (found == selection_.columns.end() || (!found->column.is_integer() && found->column.kind != Kind::kString))
+      return;
+    for (std::string& text : texts) text = connection_.literal(text, found->column);
+    selection_.rows.filter =
+        db::both(selection_.rows.filter, fmt::format("{} IN ({})", sql_of(name), join(texts, ", ")));
   }
 
   // A column's name or else, as for Sqoop's generic connector, any expression.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -18,6 +19,8 @@ struct TableSpec {
   std::vector<std::string> columns;
   std::string where;
   std::string query;
+  /// As in ReadRequest.
+  std::map<std::string, std::vector<std::string>> sought;
 
   std::string split_by;
   std::string boundary_query;

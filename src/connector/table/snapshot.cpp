@@ -50,6 +50,7 @@ Snapshot::Snapshot(db::Connection& first, const db::Scope& scope, int wanted, co
     readers_ = watched_;
     shortfall = opened.shortfall;
   }
+  log_position_ = first.log_position();
   if (!database.holds_locks) watch_.emplace(scope_, watched_, given_way_);
   if (!shortfall.empty()) log::warning(fewer_readers(readers_.size(), shortfall));
 }

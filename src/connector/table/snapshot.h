@@ -23,6 +23,7 @@ class Snapshot {
   const std::vector<db::Connection*>& readers() const { return readers_; }
   /// As in ReadPlan.
   const std::optional<HostedSnapshot>& hosted() const { return hosted_; }
+  const std::string& log_position() const { return log_position_; }
   std::stop_token given_way() const { return given_way_.get_token(); }
 
   /// A new reader in place of one that was lost, or null. Thread-safe.
@@ -33,6 +34,7 @@ class Snapshot {
   db::Connections companions_;
   std::vector<db::Connection*> readers_;
   std::optional<HostedSnapshot> hosted_;
+  std::string log_position_;
   std::stop_source given_way_;
 
   std::mutex mutex_;

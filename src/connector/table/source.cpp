@@ -45,6 +45,8 @@ class TableSource final : public Source {
     for (const size_t part : selection_.key) facts.primary_key.push_back(selection_.columns[part].column.name);
     if (const auto file = db::file_of(read_.database.url)) facts.files.push_back(local_location(*file));
     if (selection_.query) return facts;
+    // Its own snapshot is gone once it has finished.
+    if (snapshot_ != nullptr && own_readers_.empty()) facts.log_position = snapshot_->log_position();
     facts.driver = db::driver_of(read_.database.url).name;
     facts.declarations = [this] { return declarations(); };
     return facts;

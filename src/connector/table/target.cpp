@@ -102,6 +102,9 @@ LoadPlan plan_load(const db::Dialect& dialect, const db::Target& target, const T
   if (plan.load.target.columns.empty())
     fail(ErrorKind::kUsage, "Every column that is given for '{}' is generated.", spec.table);
   if (!spec.update_key.empty()) choose_key(dialect, spec, plan.load);
+  for (const std::string& name : spec.delete_key)
+    plan.delete_key.push_back(
+        require_column_index(dialect, ladle::names_of(offered), name, true, spec.table, "the key"));
   return plan;
 }
 

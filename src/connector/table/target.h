@@ -23,6 +23,8 @@ struct TargetSpec {
 
   std::vector<std::string> update_key;
   bool upsert = false;
+  /// The columns by which the batches that delete name their rows. Without any, there are no such batches.
+  std::vector<std::string> delete_key;
   std::string staging_table;
   bool clear_staging_table = false;
   /// Each connection commits by itself.
@@ -52,6 +54,8 @@ struct LoadPlan {
     size_t loaded = 0;
   };
   std::vector<Step> steps;
+  /// The offered columns of TargetSpec::delete_key.
+  std::vector<size_t> delete_key;
 };
 
 /// Matches columns by name, in any case. Throws a usage Error for one that the target lacks, and for a key that an

@@ -24,16 +24,16 @@ constexpr double kLongestGatherSeconds = 1;
 
 class ChunkWriter final : public LaneWriter {
  public:
-  ChunkWriter(const LoadPlan& plan, db::RowEncoder encoder, BoundedQueue<LoadChunk>& queue)
-      : plan_(plan), encoder_(std::move(encoder)), queue_(queue) {}
+  /// It loads these `columns` of each batch.
+  ChunkWriter(std::vector<size_t> columns, db::RowEncoder encoder, BoundedQueue<LoadChunk>& queue)
+      : columns_(std::move(columns)), encoder_(std::move(encoder)), queue_(queue) {}
 
   void write(const Batch& batch, LossLog& /*losses*/) override {
     if (batch.rows == 0) return;
     Batch loaded{.rows = batch.rows};
-    for (size_t i = 0; i < plan_.steps.size(); ++i) {
-      if (plan_.steps[i].target) loaded.columns.push_back(batch.columns[i]);
-    }
+    for (const size_t i : columns_) loaded.columns.push_back(batch.columns[i]);
     if (chunk_.rows() == 0) {
+      chunk_.deletes = batch.deletes;
       chunk_.bytes.reserve(limit_ + (limit_ / 4));
       gathering_ = {};
     }
@@ -61,7 +61,7 @@ class ChunkWriter final : public LaneWriter {
     limit_ = std::min(4 * limit_, kChunkBytes);
   }
 
-  const LoadPlan& plan_;
+  std::vector<size_t> columns_;
   db::RowEncoder encoder_;
   BoundedQueue<LoadChunk>& queue_;
   size_t limit_ = kFirstChunkBytes;
@@ -125,7 +125,26 @@ class TableWriter final : public Writer {
 
   std::unique_ptr<LaneWriter> open_lane(int /*lane*/) override {
     if (channels_.empty()) return std::make_unique<RowCounter>();
-    return std::make_unique<ChunkWriter>(session_.plan, channels_.front().lane->loader().make_encoder(), queue_);
+    std::vector<size_t> columns;
+    for (size_t i = 0; i < session_.plan.steps.size(); ++i) {
+      if (session_.plan.steps[i].target) columns.push_back(i);
+    }
+    return std::make_unique<ChunkWriter>(columns, channels_.front().lane->loader().make_encoder(), queue_);
+  }
+
+  // No row has been sent yet, so the connection is free.
+  std::unique_ptr<LaneWriter> open_deletions(int /*lane*/) override {
+    const LoadPlan& plan = session_.plan;
+    if (plan.delete_key.empty() || db::driver_of(session_.database.url).name.empty()) return nullptr;
+    db::Load load{.target = plan.load.target, .action = db::Action::kDelete};
+    load.target.columns.clear();
+    for (const size_t i : plan.delete_key) {
+      if (!plan.steps[i].target) return nullptr;
+      load.key.push_back(load.key.size());
+      load.target.columns.push_back(plan.load.target.columns[plan.steps[i].loaded]);
+    }
+    deleter_ = std::make_unique<LoadLane>(*session_.connection, *session_.loading, load, nullptr);
+    return std::make_unique<ChunkWriter>(plan.delete_key, deleter_->loader().make_encoder(), queue_);
   }
 
   Staged close() override {
@@ -170,7 +189,7 @@ class TableWriter final : public Writer {
   void drain(Channel& channel) {
     try {
       bool is_idle = true;
-      for (; const auto chunk = queue_.pop(); is_idle = false) channel.lane->load(*chunk);
+      for (; const auto chunk = queue_.pop(); is_idle = false) (chunk->deletes ? deleter_ : channel.lane)->load(*chunk);
       queue_.throw_if_failed();
       channel.lane->finish();
       // Several cannot wait to commit together: one may be blocked on a key that another has inserted.
@@ -212,6 +231,7 @@ class TableWriter final : public Writer {
   db::Connections others_;
   std::vector<std::unique_ptr<db::Loading>> loadings_;
   std::vector<Channel> channels_;
+  std::unique_ptr<LoadLane> deleter_;
   BoundedQueue<LoadChunk> queue_{2 * kChunkBytes};
   std::vector<std::jthread> threads_;
 };

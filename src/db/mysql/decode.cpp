@@ -353,6 +353,21 @@ TypeRules type_rules(const ConnectOptions& options) {
   return rules;
 }
 
+std::vector<std::string> labels_in(std::string_view type) {
+  constexpr std::string_view kEscaped = "0nr";
+  constexpr std::string_view kMeant("\0\n\r", 3);
+  std::vector<std::string> labels;
+  for (size_t at = type.find('\''); at < type.size() && type[at] == '\''; at += 2) {
+    std::string& label = labels.emplace_back();
+    for (++at; at + 1 < type.size() && (type[at] != '\'' || type[at + 1] == '\''); ++at) {
+      const bool is_escape = type[at] == '\\';
+      if (is_escape || type[at] == '\'') ++at;
+      label += is_escape && kEscaped.contains(type[at]) ? kMeant[kEscaped.find(type[at])] : type[at];
+    }
+  }
+  return labels;
+}
+
 uint8_t fixed_width(const MYSQL_FIELD& field) {
   switch (field.type) {
     case MYSQL_TYPE_TINY: return 1;

@@ -37,6 +37,9 @@ ResultColumn describe_field(const MYSQL_FIELD& field, const TypeRules& rules);
 
 Fetch fetch_for(const ResultColumn& source, Wish wish, const TypeRules& rules);
 
+/// Those of a type such as enum('a','it''s'), in order.
+std::vector<std::string> labels_in(std::string_view type);
+
 /// Fetch::wire for a field. Fields with the same form can share a decoder.
 uint64_t wire_form(const MYSQL_FIELD& field);
 

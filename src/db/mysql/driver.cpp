@@ -6,6 +6,7 @@
 #include <array>
 
 #include "db/mysql/alignment.h"
+#include "db/mysql/change_log.h"
 #include "db/mysql/decode.h"
 #include "db/mysql/fence.h"
 #include "db/mysql/loading.h"
@@ -169,12 +170,14 @@ class MySqlConnection final : public Connection, public Sharing {
       return dynamic_cast<MySqlConnection&>(*other).server_ != server_;
     };
     if (std::ranges::any_of(companions.connections, is_elsewhere)) {
-      begin_snapshots(std::span(sessions).first(1), scope.tables);
+      begin_in(std::span(sessions).first(1), scope);
       return {.shortfall = "a proxy leads the connections to different servers"};
     }
-    std::string shortfall = begin_snapshots(sessions, scope.tables);
+    std::string shortfall = begin_in(sessions, scope);
     return shortfall.empty() ? std::move(companions) : Companions{.shortfall = std::move(shortfall)};
   }
+
+  std::string log_position() const override { return log_position_; }
 
   std::unique_ptr<Lookout> open_lookout(const Scope& scope, std::span<Connection* const> readers) const override {
     std::vector<std::string> ids;
@@ -208,6 +211,14 @@ class MySqlConnection final : public Connection, public Sharing {
   void interrupt() noexcept override { session_.interrupt(); }
 
  private:
+  std::string begin_in(std::span<Session* const> sessions, const Scope& scope) {
+    if (scope.needs_log_position && !session_.is_mariadb())
+      return begin_snapshots_at_position(sessions, scope.tables, [this] { log_position_ = end_of_log(session_); });
+    std::string shortfall = begin_snapshots(sessions, scope.tables);
+    if (scope.needs_log_position) log_position_ = position_of_snapshot(session_);
+    return shortfall;
+  }
+
   bool has_empty_label(const MYSQL_FIELD& field) {
     if ((field.flags & ENUM_FLAG) == 0 || field.org_table_length == 0) return false;
     return !query(fmt::format("SELECT 1 FROM information_schema.columns WHERE table_schema = {} AND table_name = {}"
@@ -230,6 +241,7 @@ class MySqlConnection final : public Connection, public Sharing {
   bool as_sqoop_;
   std::string id_;
   Row server_;
+  std::string log_position_;
 };
 
 }  // namespace
@@ -296,7 +308,8 @@ const Driver& driver() {
                                   .idle_parameters = kIdle,
                                   .follow_sqoop = follow_sqoop,
                                   .differences = differences,
-                                  .named_zone = named_zone};
+                                  .named_zone = named_zone,
+                                  .open_log = open_log};
   return kDriver;
 }
 

@@ -23,26 +23,10 @@ std::optional<Misfit> check_finite(std::string_view text) {
   return invalid_unless(is_digit(text.back()), "is not a finite number, as MySQL's must be");
 }
 
-// Those of enum('a','it''s').
-std::set<std::string, std::less<>> labels_in(std::string_view sql_type) {
-  using namespace std::string_view_literals;
-  std::set<std::string, std::less<>> labels;
-  for (size_t at = sql_type.find('\''); at != std::string_view::npos; at = sql_type.find('\'', at + 1)) {
-    std::string label;
-    for (++at; at + 1 < sql_type.size() && (sql_type[at] != '\'' || sql_type[at + 1] == '\''); ++at) {
-      const bool is_escape = sql_type[at] == '\\';
-      if (is_escape || sql_type[at] == '\'') ++at;
-      const size_t letter = is_escape ? "nr0"sv.find(sql_type[at]) : std::string_view::npos;
-      label += letter == std::string_view::npos ? sql_type[at] : "\n\r\0"sv[letter];
-    }
-    labels.insert(std::move(label));
-  }
-  return labels;
-}
-
 // The server takes a number for a label's position, and text for any label that compares as equal to it.
 auto label_check(const std::string& sql_type, bool is_set) {
-  return [labels = labels_in(sql_type), is_set](std::string_view text) -> std::optional<Misfit> {
+  return [labels = std::set<std::string, std::less<>>(std::from_range, labels_in(sql_type)),
+          is_set](std::string_view text) -> std::optional<Misfit> {
     if (labels.contains(text)) return std::nullopt;
     for (const std::string& given : is_set ? split(text, ',') : std::vector{std::string(text)}) {
       if (labels.contains(given)) continue;

@@ -13,6 +13,8 @@ namespace {
 // Well below any server's max_allowed_packet, and quick to parse.
 constexpr size_t kStatementBytes = size_t{512} << 10;
 constexpr size_t kPacketOverhead = 1024;
+// With many more in one statement, the server gives up on the index and reads the whole table.
+constexpr size_t kKeysToLookUp = 900;
 // InnoDB's keys have up to 3,072 bytes, at four for a character.
 constexpr int kKeyCharacters = 760;
 constexpr int kUsualKeyCharacters = 255;
@@ -136,6 +138,12 @@ class StatementLoader final : public MySqlLoader {
       session_.allow_several_statements();
       return;
     }
+    if (load_.action == Action::kDelete) {
+      head_ = fmt::format("DELETE FROM {} WHERE ({}) IN (", load_.target.sql_name, join(names_, ", "));
+      tail_ = ")";
+      most_rows_ = kKeysToLookUp;
+      return;
+    }
     head_ = fmt::format("INSERT INTO {} ({}) VALUES ", load_.target.sql_name, join(names_, ", "));
     if (load_.action != Action::kUpsert) return;
     // Newer servers warn about VALUES().
@@ -181,8 +189,8 @@ class StatementLoader final : public MySqlLoader {
     const size_t room = largest_packet_ - std::min(largest_packet_, head_.size() + tail_.size() + kPacketOverhead);
     LoadCounts counts;
     for (size_t first = 0, end = 0; first < rows.count(); first = end) {
-      for (end = first + 1; end < rows.count() && rows.range(first, end + 1).size() <= std::min(room, kStatementBytes);)
-        ++end;
+      const size_t last = first + std::min(rows.count() - first, most_rows_);
+      for (end = first + 1; end < last && rows.range(first, end + 1).size() <= std::min(room, kStatementBytes);) ++end;
       const std::string_view body = rows.range(first, end);
       // The server would answer by closing the connection.
       if (body.size() > room) {
@@ -212,6 +220,7 @@ class StatementLoader final : public MySqlLoader {
           changes, [](const Session::Change& change) { return change.figures[0].value_or(change.affected) > 0; });
       return {.updated = updated, .unmatched = rows - updated};
     }
+    if (load_.action == Action::kDelete) return {};
     if (load_.action == Action::kInsert) check_all_taken(changes.at(0).affected, rows);
     if (load_.action != Action::kUpsert) return {.inserted = rows};
     // An inserted row counts once, a changed one twice and an unchanged one not at all.
@@ -223,6 +232,7 @@ class StatementLoader final : public MySqlLoader {
   }
 
   size_t largest_packet_;
+  size_t most_rows_ = SIZE_MAX;
   std::string head_;
   std::string tail_;
 };

@@ -371,6 +371,23 @@ void Session::check_warnings() {
   }
 }
 
+void Session::send_command(uint8_t command, std::string_view arguments) {
+  MYSQL* client = client_.get();
+  if (client->methods->db_command(client, static_cast<enum_server_command>(command), arguments.begin(),
+                                  arguments.size(), 1, nullptr) != 0)
+    fail_with(mysql_errno(client), last_error());
+  mysql_optionsv(client, MARIADB_OPT_IO_WAIT, reinterpret_cast<void*>(wait_in_bulk));
+}
+
+std::string_view Session::next_packet() {
+  throw_if_stopped(options_.stop);
+  const auto size = mysql_net_read_packet(client_.get());
+  if (size == packet_error) fail_with(mysql_errno(client_.get()), last_error());
+  const std::string_view packet(reinterpret_cast<const char*>(client_->net.read_pos), size);
+  if (packet.empty() || packet.front() != '\0') fail(Setback::kLost, "MySQL has stopped sending its log.");
+  return packet.substr(1);
+}
+
 void Session::interrupt() noexcept {
   const std::scoped_lock lock(cancelling_);
   if (!busy_) return;

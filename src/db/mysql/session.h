@@ -23,6 +23,8 @@ class Session {
   ConnectOptions same_server() const;
   bool is_mariadb() const { return mariadb_connection(client_.get()) != 0; }
   bool has_backslash_escapes() const;
+  /// Such as 80402.
+  int version_number() const { return static_cast<int>(mysql_get_server_version(client_.get())); }
   std::string version() const { return mysql_get_server_info(client_.get()); }
 
   std::vector<Row> query(const std::string& sql);
@@ -63,6 +65,11 @@ class Session {
   /// As in Connection.
   void read(const std::string& sql, std::span<const Fetch> fetches, LossLog& losses, const BatchHandler& handler);
   void interrupt() noexcept;
+
+  /// For a command whose answer has no end, after which the session is of no other use. A packet comes without its
+  /// first byte, and lasts until the next.
+  void send_command(uint8_t command, std::string_view arguments);
+  std::string_view next_packet();
 
  private:
   using Statement = Handle<MYSQL_STMT, mysql_stmt_close>;

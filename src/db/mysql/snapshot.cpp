@@ -18,6 +18,7 @@ using StartOthers = std::function<void()>;
 constexpr auto kTimeForAttempts = std::chrono::seconds(2);
 constexpr auto kBetweenLulls = std::chrono::milliseconds(20);
 constexpr int kLockWaitSeconds = 1;
+constexpr const char* kRepeatableRead = "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ";
 
 void start_all(Sessions sessions, const StartOthers& start_others) {
   start_snapshot(*sessions.front());
@@ -101,6 +102,29 @@ const std::string* first_refusal(Session& session, std::span<const std::string> 
   return refused == tables.end() ? nullptr : &*refused;
 }
 
+// Returns why they could not.
+std::string start_together(Sessions sessions, std::span<const std::string> tables, const StartOthers& start_others) {
+  if (is_written_from_outside(*sessions.front()))
+    return "this server only reads another's storage, so its connections cannot share a snapshot";
+  return start_without_locks(sessions, start_others) ? "" : start_under_lock(sessions, tables, start_others);
+}
+
+// Returns why only the first may be used.
+std::string hold_in_all(Sessions sessions, std::span<const std::string> tables) {
+  const std::string* refused = first_refusal(*sessions.front(), tables);
+  sessions.front()->query("SET lock_wait_timeout = DEFAULT");
+  if (refused != nullptr) {
+    // A change to this table may take long, and the other tables must not stay locked while we wait for it.
+    sessions.front()->query("ROLLBACK");
+    sessions.front()->query("DO " + touch(*refused));
+    fail(Setback::kConflict, "The table {} was being altered as the reading began.", *refused);
+  }
+  for (Session* other : sessions.subspan(1)) {
+    if (!hold_tables(*other, tables)) return fmt::format("no more could join the snapshot ({})", other->last_error());
+  }
+  return "";
+}
+
 }  // namespace
 
 std::string touch(const std::string& table) { return fmt::format("(SELECT 1 FROM {} LIMIT 0)", table); }
@@ -128,30 +152,21 @@ bool hold_tables(Session& session, std::span<const std::string> tables) {
 }
 
 std::string begin_snapshots(Sessions sessions, std::span<const std::string> tables, const StartOthers& start_others) {
-  for (Session* session : sessions) session->query("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ");
-  const bool alone = sessions.size() == 1;
-  std::string shortfall;
-  if (!alone && is_written_from_outside(*sessions.front())) {
-    shortfall = "this server only reads another's storage, so its connections cannot share a snapshot";
-  } else if (!alone && !start_without_locks(sessions, start_others)) {
-    shortfall = start_under_lock(sessions, tables, start_others);
-  }
-  if (alone || !shortfall.empty()) {
+  for (Session* session : sessions) session->query(kRepeatableRead);
+  const std::string shortfall = sessions.size() == 1 ? "" : start_together(sessions, tables, start_others);
+  if (sessions.size() == 1 || !shortfall.empty()) {
     sessions = sessions.first(1);
     start_snapshot(*sessions.front());
   }
-  const std::string* refused = first_refusal(*sessions.front(), tables);
-  sessions.front()->query("SET lock_wait_timeout = DEFAULT");
-  if (refused != nullptr) {
-    // A change to this table may take long, and the other tables must not stay locked while we wait for it.
-    sessions.front()->query("ROLLBACK");
-    sessions.front()->query("DO " + touch(*refused));
-    fail(Setback::kConflict, "The table {} was being altered as the reading began.", *refused);
-  }
-  for (Session* other : sessions.subspan(1)) {
-    if (!hold_tables(*other, tables)) return fmt::format("no more could join the snapshot ({})", other->last_error());
-  }
-  return shortfall;
+  return hold_in_all(sessions, tables) + shortfall;
+}
+
+std::string begin_snapshots_at_position(Sessions sessions, std::span<const std::string> tables,
+                                        const std::function<void()>& note_position) {
+  for (Session* session : sessions) session->query(kRepeatableRead);
+  if (const std::string shortfall = start_together(sessions, tables, note_position); !shortfall.empty())
+    fail(ErrorKind::kTransient, "The copy found no exact position in the binary log: {}.", shortfall);
+  return hold_in_all(sessions, tables);
 }
 
 }  // namespace ladle::db::mysql

@@ -17,6 +17,11 @@ namespace ladle::db::mysql {
 std::string begin_snapshots(std::span<Session* const> sessions, std::span<const std::string> tables,
                             const std::function<void()>& start_others = {});
 
+/// The same at an exact position of the log, which `note_position` is called to find out, perhaps many times. Throws a
+/// transient Error if there is no way to.
+std::string begin_snapshots_at_position(std::span<Session* const> sessions, std::span<const std::string> tables,
+                                        const std::function<void()>& note_position);
+
 /// An expression that opens a table and reads no row.
 std::string touch(const std::string& table);
 

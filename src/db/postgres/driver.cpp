@@ -7,10 +7,12 @@
 #include "core/log.h"
 #include "core/pause.h"
 #include "core/setback.h"
+#include "db/postgres/change_log.h"
 #include "db/postgres/decode.h"
 #include "db/postgres/fence.h"
 #include "db/postgres/heap_reader.h"
 #include "db/postgres/loading.h"
+#include "db/postgres/replication.h"
 #include "db/postgres/session.h"
 #include "db/sharing.h"
 #include "types/parse.h"
@@ -188,6 +190,7 @@ class PostgresConnection final : public Connection, public PagedConnection, publ
     return open_companions(wanted, [&] { return companion_in(invitation.token); });
   }
 
+  std::string log_position() const override { return log_position_; }
   bool may_rejoin() const override { return shared_ != nullptr; }
 
   // An exported snapshot lasts as long as the transaction that exported it, and any of those may be the lost one.
@@ -217,7 +220,7 @@ class PostgresConnection final : public Connection, public PagedConnection, publ
 
   Invitation invite(const Scope& scope, int wanted) override {
     held_.explain = explain_all(scope);
-    for (int attempt = 1; !lock_unchanged_tables(begin_reading(scope)); ++attempt) {
+    for (int attempt = 1; !take_snapshot(scope); ++attempt) {
       if (attempt == kSnapshotAttempts) fail(Setback::kConflict, "The source keeps being truncated or rewritten.");
       session_.execute("ROLLBACK");
     }
@@ -315,6 +318,15 @@ class PostgresConnection final : public Connection, public PagedConnection, publ
     return std::ranges::all_of(relations, [](const Row& row) { return text_at(row, 1) == "t"; });
   }
 
+  bool take_snapshot(const Scope& scope) {
+    if (!scope.needs_log_position) return lock_unchanged_tables(begin_reading(scope));
+    Replication replication(session_);
+    const auto [name, position] = replication.export_snapshot();
+    log_position_ = position.text();
+    return lock_unchanged_tables(
+        fmt::format("{}SET TRANSACTION SNAPSHOT {};", begin_reading(scope), session_.literal(name)));
+  }
+
   /// What the snapshot covers.
   struct Held {
     std::string explain;
@@ -334,6 +346,7 @@ class PostgresConnection final : public Connection, public PagedConnection, publ
   Dialect dialect_ = kDialect;
   std::shared_ptr<Shared> shared_;
   Held held_;
+  std::string log_position_;
 };
 
 }  // namespace
@@ -353,7 +366,8 @@ const Driver& driver() {
                                   .store = {.place = "current_schema()",
                                             .try_lock = "pg_try_advisory_lock({})::int",
                                             .unlock = "pg_advisory_unlock({})"},
-                                  .idle_parameters = kIdle};
+                                  .idle_parameters = kIdle,
+                                  .open_log = open_log};
   return kDriver;
 }
 

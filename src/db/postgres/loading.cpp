@@ -20,7 +20,8 @@ constexpr uint32_t kIsProcedure = 4;  // As opposed to a function.
 
 constexpr std::string_view kBinaryHeader = "PGCOPY\n\xFF\r\n\0\0\0\0\0\0\0\0\0"sv;
 constexpr std::string_view kBinaryTrailer = "\xFF\xFF";
-constexpr std::string_view kScratch = "pg_temp.ladle_rows";
+// The planner would rather read the whole table for each chunk than look its keys up.
+constexpr std::string_view kByIndex = "SET LOCAL enable_hashjoin = off; SET LOCAL enable_mergejoin = off;";
 
 /// COPY puts the rows straight into the table where that is all there is to do. Otherwise it puts them into a temporary
 /// table, and one statement applies them from there. For a role that may not make one, they are in the statement
@@ -32,6 +33,7 @@ class CopyLoader final : public Loader {
         dialect_(dialect),
         load_(std::move(load)),
         target_(load_.target),
+        scratch_(load_.action == Action::kDelete ? "pg_temp.ladle_keys" : "pg_temp.ladle_rows"),
         direct_(load_.action == Action::kInsert && (target_.traits & kRefusesCopy) == 0 && !target_.refers_to_itself),
         inline_(!direct_ &&
                 text_at(session.query("SELECT has_database_privilege(current_database(), 'TEMP')").at(0), 0) == "f"),
@@ -47,7 +49,7 @@ class CopyLoader final : public Loader {
     definitions.reserve(target_.columns.size());
     for (const TargetColumn& column : target_.columns)
       definitions.push_back(fmt::format("{} {}", names_[definitions.size()], column.sql_type));
-    session_.execute(fmt::format("SET LOCAL work_mem = '64MB'; CREATE TABLE {} ({}) ON COMMIT DROP", kScratch,
+    session_.execute(fmt::format("SET LOCAL work_mem = '64MB'; CREATE TABLE {} ({}) ON COMMIT DROP", scratch_,
                                  join(definitions, ", ")));
   }
 
@@ -60,7 +62,7 @@ class CopyLoader final : public Loader {
     const auto count = static_cast<int64_t>(rows.count());
     if (inline_) return apply(as_values(rows), count);
     const std::string into =
-        direct_ ? fmt::format("{} ({})", target_.sql_name, join(names_, ", ")) : std::string(kScratch);
+        direct_ ? fmt::format("{} ({})", target_.sql_name, join(names_, ", ")) : std::string(scratch_);
     const int64_t copied =
         session_.copy_in(fmt::format("COPY {} FROM STDIN{}", into, binary_ ? " (FORMAT binary)" : ""),
                          {binary_ ? kBinaryHeader : "", rows.all(), binary_ ? kBinaryTrailer : ""});
@@ -68,13 +70,13 @@ class CopyLoader final : public Loader {
     // References are checked when a statement ends, so one statement has to insert all such rows.
     if (load_.action == Action::kInsert && target_.refers_to_itself) held_back_ += count;
     if (held_back_ > 0) return {.inserted = count};
-    const LoadCounts counts = apply(kScratch, count);
-    session_.execute(fmt::format("TRUNCATE {}", kScratch));
+    const LoadCounts counts = apply(scratch_, count);
+    session_.execute(fmt::format("TRUNCATE {}", scratch_));
     return counts;
   }
 
   void finish() override {
-    if (held_back_ > 0) check_all_taken(apply(kScratch, held_back_).inserted, held_back_);
+    if (held_back_ > 0) check_all_taken(apply(scratch_, held_back_).inserted, held_back_);
   }
 
  private:
@@ -122,13 +124,12 @@ class CopyLoader final : public Loader {
             "s"};
   }
 
+  std::string_view planning() const { return load_.has_unique_key() ? kByIndex : ""; }
+
   LoadCounts update(std::string_view rows, int64_t count) {
     const auto [with, records] = last_records(rows);
-    // The planner would rather read the whole table for each chunk than look its keys up.
-    const std::string_view plan =
-        load_.has_unique_key() ? "SET LOCAL enable_hashjoin = off; SET LOCAL enable_mergejoin = off;" : "";
     const std::string updating = fmt::format(
-        "{}{} u AS (UPDATE {} t SET {} FROM {} WHERE {} RETURNING s.ladle_place, s.ladle_records)", plan, with,
+        "{}{} u AS (UPDATE {} t SET {} FROM {} WHERE {} RETURNING s.ladle_place, s.ladle_records)", planning(), with,
         target_.sql_name, pairs(load_.updated_columns(), "", ", "), records, pairs(load_.key, "t.", " AND "));
     const auto figures = [&](const std::string& rest) { return session_.query(updating + rest).at(0); };
     if (load_.action == Action::kUpdate) {
@@ -148,6 +149,11 @@ class CopyLoader final : public Loader {
   LoadCounts apply(std::string_view rows, int64_t count) {
     if (load_.action == Action::kInsert)
       return inserted(session_.change(insert_from(fmt::format("{} s", rows))), count);
+    if (load_.action == Action::kDelete) {
+      session_.execute(fmt::format("{}DELETE FROM {} t USING {} s WHERE {}", planning(), target_.sql_name, rows,
+                                   pairs(load_.key, "t.", " AND ")));
+      return {};
+    }
     if (load_.action != Action::kCall) return update(rows, count);
     const std::string call = fmt::format("{} {}({})", (target_.traits & kIsProcedure) != 0 ? "CALL" : "PERFORM",
                                          target_.sql_name, join(fields_, ", "));
@@ -161,6 +167,7 @@ class CopyLoader final : public Loader {
   const Dialect& dialect_;
   Load load_;
   const Target& target_;
+  std::string_view scratch_;
   bool direct_;
   bool inline_;
   bool binary_;

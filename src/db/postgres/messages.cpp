@@ -23,18 +23,20 @@ void append_big(std::string& bytes, T value) {
   bytes.append(big.data(), big.size());
 }
 
-std::string message(char type, std::string_view body) {
-  std::string bytes(1, type);
-  append_big(bytes, static_cast<uint32_t>(body.size() + 4));
-  return bytes.append(body);
-}
-
 std::string_view take_string(std::string_view& body) {
   const size_t end = body.find('\0');
   if (end == std::string_view::npos) fail_malformed();
   const std::string_view text = body.substr(0, end);
   body.remove_prefix(end + 1);
   return text;
+}
+
+}  // namespace
+
+std::string message(char type, std::string_view body) {
+  std::string bytes(1, type);
+  append_big(bytes, static_cast<uint32_t>(body.size() + 4));
+  return bytes.append(body);
 }
 
 ServerError parse_error(std::string_view body) {
@@ -46,8 +48,6 @@ ServerError parse_error(std::string_view body) {
   }
   return error;
 }
-
-}  // namespace
 
 void ServerError::raise() const {
   const std::string advice =

@@ -23,6 +23,9 @@ struct ServerError {
   [[noreturn]] void raise() const;
 };
 
+std::string message(char type, std::string_view body);
+ServerError parse_error(std::string_view body);
+
 /// The values of $1, $2 and so on, as text.
 using Parameters = std::vector<std::string>;
 

@@ -1,12 +1,7 @@
 #include "db/postgres/session.h"
 
-#include <openssl/err.h>
-#include <openssl/ssl.h>
-#include <sys/socket.h>
-
 #include <algorithm>
 #include <array>
-#include <cerrno>
 #include <chrono>
 #include <map>
 #include <ranges>
@@ -117,75 +112,6 @@ PGconn* log_in(const Url& url, Purpose purpose) {
   }
   return connection.release();
 }
-
-/// The bytes of a connection on which libpq is idle. libpq would allocate for every row, wake for every 8 KB, and
-/// cannot ask for some columns in binary and others as text.
-class Stream {
- public:
-  explicit Stream(PGconn* connection)
-      : socket_(PQsocket(connection)), tls_(static_cast<SSL*>(PQsslStruct(connection, "OpenSSL"))) {
-    if (tls_ != nullptr) SSL_set_read_ahead(tls_, 1);
-  }
-  Stream(const Stream&) = delete;
-  Stream& operator=(const Stream&) = delete;
-  ~Stream() {
-    if (tls_ != nullptr) SSL_set_read_ahead(tls_, 0);
-  }
-
-  /// Both return false when the connection is gone.
-  bool send(std::string_view bytes) {
-    while (!bytes.empty()) {
-      size_t sent = 0;
-      const Outcome outcome = tls_ != nullptr
-                                  ? tls_outcome(SSL_write_ex(tls_, bytes.data(), bytes.size(), &sent))
-                                  : outcome_of(::send(socket_, bytes.data(), bytes.size(), MSG_NOSIGNAL), sent);
-      if (outcome == Outcome::kClosed) return false;
-      if (outcome == Outcome::kBlocked) wait_for_room(socket_);
-      bytes.remove_prefix(sent);
-    }
-    return true;
-  }
-
-  /// Adds at least one byte to `buffer`, and as many more as have arrived, up to a size of `limit`.
-  bool receive(ByteBuffer& buffer, size_t limit) {
-    const size_t before = buffer.size();
-    while (buffer.size() < limit) {
-      if (drained_ && buffer.size() > before) break;
-      if (drained_) wait_for_rows(socket_);
-      const size_t room = limit - buffer.size();
-      char* to = buffer.reserve(room);
-      size_t got = 0;
-      const Outcome outcome = tls_ != nullptr ? tls_outcome(SSL_read_ex(tls_, to, room, &got))
-                                              : outcome_of(recv(socket_, to, room, MSG_DONTWAIT), got);
-      buffer.commit(to + got);
-      if (outcome == Outcome::kClosed) return buffer.size() > before;
-      drained_ = outcome == Outcome::kBlocked || (tls_ == nullptr && got < room);
-    }
-    return true;
-  }
-
-  void close() const { shutdown(socket_, SHUT_RDWR); }
-
- private:
-  enum class Outcome : uint8_t { kMoved, kBlocked, kClosed };
-
-  static Outcome outcome_of(ssize_t result, size_t& moved) {
-    moved = std::max<ssize_t>(result, 0);
-    if (result > 0) return Outcome::kMoved;
-    return result < 0 && (errno == EAGAIN || errno == EINTR) ? Outcome::kBlocked : Outcome::kClosed;
-  }
-
-  Outcome tls_outcome(int result) const {
-    if (result > 0) return Outcome::kMoved;
-    const int error = SSL_get_error(tls_, result);
-    ERR_clear_error();
-    return error == SSL_ERROR_WANT_READ || error == SSL_ERROR_WANT_WRITE ? Outcome::kBlocked : Outcome::kClosed;
-  }
-
-  int socket_;
-  SSL* tls_;
-  bool drained_ = true;
-};
 
 // As UnreadableText::test; empty for any other error.
 std::string test_for_unreadable_text(const ServerError& error) {

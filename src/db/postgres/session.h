@@ -10,6 +10,7 @@
 #include "core/scoped.h"
 #include "db/connection.h"
 #include "db/postgres/messages.h"
+#include "db/postgres/stream.h"
 
 namespace ladle::db::postgres {
 
@@ -65,6 +66,8 @@ class Session {
   void read(const std::string& sql, std::span<const Fetch> fetches, LossLog& losses, const BatchHandler& handler,
             const Executions& executions = {});
   void interrupt() noexcept;
+  /// For a protocol that is not libpq's to speak. The session is of no other use afterwards.
+  Stream stream() { return Stream(connection_.get()); }
 
  private:
   Result checked(const std::function<PGresult*()>& call);

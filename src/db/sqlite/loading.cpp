@@ -136,6 +136,10 @@ class SqliteLoader final : public Loader {
     };
     // OR ABORT, since a table may ask for conflicts to drop or replace rows silently.
     const std::string& table = load_.target.sql_name;
+    if (load_.action == Action::kDelete) {
+      update_ = session_.prepare(fmt::format("DELETE FROM {} WHERE {}", table, pairs(load_.key, " AND ")));
+      return;
+    }
     if (load_.action != Action::kUpdate)
       insert_ = session_.prepare(
           fmt::format("INSERT OR ABORT INTO {} ({}) VALUES ({})", table, join(names, ", "), join(marks, ", ")));
@@ -161,7 +165,7 @@ class SqliteLoader final : public Loader {
         ++counts.unmatched;
       }
     }
-    return counts;
+    return load_.action == Action::kDelete ? LoadCounts() : counts;
   }
 
  private:

@@ -95,6 +95,8 @@ class KeyContest::Round {
     if (is_new(holder.place) && !is_new(entry.place)) {
       ++replaced_;
       lose(entry.place);
+    } else if (std::max(holder.place.file, entry.place.file) >= contest_.first_deletions_) {
+      if (entry.place.file < holder.place.file) holder.place = entry.place;
     } else if (contest_.repeats_ == Repeats::kOnlyInOld) {
       tie_ = Tie{.first = holder.place, .second = entry.place};
     } else if (entry.place.file < holder.place.file) {
@@ -124,8 +126,9 @@ class KeyContest::Round {
   std::optional<Tie> tie_;
 };
 
-KeyContest::KeyContest(size_t files, size_t first_new, Repeats repeats, size_t memory)
+KeyContest::KeyContest(size_t files, size_t first_new, Repeats repeats, size_t memory, size_t deletions)
     : first_new_(first_new),
+      first_deletions_(files - deletions),
       repeats_(repeats),
       memory_(memory),
       new_hashes_(repeats == Repeats::kOnlyInOld ? kFilterWords : 0),

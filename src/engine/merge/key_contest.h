@@ -30,8 +30,8 @@ enum class Repeats : uint8_t {
 /// Finds the rows that lose to another with the very same key, within a bound on memory however many keys there are.
 class KeyContest {
  public:
-  /// Files from `first_new` on are new.
-  KeyContest(size_t files, size_t first_new, Repeats repeats, size_t memory);
+  /// Files from `first_new` on are new. The last `deletions` of those only name old rows, and tie with no other.
+  KeyContest(size_t files, size_t first_new, Repeats repeats, size_t memory, size_t deletions = 0);
 
   /// For one thread. Every new row must be entered, and flushed, before any old one.
   class Entrance {
@@ -77,6 +77,7 @@ class KeyContest {
   class Round;
 
   size_t first_new_;
+  size_t first_deletions_;
   Repeats repeats_;
   size_t memory_;
   /// A bit for the hash of each new key, which spares most old rows the contest. Only for kOnlyInOld.

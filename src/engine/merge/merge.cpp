@@ -27,7 +27,8 @@ Merge::Merge(MergeInput input, std::stop_token stop)
 
 std::optional<KeyContest::Tie> Merge::hold_contest(bool with_digests) {
   contest_.reset();
-  contest_ = std::make_unique<KeyContest>(rows_.size(), input_.first_new, input_.repeats, input_.memory);
+  contest_ =
+      std::make_unique<KeyContest>(rows_.size(), input_.first_new, input_.repeats, input_.memory, input_.deletions);
   const auto enter_all = [&](size_t first, size_t end) {
     in_parallel(end - first, input_.threads, stop_,
                 [&](size_t i, const std::stop_token& stop) { enter(first + i, with_digests, stop); });

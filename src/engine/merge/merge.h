@@ -26,10 +26,11 @@ struct KeyedRows {
 using KeyHandler = std::function<void(const KeyedRows&)>;
 
 struct MergeInput {
-  /// For messages: the old files from the oldest on, then the new ones. To delete rows, give a new file with their
-  /// keys, and leave it out of the result.
+  /// For messages: the old files from the oldest on, then the new ones. The last `deletions` of those have the keys of
+  /// old rows to delete, and are no part of the result.
   std::vector<std::string> files;
   size_t first_new = 0;
+  size_t deletions = 0;
 
   Schema key_columns;
   /// Thread-safe.

@@ -1,0 +1,273 @@
+#include "db/mysql/binlog_values.h"
+
+#include <mysql.h>
+
+#include <algorithm>
+#include <array>
+
+#include "db/mysql/binlog_json.h"
+#include "db/mysql/decode.h"
+#include "types/print.h"
+
+namespace ladle::db::mysql {
+namespace {
+
+constexpr uint8_t kVectorType = 242;
+constexpr size_t kGroupDigits = 9;
+constexpr size_t kMostDecimalDigits = 90;
+
+struct Family {
+  char letter;
+  /// Between spaces.
+  std::string_view names;
+  std::array<uint8_t, 3> types;
+};
+
+constexpr auto kFamilies = std::to_array<Family>({
+    {'1', " tinyint ", {MYSQL_TYPE_TINY}},
+    {'2', " smallint ", {MYSQL_TYPE_SHORT}},
+    {'3', " mediumint ", {MYSQL_TYPE_INT24}},
+    {'4', " int ", {MYSQL_TYPE_LONG}},
+    {'8', " bigint ", {MYSQL_TYPE_LONGLONG}},
+    {'f', " float ", {MYSQL_TYPE_FLOAT}},
+    {'d', " double ", {MYSQL_TYPE_DOUBLE}},
+    {'n', " decimal ", {MYSQL_TYPE_NEWDECIMAL}},
+    {'y', " year ", {MYSQL_TYPE_YEAR}},
+    {'D', " date ", {MYSQL_TYPE_DATE, MYSQL_TYPE_NEWDATE}},
+    {'T', " time ", {MYSQL_TYPE_TIME, MYSQL_TYPE_TIME2}},
+    {'W', " datetime ", {MYSQL_TYPE_DATETIME, MYSQL_TYPE_DATETIME2}},
+    {'I', " timestamp ", {MYSQL_TYPE_TIMESTAMP, MYSQL_TYPE_TIMESTAMP2}},
+    {'b', " bit ", {MYSQL_TYPE_BIT}},
+    {'e', " enum ", {MYSQL_TYPE_ENUM}},
+    {'s', " set ", {MYSQL_TYPE_SET}},
+    {'c', " char binary ", {MYSQL_TYPE_STRING}},
+    {'v', " varchar varbinary ", {MYSQL_TYPE_VARCHAR}},
+    {'j', " json ", {MYSQL_TYPE_JSON}},
+    {'l',
+     " tinytext text mediumtext longtext tinyblob blob mediumblob longblob vector geometry point linestring polygon"
+     " multipoint multilinestring multipolygon geometrycollection geomcollection ",
+     {MYSQL_TYPE_BLOB, MYSQL_TYPE_GEOMETRY, kVectorType}},
+});
+
+// Nine digits take four bytes, and the rest as few as hold them.
+size_t bytes_for_digits(size_t digits) { return (4 * (digits / kGroupDigits)) + (((digits % kGroupDigits) + 1) / 2); }
+
+struct TimeOfDay {
+  uint64_t hour = 0;
+  uint64_t minute = 0;
+  uint64_t second = 0;
+  uint64_t micros = 0;
+
+  static TimeOfDay of_bits(uint64_t bits, uint64_t micros) { return {bits >> 12, (bits >> 6) & 63, bits & 63, micros}; }
+  static TimeOfDay of_digits(uint64_t digits) { return {digits / 10'000, digits / 100 % 100, digits % 100}; }
+
+  char* put_at(char* to) const {
+    for (const uint64_t part : {hour % 24, minute, second}) *to++ = static_cast<char>(part);
+    return store_little<uint32_t>(to, micros);
+  }
+};
+
+void add_date_time(const CivilDate& date, const TimeOfDay& clock, ByteBuffer& to) {
+  char* at = store_little<uint16_t>(to.reserve(11), date.year);
+  to.commit(clock.put_at(store_little<uint8_t>(store_little<uint8_t>(at, date.month), date.day)));
+}
+
+void add_time(bool is_negative, const TimeOfDay& clock, ByteBuffer& to) {
+  to.commit(clock.put_at(store_little<uint32_t>(store_little(to.reserve(12), is_negative), clock.hour / 24)));
+}
+
+// Zero is the zero date.
+void add_instant(int64_t seconds, uint64_t micros, ByteBuffer& to) {
+  const auto of_day = static_cast<uint64_t>(seconds % kSecondsPerDay);
+  add_date_time(seconds == 0 && micros == 0 ? CivilDate{} : civil_from_days(seconds / kSecondsPerDay),
+                {of_day / 3600, of_day / 60 % 60, of_day % 60, micros}, to);
+}
+
+// Each byte of a fraction holds two digits.
+uint64_t micros_of(uint64_t fraction, size_t bytes) {
+  return fraction * static_cast<uint64_t>(kPowersOfTen[6 - (2 * bytes)]);
+}
+
+void add_label(uint64_t index, std::span<const std::string> labels, ByteBuffer& to) {
+  if (index > labels.size() || (index == 0 && std::ranges::contains(labels, "")))
+    throw NeedsCopy("an ENUM got a value that is none of its labels");
+  if (index > 0) to.append(labels[index - 1]);
+}
+
+void add_members(uint64_t bits, std::span<const std::string> labels, ByteBuffer& to) {
+  for (const size_t start = to.size(); bits != 0; bits &= bits - 1) {
+    if (to.size() > start) to.append(",");
+    add_label(std::countr_zero(bits) + 1, labels, to);
+  }
+}
+
+}  // namespace
+
+DeclaredColumn declare_column(std::string_view type, std::string_view collation) {
+  const std::string name = fmt::format(" {} ", type.substr(0, type.find_first_of("( ")));
+  const auto* family = std::ranges::find_if(kFamilies, [&](const Family& each) { return each.names.contains(name); });
+  DeclaredColumn column{.charset = collation == "binary" ? "" : std::string(collation.substr(0, collation.find('_')))};
+  if (family == kFamilies.end()) return column;
+  if (family->letter == 'e' || family->letter == 's') {
+    column.labels = labels_in(type);
+    // The catalog shows a question mark for a character that it cannot.
+    if (column.charset.empty() || (type.contains('?') && column.charset != "latin1" && column.charset != "utf8"))
+      return column;
+  } else if (type.contains("COMPRESSED") || (type.contains("mariadb-5.3") && type.contains('('))) {
+    return column;
+  }
+  column.family = family->letter;
+  return column;
+}
+
+LoggedColumn::LoggedColumn(uint8_t type, EventBytes& metadata) : type_(type) {
+  const auto with_fraction = [&](size_t bytes) { width_ = bytes + ((std::min<size_t>(metadata.byte(), 6) + 1) / 2); };
+  switch (type) {
+    case MYSQL_TYPE_TINY:
+    case MYSQL_TYPE_YEAR: width_ = 1; break;
+    case MYSQL_TYPE_SHORT: width_ = 2; break;
+    case MYSQL_TYPE_INT24:
+    case MYSQL_TYPE_DATE:
+    case MYSQL_TYPE_NEWDATE:
+    case MYSQL_TYPE_TIME: width_ = 3; break;
+    case MYSQL_TYPE_LONG:
+    case MYSQL_TYPE_TIMESTAMP: width_ = 4; break;
+    case MYSQL_TYPE_LONGLONG:
+    case MYSQL_TYPE_DATETIME: width_ = 8; break;
+    case MYSQL_TYPE_FLOAT:
+    case MYSQL_TYPE_DOUBLE:
+      metadata.take(1);
+      width_ = type == MYSQL_TYPE_FLOAT ? 4 : 8;
+      break;
+    case MYSQL_TYPE_TIME2: with_fraction(3); break;
+    case MYSQL_TYPE_TIMESTAMP2: with_fraction(4); break;
+    case MYSQL_TYPE_DATETIME2: with_fraction(5); break;
+    case MYSQL_TYPE_NEWDECIMAL:
+      size_ = metadata.byte();
+      scale_ = std::min<size_t>(metadata.byte(), size_);
+      width_ = bytes_for_digits(size_ - scale_) + bytes_for_digits(scale_);
+      break;
+    case MYSQL_TYPE_BIT:
+      width_ = metadata.byte() > 0 ? 1 : 0;
+      width_ += metadata.byte();
+      break;
+    case MYSQL_TYPE_VARCHAR: length_bytes_ = metadata.little<uint16_t>() > 255 ? 2 : 1; break;
+    case MYSQL_TYPE_STRING: {
+      // The real type, two of whose bits are those above the length's eight, inverted.
+      const uint8_t real = metadata.byte();
+      type_ = real | 0x30;
+      size_ = metadata.byte() | (((real & 0x30U) ^ 0x30U) << 4);
+      width_ = size_;
+      if (type_ == MYSQL_TYPE_STRING) length_bytes_ = size_ > 255 ? 2 : 1;
+      break;
+    }
+    case MYSQL_TYPE_BLOB:
+    case MYSQL_TYPE_GEOMETRY:
+    case MYSQL_TYPE_JSON:
+    case kVectorType: length_bytes_ = metadata.byte(); break;
+    default: throw NeedsCopy(fmt::format("the log has a column of the unknown type {}", type));
+  }
+}
+
+char LoggedColumn::family() const {
+  const auto* found =
+      std::ranges::find_if(kFamilies, [&](const Family& each) { return std::ranges::contains(each.types, type_); });
+  return found == kFamilies.end() ? '\0' : found->letter;
+}
+
+bool LoggedColumn::needs_converting(const DeclaredColumn& declared) const {
+  return std::string_view("nyDTWIesj").contains(declared.family) ||
+         (type_ == MYSQL_TYPE_STRING && declared.charset.empty());
+}
+
+void LoggedColumn::convert(std::string_view value, const DeclaredColumn& declared, bool has_point,
+                           ByteBuffer& to) const {
+  EventBytes bytes(value);
+  const auto fraction = [&] {
+    const size_t size = bytes.rest().size();
+    return micros_of(bytes.big(size), size);
+  };
+  switch (type_) {
+    case MYSQL_TYPE_NEWDECIMAL: print_stored_decimal(value, size_, scale_, to); break;
+    case MYSQL_TYPE_YEAR:
+      to.commit(store_little<uint16_t>(to.reserve(2), value[0] == 0 ? 0 : 1900 + bytes.byte()));
+      break;
+    case MYSQL_TYPE_DATE:
+    case MYSQL_TYPE_NEWDATE: {
+      const auto bits = static_cast<unsigned>(bytes.little(3));
+      add_date_time({bits >> 9, (bits >> 5) & 15, bits & 31}, {}, to);
+      break;
+    }
+    case MYSQL_TYPE_DATETIME2: {
+      const uint64_t bits = bytes.big(5);
+      const unsigned months = (bits >> 22) & 0x1FFFF;
+      add_date_time({months / 13, months % 13, static_cast<unsigned>(bits >> 17) & 31},
+                    TimeOfDay::of_bits(bits & 0x1FFFF, fraction()), to);
+      break;
+    }
+    case MYSQL_TYPE_DATETIME: {
+      const auto digits = bytes.little<uint64_t>();
+      const auto date = static_cast<unsigned>(digits / 1'000'000);
+      add_date_time({date / 10'000, date / 100 % 100, date % 100}, TimeOfDay::of_digits(digits % 1'000'000), to);
+      break;
+    }
+    case MYSQL_TYPE_TIMESTAMP2: {
+      const auto seconds = bytes.big<uint32_t>();
+      add_instant(seconds, fraction(), to);
+      break;
+    }
+    case MYSQL_TYPE_TIMESTAMP: add_instant(bytes.little<uint32_t>(), 0, to); break;
+    case MYSQL_TYPE_TIME2: {
+      // With its fraction it is one number, with an offset that makes it positive.
+      const size_t bits = 8 * (width_ - 3);
+      const int64_t time = static_cast<int64_t>(bytes.big(width_)) - (int64_t{0x800000} << bits);
+      const uint64_t length = std::abs(time);
+      add_time(time < 0,
+               TimeOfDay::of_bits(length >> bits, micros_of(length & ((uint64_t{1} << bits) - 1), width_ - 3)), to);
+      break;
+    }
+    case MYSQL_TYPE_TIME: {
+      const int32_t digits = static_cast<int32_t>(bytes.little(3) << 8) >> 8;
+      add_time(digits < 0, TimeOfDay::of_digits(std::abs(digits)), to);
+      break;
+    }
+    case MYSQL_TYPE_ENUM: add_label(bytes.little(width_), declared.labels, to); break;
+    case MYSQL_TYPE_SET: add_members(bytes.little(width_), declared.labels, to); break;
+    case MYSQL_TYPE_JSON: print_json(value, has_point, to); break;
+    default:
+      // The log leaves the zeros off the end of a BINARY.
+      to.append(value);
+      to.append(std::string(size_ - std::min(size_, value.size()), '\0'));
+  }
+}
+
+uint64_t take_packed(EventBytes& bytes) {
+  const uint8_t first = bytes.byte();
+  return first < 252 ? first : bytes.little(first == 254 ? 8 : first - 250U);
+}
+
+// The first bit is set unless it is negative, and then all bits are inverted.
+void print_stored_decimal(std::string_view stored, size_t precision, size_t scale, ByteBuffer& to) {
+  if (stored.empty() || precision > kMostDecimalDigits || scale > precision) fail_malformed_event();
+  const bool is_negative = (stored.front() & 0x80) == 0;
+  EventBytes bytes(stored);
+  std::array<char, 1 + kMostDecimalDigits> digits{'0'};
+  char* end = &digits[1];
+  const auto take_group = [&](size_t count) {
+    if (count == 0) return;
+    const size_t size = bytes_for_digits(count);
+    const uint64_t all = (uint64_t{1} << (8 * size)) - 1;
+    uint64_t group = bytes.big(size) ^ (is_negative ? all : 0) ^ (end == &digits[1] ? (all >> 1) + 1 : 0);
+    end += count;
+    for (char* at = end; at > end - count; group /= 10) *--at = static_cast<char>('0' + (group % 10));
+  };
+  take_group((precision - scale) % kGroupDigits);
+  for (size_t i = 0; i < ((precision - scale) / kGroupDigits) + (scale / kGroupDigits); ++i) take_group(kGroupDigits);
+  take_group(scale % kGroupDigits);
+  std::string_view whole(digits.data(), end - scale);
+  whole.remove_prefix(std::min(whole.find_first_not_of('0'), whole.size() - 1));
+  char* at = put(put(to.reserve(digits.size() + 2), is_negative ? "-" : ""), whole);
+  to.commit(scale == 0 ? at : put(put(at, "."), {end - scale, end}));
+}
+
+}  // namespace ladle::db::mysql
