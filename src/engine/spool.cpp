@@ -39,7 +39,7 @@ int open_nameless_file() {
 Spool::Spool(size_t memory, bool secret) : memory_(memory), key_(secret ? random_token() : "") {}
 
 // Counter mode undoes itself, and each piece counts from its own offset.
-void Spool::turn_if_secret(std::string& piece, int64_t offset) const {
+void Spool::turn_if_secret(std::span<char> piece, int64_t offset) const {
   if (key_.empty()) return;
   std::array<unsigned char, 16> counter{};
   std::memcpy(counter.data(), &offset, sizeof offset);
@@ -62,8 +62,14 @@ void Spool::Writer::flush() {
   for (auto& [bucket, buffer] : buffers_) {
     capacity += buffer.capacity();
     if (buffer.size() == 0) continue;
-    spool_.buckets_[bucket].held.emplace_back(buffer.view());
-    spool_.held_bytes_ += buffer.size() + sizeof(std::string);
+    Bucket& own = spool_.buckets_[bucket];
+    // Once there is a file, a large piece gains nothing by waiting for it.
+    if (spool_.descriptor_ >= 0 && own.held.empty() && buffer.size() >= kPieceBytes / 2) {
+      spool_.write(own, {buffer.data(), buffer.size()});
+    } else {
+      own.held.emplace_back(buffer.view());
+      spool_.held_bytes_ += buffer.size() + sizeof(std::string);
+    }
     buffer.clear();
   }
   if (capacity > 4 * kPieceBytes) buffers_.clear();
@@ -79,17 +85,17 @@ void Spool::spill() {
     for (const std::string& piece : pieces) {
       joined += piece;
       if (joined.size() < kPieceBytes && &piece != &pieces.back()) continue;
-      bucket.spilled.emplace_back(file_size_, joined.size());
-      turn_if_secret(joined, file_size_);
-      write(joined);
+      write(bucket, joined);
       joined.clear();
     }
   }
   held_bytes_ = 0;
 }
 
-void Spool::write(std::string_view bytes) {
-  while (!bytes.empty()) {
+void Spool::write(Bucket& bucket, std::span<char> piece) {
+  bucket.spilled.emplace_back(file_size_, piece.size());
+  turn_if_secret(piece, file_size_);
+  for (std::string_view bytes(piece); !bytes.empty();) {
     const ssize_t written = pwrite(descriptor_, bytes.begin(), bytes.size(), file_size_);
     if (written < 0) fail_to("write");
     file_size_ += written;

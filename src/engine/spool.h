@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <mutex>
+#include <span>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -69,8 +70,8 @@ class Spool {
   };
 
   void spill();
-  void write(std::string_view bytes);
-  void turn_if_secret(std::string& piece, int64_t offset) const;
+  void write(Bucket& bucket, std::span<char> piece);
+  void turn_if_secret(std::span<char> piece, int64_t offset) const;
 
   size_t memory_;
   std::string key_;

@@ -233,3 +233,34 @@ def test_job_goes_on_after_a_failover_unless_it_had_read_what_was_lost(ladle, ki
             assert is_lost(capture, "not the one")
         else:
             capture.catch_up()
+
+
+@on("postgres")
+def test_slot_lets_go_of_the_log_in_the_run_that_reads_it(ladle, db):
+    capture = started(ladle, db)
+    for _ in range(2):
+        db.run("CHECKPOINT")
+        db.run("SELECT pg_logical_emit_message(true, 'noise', repeat('x', 20000000))")
+    db.run("CHECKPOINT")
+    capture.after("DELETE FROM items WHERE id = 1")
+    assert db.query(f"SELECT pg_current_wal_lsn() - restart_lsn < 10000000 {OURS}") == [("t",)]
+
+
+@on("postgres")
+@pytest.mark.parametrize("obstacle", ["none", "one slot", "no slot", "no temporary files"])
+def test_large_backlog_arrives_once_and_in_order_with_whatever_the_server_can_spare(ladle, db, obstacle):
+    capture = started(ladle, db, "CREATE TABLE items (id INT PRIMARY KEY, label TEXT)", history=True)
+    with db.session() as early, db.session() as session:
+        early.run("BEGIN; INSERT INTO items VALUES (9000, 'open across all ranges')")
+        for n in range(9000):
+            session.run(f"INSERT INTO items VALUES ({n}, repeat('x', 1500))")
+        early.run("COMMIT")
+        if obstacle == "no temporary files":
+            session.run(f"ALTER DATABASE {db.name} SET temp_file_limit = 0")
+        free = "current_setting('max_replication_slots')::int - (SELECT count(*) FROM pg_replication_slots)"
+        left = {"one slot": 1, "no slot": 0}.get(obstacle, 99)
+        session.run(f"""SELECT pg_create_physical_replication_slot('taken' || n, false, true)
+            FROM generate_series(1, {free} - {left}) n""")
+        capture.run()
+    assert [event[1] for event in capture.events()] == list(range(9001))
+    wait_until(lambda: len(db.query(f"SELECT 1 {OURS}")) == 1, "the temporary slots have gone")

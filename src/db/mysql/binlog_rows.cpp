@@ -1,6 +1,7 @@
 #include "db/mysql/binlog_rows.h"
 
 #include <algorithm>
+#include <bit>
 
 namespace ladle::db::mysql {
 namespace {
@@ -36,7 +37,8 @@ void LoggedRows::check(const DeclaredTable& table) const {
 // A bit for each column that it has says whether that is NULL.
 void LoggedRows::take_row(EventBytes& rows, std::string_view present, std::vector<Value>& values) const {
   size_t count = 0;
-  for (size_t i = 0; i < columns_.size(); ++i) count += has_bit(present, i) ? 1 : 0;
+  for (size_t i = 0; i < columns_.size() / 8; ++i) count += std::popcount(static_cast<uint8_t>(present[i]));
+  for (size_t i = columns_.size() / 8 * 8; i < columns_.size(); ++i) count += has_bit(present, i) ? 1 : 0;
   if (count == 0) throw NeedsCopy("a row was logged without its columns");
   const std::string_view nulls = rows.take((count + 7) / 8);
   count = 0;

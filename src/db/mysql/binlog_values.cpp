@@ -251,23 +251,29 @@ void print_stored_decimal(std::string_view stored, size_t precision, size_t scal
   if (stored.empty() || precision > kMostDecimalDigits || scale > precision) fail_malformed_event();
   const bool is_negative = (stored.front() & 0x80) == 0;
   EventBytes bytes(stored);
-  std::array<char, 1 + kMostDecimalDigits> digits{'0'};
-  char* end = &digits[1];
-  const auto take_group = [&](size_t count) {
-    if (count == 0) return;
-    const size_t size = bytes_for_digits(count);
+  const auto take_group = [&](size_t digits) {
+    const bool is_first = bytes.rest().size() == stored.size();
+    const size_t size = bytes_for_digits(digits);
     const uint64_t all = (uint64_t{1} << (8 * size)) - 1;
-    uint64_t group = bytes.big(size) ^ (is_negative ? all : 0) ^ (end == &digits[1] ? (all >> 1) + 1 : 0);
-    end += count;
-    for (char* at = end; at > end - count; group /= 10) *--at = static_cast<char>('0' + (group % 10));
+    return static_cast<uint32_t>(bytes.big(size) ^ (is_negative ? all : 0) ^ (is_first ? (all + 1) / 2 : 0));
   };
-  take_group((precision - scale) % kGroupDigits);
-  for (size_t i = 0; i < ((precision - scale) / kGroupDigits) + (scale / kGroupDigits); ++i) take_group(kGroupDigits);
-  take_group(scale % kGroupDigits);
-  std::string_view whole(digits.data(), end - scale);
-  whole.remove_prefix(std::min(whole.find_first_not_of('0'), whole.size() - 1));
-  char* at = put(put(to.reserve(digits.size() + 2), is_negative ? "-" : ""), whole);
-  to.commit(scale == 0 ? at : put(put(at, "."), {end - scale, end}));
+  char* const start = put(to.reserve(2 * kMostDecimalDigits), is_negative ? "-" : "");
+  char* end = start;
+  const auto print_group = [&](size_t digits) {
+    uint32_t group = take_group(digits);
+    if (end == start) {
+      if (group != 0) end = print_integer(end, group);
+      return;
+    }
+    for (char* at = end += digits; at > end - digits; group /= 10) *--at = static_cast<char>('0' + (group % 10));
+  };
+  print_group((precision - scale) % kGroupDigits);
+  for (size_t i = 0; i < (precision - scale) / kGroupDigits; ++i) print_group(kGroupDigits);
+  if (end == start) *end++ = '0';
+  if (scale > 0) *end++ = '.';
+  for (size_t i = 0; i < scale / kGroupDigits; ++i) print_group(kGroupDigits);
+  print_group(scale % kGroupDigits);
+  to.commit(end);
 }
 
 }  // namespace ladle::db::mysql

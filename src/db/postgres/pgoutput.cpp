@@ -90,7 +90,7 @@ uint64_t PgOutput::take(std::string_view message, ChangeHandler& handler) {
     case 'C':
       commit_ = 0;
       bytes.take(9);
-      return bytes.big<uint64_t>();
+      return last_end_ = std::max(last_end_, bytes.big<uint64_t>());
     case 'R': take_relation(bytes); return 0;
     case 'I': take_row(Change::kInsert, bytes, handler); return 0;
     case 'U': take_row(Change::kUpdate, bytes, handler); return 0;
@@ -115,7 +115,8 @@ uint64_t PgOutput::take(std::string_view message, ChangeHandler& handler) {
 
 const PgOutput::Relation* PgOutput::wanted(uint32_t id) const {
   const auto found = relations_.find(id);
-  return found != relations_.end() && commit_ >= tables_[found->second.table].lsn ? &found->second : nullptr;
+  return found != relations_.end() && commit_ >= std::max(tables_[found->second.table].lsn, last_end_) ? &found->second
+                                                                                                       : nullptr;
 }
 
 void PgOutput::take_relation(EventBytes& bytes) {

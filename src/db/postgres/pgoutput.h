@@ -26,7 +26,7 @@ class PgOutput {
 
   explicit PgOutput(std::vector<Table> tables);
 
-  /// Returns where a transaction ends if this is its commit, and else 0.
+  /// Returns where a transaction ends if this is its commit, and else 0. One that comes again is passed over.
   uint64_t take(std::string_view message, ChangeHandler& handler);
   bool is_in_transaction() const { return commit_ != 0; }
   const std::vector<Table>& tables() const { return tables_; }
@@ -50,6 +50,7 @@ class PgOutput {
   std::vector<Table> tables_;
   std::unordered_map<uint32_t, Relation> relations_;
   uint64_t commit_ = 0;
+  uint64_t last_end_ = 0;
   std::vector<Value> before_;
   std::vector<Value> after_;
 };

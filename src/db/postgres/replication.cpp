@@ -8,14 +8,15 @@
 #include "core/random_name.h"
 #include "core/setback.h"
 #include "core/stopwatch.h"
+#include "db/postgres/backlog.h"
 #include "db/postgres/decode.h"
 #include "types/calendar.h"
 
 namespace ladle::db::postgres {
 namespace {
 
-constexpr int kMomentMillis = 50;
-constexpr size_t kBytesAtOnce = size_t{512} << 10;
+constexpr int kFirstToCopySlots = 120'000;
+constexpr int kLogFileBytes = 16 << 20;
 
 ConnectOptions for_replication(ConnectOptions options) {
   options.url.parameters.set("replication", "database");
@@ -30,27 +31,32 @@ WalPosition WalPosition::of(const std::string& text) {
   return timeline ? WalPosition{.system = words[0], .timeline = *timeline, .lsn = lsn_of(words[2])} : WalPosition();
 }
 
+/// Reads any backlog, and then the stream.
 class Replication::Reader final : public LogReader {
  public:
-  Reader(std::unique_ptr<Replication> connection, const std::string& name, std::vector<PgOutput::Table> tables,
-         uint64_t end)
+  Reader(std::unique_ptr<Replication> connection, std::string name, std::vector<PgOutput::Table> tables, uint64_t end)
       : connection_(std::move(connection)),
+        name_(std::move(name)),
         stop_(connection_->session_.same_server().stop),
-        stream_(connection_->session_.stream()),
         output_(std::move(tables)),
         reached_(std::ranges::min(output_.tables(), {}, &PgOutput::Table::lsn).lsn),
-        end_(end) {
-    send('Q', fmt::format("START_REPLICATION SLOT {0} LOGICAL {1} (proto_version '1', publication_names '{0}'){2}",
-                          name, lsn_text(reached_), '\0'));
-    while (next_message().first != 'W') throw_if_stopped(stop_);
+        end_(end),
+        backlog_(connection_->may_copy_slots()
+                     ? Backlog::open(connection_->session_.same_server(), name_, reached_, end)
+                     : nullptr),
+        stream_(connection_->session_) {
+    if (!backlog_) start_stream();
   }
 
-  // The server has taken our last report once it has answered this, and only then is the slot free.
+  // The server has taken our last report once it has answered the end of the stream, and only then is the slot free.
   ~Reader() override {
     try {
-      send('c', "");
-      for (const Stopwatch waited; waited.seconds() < 1 && next_message().first != 'Z';) {
+      if (backlog_) start_stream();
+      stream_.send('c', "");
+      const Stopwatch waited;
+      while (waited.seconds() < 1 && stream_.next().type != 'Z') {
       }
+      if (waited.seconds() < 1 && !stop_.stop_requested()) pass_over_released_log();
     } catch (const Error& error) {
       log::debug(error.what());
     }
@@ -58,8 +64,18 @@ class Replication::Reader final : public LogReader {
   }
 
   bool read(ChangeHandler& handler) override {
+    while (backlog_) {
+      const std::optional<Backlog::Part> part = backlog_->next();
+      throw_if_stopped(stop_);
+      if (!part) {
+        start_stream();
+      } else if (part->message.empty() ? !output_.is_in_transaction() : take(part->message, handler)) {
+        reached_ = std::max(reached_, part->reached);
+        return true;
+      }
+    }
     while (true) {
-      const auto [type, body] = next_message();
+      const auto [type, body] = stream_.next();
       throw_if_stopped(stop_);
       if (type == 'c' || type == 'C') fail(Setback::kLost, "PostgreSQL has stopped sending its log.");
       if (type == '\0') {
@@ -69,15 +85,13 @@ class Replication::Reader final : public LogReader {
       }
       if (type != 'd') continue;
       EventBytes bytes(body);
-      if (bytes.byte() == 'w') {
-        bytes.take(24);
-        const uint64_t commit_end = output_.take(bytes.rest(), handler);
-        if (commit_end == 0) continue;
-        reached_ = std::max(reached_, commit_end);
-        return true;
-      }
+      const bool is_keepalive = bytes.byte() == 'k';
       const auto sent = bytes.big<uint64_t>();
-      bytes.take(8);
+      bytes.take(is_keepalive ? 8 : 16);
+      if (!is_keepalive) {
+        if (take(bytes.rest(), handler)) return true;
+        continue;
+      }
       if (bytes.byte() != 0) report(false);
       if (output_.is_in_transaction() || sent <= reached_) continue;
       reached_ = sent;
@@ -106,49 +120,54 @@ class Replication::Reader final : public LogReader {
   void stay_connected() override { report(false); }
 
  private:
-  void send(char type, std::string_view body) {
-    if (!stream_.send(message(type, body))) fail(Setback::kLost, "The connection to PostgreSQL was lost.");
+  // Returns whether it ends a transaction.
+  bool take(std::string_view message, ChangeHandler& handler) {
+    const uint64_t commit_end = output_.take(message, handler);
+    reached_ = std::max(reached_, commit_end);
+    return commit_end != 0;
+  }
+
+  void start_stream() {
+    backlog_.reset();
+    stream_.ask(fmt::format("START_REPLICATION SLOT {0} LOGICAL {1} (proto_version '1', publication_names '{0}')",
+                            name_, lsn_text(reached_)));
+    while (stream_.next().type != 'W') throw_if_stopped(stop_);
+    report(false);
+  }
+
+  // A slot lets go only of log that the server passes over after it was released, which might not be until the next
+  // run. pg_replication_slot_advance would be quicker, but on many releases it also lets go of catalog rows that are
+  // needed.
+  void pass_over_released_log() {
+    stream_.ask(fmt::format(
+        "SELECT count(*) FROM (SELECT confirmed_flush_lsn FROM pg_replication_slots WHERE slot_name = '{0}' AND"
+        " confirmed_flush_lsn - restart_lsn > {1} OFFSET 0) s, pg_logical_slot_peek_binary_changes('{0}',"
+        " confirmed_flush_lsn, 1, 'proto_version', '1', 'publication_names', '{0}')",
+        name_, kLogFileBytes));
+    while (stream_.next().type != 'Z') throw_if_stopped(stop_);
   }
 
   // A server that shuts down waits until all that it has sent is flushed or, if nothing ever was, received. So what
   // has been released is said once.
   void report(bool wants_answer) {
+    if (backlog_) return;
     std::array<char, 34> body{'r'};
     const uint64_t flushed = std::exchange(released_, 0);
     char* at = store_big(store_big(store_big(&body[1], reached_), flushed), flushed);
     *store_big(at, (now_millis() * 1000) - (kDaysTo2000 * kMicrosPerDay)) = wants_answer ? 1 : 0;
-    send('d', {body.data(), body.size()});
-  }
-
-  // The type is NUL if none has come for a moment. The body lasts until the next call.
-  std::pair<char, std::string_view> next_message() {
-    constexpr size_t kHeader = 5;
-    while (true) {
-      const std::string_view rest = received_.view().substr(taken_);
-      const size_t size = rest.size() < kHeader ? kHeader : size_t{load_big<uint32_t>(&rest[1])} + 1;
-      if (size < kHeader) fail_malformed_event();
-      if (rest.size() >= size) {
-        taken_ += size;
-        const std::string_view body = rest.substr(kHeader, size - kHeader);
-        if (rest.front() == 'E') parse_error(body).raise();
-        return {rest.front(), body};
-      }
-      received_.drop_front(std::exchange(taken_, 0));
-      if (!stream_.receive(received_, std::max(size, kBytesAtOnce), kMomentMillis))
-        fail(Setback::kLost, "The connection to PostgreSQL was lost.");
-      if (received_.size() == rest.size()) return {};
-    }
+    stream_.send('d', {body.data(), body.size()});
   }
 
   std::unique_ptr<Replication> connection_;
+  std::string name_;
   std::stop_token stop_;
-  Stream stream_;
   PgOutput output_;
   uint64_t reached_;
   uint64_t end_;
   uint64_t released_ = 0;
-  ByteBuffer received_;
-  size_t taken_ = 0;
+  /// Null once the stream has started.
+  std::unique_ptr<Backlog> backlog_;
+  Conversation stream_;
 };
 
 Replication::Replication(const Session& beside) : session_(for_replication(beside.same_server())) {
@@ -165,6 +184,12 @@ bool Replication::descends_from(const WalPosition& position) {
     const std::vector<std::string> fields = split(line, '\t');
     return fields.size() > 1 && fields[0] == std::to_string(position.timeline) && position.lsn <= lsn_of(fields[1]);
   });
+}
+
+// A copy of a slot would not wait for the standbys that have to have a change first.
+bool Replication::may_copy_slots() {
+  return session_.server_version() >= kFirstToCopySlots &&
+         text_at(session_.query("SELECT current_setting('synchronized_standby_slots', true)").at(0), 0).empty();
 }
 
 Row Replication::make_slot(const std::string& arguments) {

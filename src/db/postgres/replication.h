@@ -46,6 +46,7 @@ class Replication {
  private:
   class Reader;
 
+  bool may_copy_slots();
   Row make_slot(const std::string& arguments);
 
   Session session_;
