@@ -9,7 +9,7 @@ from pathlib import Path
 
 from duckdb import ConversionException
 
-from bench import bridge, comparisons, iceberg, imports, increments, loads, server, services, stores, syncs
+from bench import bridge, captures, comparisons, iceberg, imports, increments, loads, server, services, stores, syncs
 from bench.chart import chart
 from bench.checking import Checker, WrongResultError
 from bench.loading import ensure_loaded
@@ -49,6 +49,7 @@ def make_plan(arguments: argparse.Namespace) -> Plan:
     loads.plan_loads(plan, arguments.rows // 3)
     increments.plan_increments(plan, arguments.rows)
     syncs.plan_syncs(plan, arguments.rows, arguments.peers)
+    captures.plan_captures(plan, arguments.rows, arguments.peers, arguments.tenfold)
     stores.plan_stores(plan, arguments.rows)
     iceberg.plan_iceberg(plan, arguments.rows)
     services.plan_services(plan, arguments.rows // 3)
@@ -58,13 +59,14 @@ def make_plan(arguments: argparse.Namespace) -> Plan:
 
 
 def open_database(dialect: str, folder: Path, stack: ExitStack) -> Database:
-    data = folder / dialect
+    """A dialect that ends in -log is another server, which keeps a log of rows."""
+    data, logs = folder / dialect, dialect.endswith("-log")
     if dialect == "sqlite":
         return SqliteDatabase(data)
-    if dialect == "postgres":
-        postgres = stack.enter_context(Postgres(cache_mb=CACHE_MB, keep_data=data))
-        return ServerDatabase(postgres, "postgres", "sslmode=disable")
-    mysql = stack.enter_context(MySql(cache_mb=CACHE_MB, keep_data=data, binlog=False))
+    if dialect.startswith("postgres"):
+        postgres = Postgres(cache_mb=CACHE_MB, keep_data=data).with_options(*["--wal_level=logical"] * logs)
+        return ServerDatabase(stack.enter_context(postgres), "postgres", "sslmode=disable")
+    mysql = stack.enter_context(MySql(cache_mb=CACHE_MB, keep_data=data, binlog=logs))
     with Session(mysql.connect()) as session:
         session.run("CREATE DATABASE IF NOT EXISTS bench")
     return ServerDatabase(mysql, "bench", "useSSL=false&allowPublicKeyRetrieval=true")
@@ -125,8 +127,8 @@ def main() -> None:
         outcomes = run(arguments, routes, shop)
         print(report(outcomes, plan.targets, arguments.runs), flush=True)
         for route in routes:
-            if route.label.startswith("server-"):
-                print(f"\n{server.load_report(Job(shop, shop.databases[route.dialect], route.table))}")
+            if route.epilogue:
+                print(f"\n{route.epilogue(Job(shop, shop.databases[route.dialect], route.table))}")
     if arguments.chart:
         measured = {route: sample for route, sample in outcomes.items() if sample}
         arguments.chart.write_text(chart(measured, LINEITEM.sized(arguments.rows)))

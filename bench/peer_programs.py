@@ -124,12 +124,22 @@ def run_apitap(task: Task) -> None:
     in_parallel(task, lambda _, file: write(task, iter(take, None), file))
 
 
+def run_apitap_on_log(task: Task) -> None:
+    """Its queries are the table and where that goes."""
+    import apitap
+
+    table, destination = task.queries
+    source = task.url if task.dialect == "postgres" else f"{task.url}?ssl-mode=disabled"
+    apitap.transfer(source, destination, table=table, mode="log_based")
+
+
 PROGRAMS = {
     "duckdb": run_duckdb,
     "duckdb-all": run_duckdb_on_all_tables,
     "connectorx": run_connectorx,
     "adbc": run_adbc,
     "apitap": run_apitap,
+    "apitap-log": run_apitap_on_log,
 }
 
 if __name__ == "__main__":

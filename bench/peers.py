@@ -32,7 +32,7 @@ def install() -> Path:
     return python
 
 
-def program_command(job: Job, name: str, db: Database, form: Format, queries: Sequence[str] = ()) -> Command:
+def program_command(job: Job, name: str, db: Database, form: Format = TEXT, queries: Sequence[str] = ()) -> Command:
     """One of those in peer_programs.py."""
     job.target.mkdir()
     task = {

@@ -72,6 +72,8 @@ class Route:
     theirs: bool = False
     # Takes part in the first turn alone.
     once: bool = False
+    # A further measurement after all runs, which gives its own text.
+    epilogue: Callable[[Job], str] | None = None
 
     @property
     def name(self) -> str:

@@ -12,7 +12,7 @@ import time
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import pyarrow as pa
@@ -126,9 +126,8 @@ def plan_server(plan: Plan, rows: int) -> None:
         return [home.in_new_server(home.start_script("import"))]
 
     table = LINEITEM.sized(rows)
-    served = plan.add(
-        Route("postgres", table, "server-text/m2", commands, lambda job, _: check_transfer(job, job.target))
-    )
+    route = Route("postgres", table, "server-text/m2", commands, lambda job, _: check_transfer(job, job.target))
+    served = plan.add(replace(route, epilogue=load_report))
     direct = plan.add(import_route("postgres", table, TEXT))
     plan.targets += [Target(served, "wall", 1.25, direct), Target(served, "peak_mb", PEAK_MB)]
 

@@ -95,5 +95,7 @@ class Iceberg(Daemon):
         command += ["-Dorg.slf4j.simpleLogger.defaultLogLevel=error", "RestCatalog", str(self.port)]
         command += [f"{name}={value}" for name, value in settings.items()]
         environment = {"LC_ALL": "C.UTF-8", "AWS_EC2_METADATA_DISABLED": "true"}
+        # SeaweedFS refuses some requests that end in a checksum.
+        environment["AWS_REQUEST_CHECKSUM_CALCULATION"] = "when_required"
         self._serve(command, lambda: urlopen(f"{self.url}/v1/config").close(), **environment)
         self.client = RestCatalog("rig", uri=self.url, **storage, **{"s3.region": "us-east-1"})
