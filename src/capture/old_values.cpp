@@ -53,16 +53,16 @@ Schema with_digits(Schema columns) {
 /// The key's part of some rows.
 class KeyOf {
  public:
-  KeyOf(const Schema& columns, std::span<const std::string> key) : places_(find_key(columns, key)) {
-    for (const size_t place : places_) columns_.push_back(columns[place]);
-    bytes_.emplace(columns_);
-  }
+  KeyOf(const Schema& columns, std::span<const std::string> key)
+      : places_(find_key(columns, key)),
+        columns_(std::from_range, places_ | std::views::transform([&](size_t place) { return columns[place]; })),
+        bytes_(columns_) {}
 
   void look_at(const Batch& batch) {
     keys_ = {.rows = batch.rows};
     for (const size_t place : places_) keys_.columns.push_back(batch.columns[place]);
   }
-  std::string bytes(int64_t row) { return std::string(bytes_->of(keys_, row)); }
+  std::string bytes(int64_t row) { return std::string(bytes_.of(keys_, row)); }
   void add_texts(int64_t row, std::map<std::string, std::vector<std::string>>& texts) const {
     for (const auto& [column, values] : std::views::zip(columns_, keys_.columns))
       texts[column.name].push_back(value_text(column, values, row).value_or(""));
@@ -71,7 +71,7 @@ class KeyOf {
  private:
   std::vector<size_t> places_;
   Schema columns_;
-  std::optional<RowBytes> bytes_;
+  RowBytes bytes_;
   Batch keys_;
 };
 

@@ -164,7 +164,8 @@ class Round {
     for (const auto& [table, first] : active_) {
       const bool has_work = table->has_work(*read.window, first);
       if (has_work) learn_columns(*table);
-      if (has_work || looks_at_all) looked_at.push_back(table);
+      // Rows that do not fit may only have a new column, which the next round can read.
+      if (has_work || looks_at_all || table->is_doubted(*read.window, first)) looked_at.push_back(table);
     }
     const Stopwatch looking;
     const std::vector<LogTable*> altered = logs_.find_altered(looked_at);

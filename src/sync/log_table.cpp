@@ -31,6 +31,7 @@ std::vector<size_t> places_among(const std::vector<std::string>& all, std::span<
 
 std::vector<std::string> copied_names(const LogTable::Shard& shard) {
   std::vector<std::string> names;
+  names.reserve(shard.rules.columns.size());
   for (const size_t column : shard.rules.columns) names.push_back(shard.logged.layout.columns[column].name);
   return names;
 }
@@ -256,6 +257,12 @@ bool LogTable::has_work(capture::Window& window, size_t first) const {
                                                  [&](size_t i) { return window.changes(i).count() > 0; });
 }
 
+std::string LogTable::why_doubted(capture::Window& window, size_t first) const {
+  std::string why;
+  for (size_t i = first; i < first + shards_.size() && why.empty(); ++i) why = window.changes(i).why_doubted();
+  return why;
+}
+
 void LogTable::learn_columns(const std::stop_token& stop) {
   if (shards_.front().facts) return;
   const TableToRead read = job_.to_read(false, stop);
@@ -264,8 +271,7 @@ void LogTable::learn_columns(const std::stop_token& stop) {
     request.readers = 1;
     const std::unique_ptr<Source> source = origin.origin->open(request, stop);
     capture::TableFacts table{.schema = source->schema(), .facts = source->facts()};
-    const db::Target declared =
-        job_.spec().sink().syncing.open_ties != nullptr ? table.facts.declarations() : db::Target();
+    db::Target declared = job_.spec().sink().syncing.open_ties != nullptr ? table.facts.declarations() : db::Target();
     table.facts.declarations = [declared] { return declared; };
     table.fetches = shard.log->fetches(shard.name, names_of(table.schema));
     shard.facts = std::move(table);
@@ -324,8 +330,7 @@ void LogTable::commit(capture::Window& window, size_t first, Mark next, Ties* ti
 void LogTable::apply(capture::Window& window, size_t first, std::span<const std::string> positions, Ties* ties,
                      const RunContext& context) try {
   Mark next = mark_at(positions);
-  for (size_t i = first; i < first + shards_.size() && next.doubt.empty(); ++i)
-    next.doubt = window.changes(i).why_doubted();
+  if (next.doubt.empty()) next.doubt = why_doubted(window, first);
   // Until the copy that is due, the old layout is what tells so.
   for (auto& [label, shard] : next.shards) {
     if (!drift_.doubt.empty() && mark_) shard.layout = mark_->shards.at(label).layout;

@@ -63,6 +63,7 @@ class LogTable {
 
   /// Its shards are those of the window from `first` on.
   bool has_work(capture::Window& window, size_t first) const;
+  bool is_doubted(capture::Window& window, size_t first) const { return !why_doubted(window, first).empty(); }
   /// Before `apply`, and before it is made sure that the shards are still as they were.
   void learn_columns(const std::stop_token& stop);
   /// Commits any changes, after which its shards are at these positions, or else changes its step.
@@ -77,6 +78,7 @@ class LogTable {
   std::optional<Outcome> outcome() const;
 
  private:
+  std::string why_doubted(capture::Window& window, size_t first) const;
   std::string find_obstacle();
   void choose_rules(Shard& shard) const;
   capture::Mark mark_at(std::span<const std::string> positions) const;

@@ -183,11 +183,11 @@ bool TableJob::has_open_promise() const {
 void TableJob::settle(bool reloads, const std::stop_token& stop) {
   const std::optional<Promise> promise = ledger_.checkpoint().promise;
   if (!promise) return;
-  const bool is_in_doubt = promise->target == kKeepsNoToken && promise->next;
-  if (std::optional<capture::Mark> mark = is_in_doubt ? capture::mark_in(*promise->next) : std::nullopt) {
+  const std::optional<Position> in_doubt = promise->target == kKeepsNoToken ? promise->next : std::nullopt;
+  if (std::optional<capture::Mark> mark = in_doubt.and_then(capture::mark_in)) {
     mark->doubt = "a run was killed as it committed";
     ledger_.confirm(capture::to_position(*mark));
-  } else if (is_in_doubt) {
+  } else if (in_doubt) {
     // Rows that replace each other may well come again.
     if (!merges() && !replaces() && !reloads) {
       fail(ErrorKind::kUsage,

@@ -85,7 +85,7 @@ const std::string kDocument =
 
 void parse_binary_json(std::string_view input) {
   ByteBuffer text;
-  db::mysql::print_json(input, true, text);
+  db::mysql::print_json(input, {}, text);
 }
 
 Seeds binary_json_seeds() {
@@ -105,7 +105,7 @@ const std::vector<LoggedSample>& logged_samples() {
       {"int", 3, "", "\1\2\3\4"},
       {"double", 5, "\x08", "12345678"},
       {"decimal(12,2)", '\xF6', "\x0C\2", "\x80\0\0\0\1\2"s},
-      {"year", 13, "", "\x7C"},
+      {"year", 13, "", "|"},
       {"date", 10, "", "\x43\xD0\x0F"},
       {"time(2)", 19, "\2", "\x80\x10\x83\4"},
       {"time", 11, "", "\1\2\0"s},

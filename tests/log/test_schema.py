@@ -44,7 +44,7 @@ def test_values_that_ddl_changes_are_noticed(ladle, db):
         ladle, db, "CREATE TYPE mood AS ENUM ('ok'); CREATE TABLE items (id INT PRIMARY KEY, n INT, m mood[])"
     )
     capture.after("INSERT INTO items VALUES (1, 1, '{ok}')")
-    capture.after("ALTER TABLE items ALTER n TYPE INT USING n * 2", copied={"items": "rewritten"})
+    capture.after("ALTER TABLE items ALTER n TYPE INT USING n * 2", copied={"items": ""})
     capture.after("ALTER TYPE mood RENAME VALUE 'ok' TO 'fine'", copied={"items": "columns"})
     capture.after("ALTER TABLE items ALTER n SET NOT NULL")
     capture.after(

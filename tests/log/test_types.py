@@ -27,7 +27,10 @@ def test_log_and_copy_give_the_same_values(ladle, new_database, kind, form):
     setup = "SET search_path = awkward;" if kind == "postgres" else "SET sql_mode = 'ALLOW_INVALID_DATES';"
     names = [name for (name,) in db.query(LIST[db.dialect])]
     for n, name in enumerate(names):
-        db.run(f"{setup} CREATE TABLE saved{n} AS SELECT * FROM {db.quote(name)}; DELETE FROM {db.quote(name)}")
+        # MySQL 5.7 would not log the first statement under a GTID.
+        unlogged = "" if kind == "postgres" else "SET sql_log_bin = OFF;"
+        db.run(f"{setup} {unlogged} CREATE TABLE saved{n} AS SELECT * FROM {db.quote(name)}")
+        db.run(f"{setup} DELETE FROM {db.quote(name)}")
     tables = [entry(f"awkward.{name}", into=f"t{n}") for n, name in enumerate(names)]
     to = {"warehouse-dir": str(ladle.target.path), form: True}
     capture = Capture(ladle, db, *tables, to=to, allow_loss="all")

@@ -239,6 +239,7 @@ class TableMerge {
 
   void rewrite(const Listed& file, LaneWriter& writer, const std::stop_token& stop) {
     const Entry& entry = file.entry;
+    if (spec_.deleted != nullptr && losers_in(file) == entry.file.rows) return;
     KeyContest::Losers losers = losers_of(file);
     std::vector<Field> fields = spec_.files.fields;
     const Schema columns = columns_of(fields);

@@ -350,7 +350,7 @@ void Binlog::take_map(EventBytes body) {
   if (found == concerns_.end()) return;
   mapped.concern = &found->second;
   try {
-    mapped.rows.emplace(body, habits_.has_point);
+    mapped.rows.emplace(body, habits_.json_style);
   } catch (const NeedsCopy&) {
     mapped.rows.reset();
   }

@@ -24,8 +24,7 @@ class Binlog {
   struct Habits {
     /// lower_case_table_names is set.
     bool ignores_case = false;
-    /// As for print_json.
-    bool has_point = true;
+    JsonStyle json_style;
   };
 
   /// The events start at `start`, or in its file.

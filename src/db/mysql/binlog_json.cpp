@@ -12,19 +12,19 @@ namespace ladle::db::mysql {
 namespace {
 
 enum class JsonType : uint8_t {
-  kSmallObject,
-  kLargeObject,
-  kSmallArray,
-  kLargeArray,
-  kLiteral,
-  kInt16,
-  kUInt16,
-  kInt32,
-  kUInt32,
-  kInt64,
-  kUInt64,
-  kDouble,
-  kString,
+  kSmallObject = 0,
+  kLargeObject = 1,
+  kSmallArray = 2,
+  kLargeArray = 3,
+  kLiteral = 4,
+  kInt16 = 5,
+  kUInt16 = 6,
+  kInt32 = 7,
+  kUInt32 = 8,
+  kInt64 = 9,
+  kUInt64 = 10,
+  kDouble = 11,
+  kString = 12,
   kOpaque = 15,
 };
 
@@ -35,33 +35,34 @@ constexpr size_t kMostGrowth = 16;
 
 class JsonPrinter {
  public:
-  JsonPrinter(bool has_point, size_t stored, ByteBuffer& to)
-      : has_point_(has_point), limit_(to.size() + (kMostGrowth * stored)), to_(to) {}
+  JsonPrinter(JsonStyle json_style, size_t stored, ByteBuffer& to)
+      : json_style_(json_style), limit_(to.size() + (kMostGrowth * stored)), to_(to) {}
 
   void print(JsonType type, std::string_view stored, int depth) {
     if (depth > kDeepestDocument || to_.size() > limit_) fail_malformed_event();
     EventBytes bytes(stored);
     switch (type) {
       using enum JsonType;
-      case kSmallObject: return print_container(stored, true, 2, depth);
-      case kLargeObject: return print_container(stored, true, 4, depth);
-      case kSmallArray: return print_container(stored, false, 2, depth);
-      case kLargeArray: return print_container(stored, false, 4, depth);
-      case kLiteral: return to_.append(std::array{"null", "true", "false"}.at(bytes.byte() % 3));
-      case kInt16: return print_whole(bytes.little<int16_t>());
-      case kUInt16: return print_whole(bytes.little<uint16_t>());
-      case kInt32: return print_whole(bytes.little<int32_t>());
-      case kUInt32: return print_whole(bytes.little<uint32_t>());
-      case kInt64: return print_whole(bytes.little<int64_t>());
-      case kUInt64: return to_.commit(print_unsigned(to_.reserve(kLongestPrinted), bytes.little<uint64_t>()));
-      case kDouble: return print_double(bytes.little<double>());
-      case kString: return print_string(take_sized(bytes));
+      case kSmallObject: print_container(stored, true, 2, depth); break;
+      case kLargeObject: print_container(stored, true, 4, depth); break;
+      case kSmallArray: print_container(stored, false, 2, depth); break;
+      case kLargeArray: print_container(stored, false, 4, depth); break;
+      case kLiteral: to_.append(std::array{"null", "true", "false"}.at(bytes.byte() % 3)); break;
+      case kInt16: print_whole(bytes.little<int16_t>()); break;
+      case kUInt16: print_whole(bytes.little<uint16_t>()); break;
+      case kInt32: print_whole(bytes.little<int32_t>()); break;
+      case kUInt32: print_whole(bytes.little<uint32_t>()); break;
+      case kInt64: print_whole(bytes.little<int64_t>()); break;
+      case kUInt64: to_.commit(print_unsigned(to_.reserve(kLongestPrinted), bytes.little<uint64_t>())); break;
+      case kDouble: print_double(bytes.little<double>()); break;
+      case kString: print_string(take_sized(bytes)); break;
       case kOpaque: {
         const uint8_t sql_type = bytes.byte();
-        return print_opaque(sql_type, EventBytes(take_sized(bytes)));
+        print_opaque(sql_type, EventBytes(take_sized(bytes)));
+        break;
       }
+      default: fail_malformed_event();
     }
-    fail_malformed_event();
   }
 
  private:
@@ -108,8 +109,9 @@ class JsonPrinter {
     constexpr std::string_view kSpecial = "\"\\\b\f\n\r\t";
     constexpr std::string_view kLetters = "\"\\bfnrt";
     char* at = put(to_.reserve((6 * text.size()) + 2), "\"");
+    const unsigned char first_plain = json_style_.escapes_unit_separator ? ' ' : '\x1F';
     for (const char c : text) {
-      if (static_cast<unsigned char>(c) >= ' ' && c != '"' && c != '\\') [[likely]] {
+      if (static_cast<unsigned char>(c) >= first_plain && c != '"' && c != '\\') [[likely]] {
         *at++ = c;
       } else {
         at = kSpecial.contains(c) ? fmt::format_to(at, "\\{}", kLetters[kSpecial.find(c)])
@@ -139,7 +141,7 @@ class JsonPrinter {
     } else if (point < count) {
       to_.append(fmt::format("{}.{}", digits.substr(0, point), digits.substr(point)));
     } else {
-      to_.append(fmt::format("{:0<{}}{}", digits, point, has_point_ ? ".0" : ""));
+      to_.append(fmt::format("{:0<{}}{}", digits, point, json_style_.has_point ? ".0" : ""));
     }
   }
 
@@ -167,20 +169,20 @@ class JsonPrinter {
     }
   }
 
-  bool has_point_;
+  JsonStyle json_style_;
   size_t limit_;
   ByteBuffer& to_;
 };
 
 }  // namespace
 
-void print_json(std::string_view stored, bool has_point, ByteBuffer& to) {
+void print_json(std::string_view stored, JsonStyle json_style, ByteBuffer& to) {
   // A column that is NOT NULL may have been given no value.
   if (stored.empty()) {
     to.append("null");
     return;
   }
-  JsonPrinter(has_point, stored.size(), to).print(static_cast<JsonType>(stored.front()), stored.substr(1), 0);
+  JsonPrinter(json_style, stored.size(), to).print(static_cast<JsonType>(stored.front()), stored.substr(1), 0);
 }
 
 }  // namespace ladle::db::mysql

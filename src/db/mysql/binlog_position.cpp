@@ -37,7 +37,7 @@ BinlogPosition BinlogPosition::of_gtids(std::string_view executed) {
     const std::vector<std::string> pieces = split(lower(trim(part)), ':');
     for (std::string source; const std::string& piece : pieces) {
       if (source.empty() || piece.empty() || !is_digit(piece.front())) {
-        source = source.empty() ? piece : pieces.front() + ":" + piece;
+        source = source.empty() ? piece : fmt::format("{}:{}", pieces.front(), piece);
         continue;
       }
       const size_t dash = piece.find('-');

@@ -10,7 +10,7 @@ bool has_bit(std::string_view bits, size_t index) { return ((bits[index / 8] >> 
 
 }  // namespace
 
-LoggedRows::LoggedRows(EventBytes map, bool has_point) : has_point_(has_point) {
+LoggedRows::LoggedRows(EventBytes map, JsonStyle json_style) : json_style_(json_style) {
   const std::string_view types = map.take(take_packed(map));
   EventBytes metadata(map.take(take_packed(map)));
   columns_.reserve(types.size());
@@ -60,7 +60,7 @@ void LoggedRows::convert(const DeclaredTable& table, std::span<const size_t> col
   for (const size_t i : columns) {
     if (values[i].size < 0) continue;
     const size_t start = to.size();
-    columns_[i].convert(values[i].bytes(), table.columns[i], has_point_, to);
+    columns_[i].convert(values[i].bytes(), table.columns[i], json_style_, to);
     values[i].size = static_cast<int32_t>(to.size() - start);
   }
   // Only now has the buffer stopped moving.

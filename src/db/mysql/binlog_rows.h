@@ -27,8 +27,8 @@ struct DeclaredTable {
 /// The rows of one table in a binary log, by its table map.
 class LoggedRows {
  public:
-  /// `map` starts at the number of columns. `has_point` is as for print_json. Throws NeedsCopy for an unknown type.
-  LoggedRows(EventBytes map, bool has_point);
+  /// `map` starts at the number of columns. Throws NeedsCopy for an unknown type.
+  LoggedRows(EventBytes map, JsonStyle json_style);
 
   /// For each of the row images of an event, a bit for each column that it has.
   struct Images {
@@ -50,7 +50,7 @@ class LoggedRows {
                ByteBuffer& to) const;
 
   std::vector<LoggedColumn> columns_;
-  bool has_point_;
+  JsonStyle json_style_;
   std::vector<Value> before_;
   std::vector<Value> after_;
   ByteBuffer converted_before_;

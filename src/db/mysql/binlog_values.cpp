@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 
-#include "db/mysql/binlog_json.h"
 #include "db/mysql/decode.h"
 #include "types/print.h"
 
@@ -180,7 +179,7 @@ bool LoggedColumn::needs_converting(const DeclaredColumn& declared) const {
          (type_ == MYSQL_TYPE_STRING && declared.charset.empty());
 }
 
-void LoggedColumn::convert(std::string_view value, const DeclaredColumn& declared, bool has_point,
+void LoggedColumn::convert(std::string_view value, const DeclaredColumn& declared, JsonStyle json_style,
                            ByteBuffer& to) const {
   EventBytes bytes(value);
   const auto fraction = [&] {
@@ -233,7 +232,7 @@ void LoggedColumn::convert(std::string_view value, const DeclaredColumn& declare
     }
     case MYSQL_TYPE_ENUM: add_label(bytes.little(width_), declared.labels, to); break;
     case MYSQL_TYPE_SET: add_members(bytes.little(width_), declared.labels, to); break;
-    case MYSQL_TYPE_JSON: print_json(value, has_point, to); break;
+    case MYSQL_TYPE_JSON: print_json(value, json_style, to); break;
     default:
       // The log leaves the zeros off the end of a BINARY.
       to.append(value);

@@ -5,6 +5,7 @@
 
 #include "db/change_log.h"
 #include "db/event_bytes.h"
+#include "db/mysql/binlog_json.h"
 
 /// From the values in a row of a binary log to those of the binary protocol, so that decode.h serves both.
 namespace ladle::db::mysql {
@@ -37,8 +38,8 @@ class LoggedColumn {
   /// Whether `convert` would change anything.
   bool needs_converting(const DeclaredColumn& declared) const;
   /// Adds what the binary protocol would have, but with text in the column's own character set. Throws NeedsCopy for
-  /// a value that only the server can give. `has_point` is as for print_json.
-  void convert(std::string_view value, const DeclaredColumn& declared, bool has_point, ByteBuffer& to) const;
+  /// a value that only the server can give.
+  void convert(std::string_view value, const DeclaredColumn& declared, JsonStyle json_style, ByteBuffer& to) const;
 
  private:
   uint8_t type_;

@@ -156,9 +156,8 @@ class MySqlLog final : public ChangeLog {
           {followed, declared_of(followed.table->name).declared, BinlogPosition::of_text(followed.position)});
       start.intersect(wanted.back().position);
     }
-    const Binlog::Habits habits{
-        .ignores_case = session_.variable("lower_case_table_names") != "0",
-        .has_point = session_.is_mariadb() || text_at(session_.query("SELECT CAST(1e0 AS JSON)").at(0), 0) != "1"};
+    const Binlog::Habits habits{.ignores_case = session_.variable("lower_case_table_names") != "0",
+                                .json_style = json_style()};
     return std::make_unique<BinlogReader>(session_.same_server(), Binlog(std::move(wanted), start, habits), end_);
   }
 
@@ -210,6 +209,13 @@ class MySqlLog final : public ChangeLog {
       trial.next_packet();
       trial.next_packet();
     });
+  }
+
+  // MariaDB stores JSON as text.
+  JsonStyle json_style() {
+    if (session_.is_mariadb()) return {};
+    const std::string sample = text_at(session_.query("SELECT JSON_ARRAY(1e0, CHAR(31 USING utf8mb4))").at(0), 0);
+    return {.has_point = sample.contains('.'), .escapes_unit_separator = sample.contains('u')};
   }
 
   std::vector<Need> setting_needs() {

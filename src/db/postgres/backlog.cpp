@@ -53,11 +53,11 @@ void Backlog::ask_for_range(std::unique_ptr<Lane> lane) {
   }
   lane->range_end = std::min(from_ + range_bytes_, to_);
   lane->has_header = false;
-  lane->answer.emplace(lane->session)
-      .ask(fmt::format(
-          "SELECT pg_replication_slot_advance('{0}', '{1}'); COPY (SELECT data FROM pg_logical_slot_get_binary_changes("
-          "'{0}', '{2}', NULL, 'proto_version', '1', 'publication_names', '{3}')) TO STDOUT (FORMAT binary)",
-          lane->slot, lsn_text(from_), lsn_text(lane->range_end), name_));
+  lane->answer = std::make_unique<Conversation>(lane->session);
+  lane->answer->ask(fmt::format(
+      "COPY (SELECT data FROM pg_replication_slot_advance('{}', '{}'), pg_logical_slot_get_binary_changes(slot_name,"
+      " '{}', NULL, 'proto_version', '1', 'publication_names', '{}')) TO STDOUT (FORMAT binary)",
+      lane->slot, lsn_text(from_), lsn_text(lane->range_end), name_));
   from_ = lane->range_end;
   lanes_.push_back(std::move(lane));
 }

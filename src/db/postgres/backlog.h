@@ -32,7 +32,8 @@ class Backlog {
 
     Session session;
     std::string slot;
-    std::optional<Conversation> answer;
+    /// Null while libpq has the session.
+    std::unique_ptr<Conversation> answer;
     uint64_t range_end = 0;
     bool has_header = false;
   };

@@ -94,14 +94,14 @@ class PostgresLog final : public ChangeLog {
   }
 
   std::string why_lost(const std::string& position) override {
-    if (!slot_) slot_ = find_slot();
-    if (!slot_->exists) return fmt::format("the replication slot {} is gone", name_);
-    if (slot_->is_lost) return fmt::format("the server has removed log that the replication slot {} needs", name_);
+    const Slot slot = slot_ ? *slot_ : slot_.emplace(find_slot());
+    if (!slot.exists) return fmt::format("the replication slot {} is gone", name_);
+    if (slot.is_lost) return fmt::format("the server has removed log that the replication slot {} needs", name_);
     const WalPosition place = WalPosition::of(position);
     if (!replication().descends_from(place)) return "this server's log is not the one that was being read";
-    if (slot_->confirmed <= place.lsn) return "";
+    if (slot.confirmed <= place.lsn) return "";
     return fmt::format("the replication slot {} starts at {}, so the changes from {} up to there are missing", name_,
-                       lsn_text(slot_->confirmed), lsn_text(place.lsn));
+                       lsn_text(slot.confirmed), lsn_text(place.lsn));
   }
 
   std::string holder() const override { return name_; }

@@ -195,10 +195,14 @@ void Session::pin_settings() {
   for (std::string& schema : path) schema = literal(Dialect().unquoted(trim(schema)).value_or(lower(trim(schema))));
   if (!path.empty()) settings.push_back("search_path = " + join(path, ", "));
 
-  // A pooler greets us with a process id of its own. It may give each transaction another session, and ours to others.
-  if (text_at(server, 0) == std::to_string(PQbackendPID(connection_.get()))) {
+  if (options_.url.parameters.get("replication")) {
+    // Releases from before 2022 take only one statement at a time there.
+    for (const std::string& setting : settings) execute("SET " + setting);
+  } else if (text_at(server, 0) == std::to_string(PQbackendPID(connection_.get()))) {
     execute("SET " + join(settings, "; SET "));
   } else {
+    // A pooler greets us with a process id of its own. It may give each transaction another session, and ours to
+    // others.
     local_settings_ = fmt::format("SET LOCAL {};", join(settings, "; SET LOCAL "));
   }
 }
