@@ -52,7 +52,7 @@ void Backlog::ask_for_range(std::unique_ptr<Lane> lane) {
     return;
   }
   lane->range_end = std::min(from_ + range_bytes_, to_);
-  lane->has_header = false;
+  lane->has_messages = false;
   lane->answer = std::make_unique<Conversation>(lane->session);
   lane->answer->ask(fmt::format(
       "COPY (SELECT data FROM pg_replication_slot_advance('{}', '{}'), pg_logical_slot_get_binary_changes(slot_name,"
@@ -70,7 +70,7 @@ std::optional<Backlog::Part> Backlog::next() {
     message = lane.answer->next();
   } catch (const Error& error) {
     // Such as the limit on temporary files. Nothing of this range has been given yet.
-    if (lane.has_header) throw;
+    if (lane.has_messages) throw;
     log::debug(error.what());
     return std::nullopt;
   }
@@ -78,14 +78,17 @@ std::optional<Backlog::Part> Backlog::next() {
     const Part end{.reached = lane.range_end};
     std::unique_ptr<Lane> free = std::move(lanes_.front());
     lanes_.pop_front();
-    ask_for_range(std::move(free));
+    // An empty range may lie within a huge transaction, which each later one would decode again.
+    free->has_messages ? ask_for_range(std::move(free)) : lanes_.clear();
     return end;
   }
   if (message.type != 'd') return Part();
   EventBytes row(message.body);
-  if (!std::exchange(lane.has_header, true)) row.take(kCopyHeaderBytes);
+  if (!lane.has_messages && message.body.size() > kCopyHeaderBytes) row.take(kCopyHeaderBytes);
   // The last row says that it has -1 columns.
-  return row.big<uint16_t>() == 1 ? Part{.message = row.take(row.big<uint32_t>())} : Part();
+  if (row.big<uint16_t>() != 1) return Part();
+  lane.has_messages = true;
+  return Part{.message = row.take(row.big<uint32_t>())};
 }
 
 }  // namespace ladle::db::postgres

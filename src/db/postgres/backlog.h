@@ -35,7 +35,7 @@ class Backlog {
     /// Null while libpq has the session.
     std::unique_ptr<Conversation> answer;
     uint64_t range_end = 0;
-    bool has_header = false;
+    bool has_messages = false;
   };
 
   Backlog(std::string name, uint64_t from, uint64_t to) : name_(std::move(name)), from_(from), to_(to) {}
