@@ -104,7 +104,7 @@ def check_lake(job: Job) -> None:
     s3, catalog = lake(job)
     table = catalog.client.load_table((NAMESPACE, NAME))
     if any(name.startswith("apitap") for name in table.properties):
-        site = [f"-D{name}={value}" for name, value in s3.site.items()]
+        site = [f"-D{name}={value}" for name, value in (s3.site | {"ladle.merge.memory": 4 << 30}).items()]
         ends = ["--table", NAME, "--iceberg-catalog", catalog.url, "--iceberg-table", f"{NAMESPACE}.{NAME}"]
         done = run([job.shop.ladle, "verify", *site, *job.db.connect_args(), *ends], capture_output=True, text=True)
         expect(done.returncode and done.stdout + done.stderr, 0)

@@ -84,7 +84,7 @@ std::optional<Backlog::Part> Backlog::next() {
   }
   if (message.type != 'd') return Part();
   EventBytes row(message.body);
-  if (!lane.has_messages && message.body.size() > kCopyHeaderBytes) row.take(kCopyHeaderBytes);
+  if (!lane.has_messages) row.take(kCopyHeaderBytes);
   // The last row says that it has -1 columns.
   if (row.big<uint16_t>() != 1) return Part();
   lane.has_messages = true;
