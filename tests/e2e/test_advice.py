@@ -168,4 +168,5 @@ def test_every_option_that_a_message_names_exists(ladle):
             for text in re.findall(r'"[^"\n]* [^"\n]*"', source.read_text()):
                 unknown |= set(re.findall(r"--[a-z][a-z0-9-]*[a-z0-9](?![a-z0-9{-])", text)) - known
     # One is for Hadoop's own program, and one for a connector, after the command's "--".
-    assert unknown == {"--glob", "--identity-insert"}
+    of_mysqld = {"--binlog-do-db", "--binlog-ignore-db", "--log-bin", "--log-slave-updates", "--server-id"}
+    assert unknown - of_mysqld == {"--glob", "--identity-insert"}
