@@ -9,7 +9,20 @@ from pathlib import Path
 
 from duckdb import ConversionException
 
-from bench import bridge, captures, comparisons, iceberg, imports, increments, loads, server, services, stores, syncs
+from bench import (
+    bridge,
+    captures,
+    comparisons,
+    copies,
+    iceberg,
+    imports,
+    increments,
+    loads,
+    server,
+    services,
+    stores,
+    syncs,
+)
 from bench.chart import chart
 from bench.checking import Checker, WrongResultError
 from bench.loading import ensure_loaded
@@ -47,6 +60,7 @@ def make_plan(arguments: argparse.Namespace) -> Plan:
     comparisons.plan_comparisons(plan, arguments.rows, arguments.peers)
     imports.plan_imports(plan, arguments.rows, arguments.tenfold)
     loads.plan_loads(plan, arguments.rows // 3)
+    copies.plan_copies(plan, arguments.rows // 3, arguments.peers)
     increments.plan_increments(plan, arguments.rows)
     syncs.plan_syncs(plan, arguments.rows, arguments.peers)
     captures.plan_captures(plan, arguments.rows, arguments.peers, arguments.tenfold)

@@ -124,22 +124,23 @@ def run_apitap(task: Task) -> None:
     in_parallel(task, lambda _, file: write(task, iter(take, None), file))
 
 
-def run_apitap_on_log(task: Task) -> None:
+def transfer_by_apitap(task: Task, **options: object) -> None:
     """Its queries are the table and where that goes."""
     import apitap
 
     table, destination = task.queries
     source = task.url if task.dialect == "postgres" else f"{task.url}?ssl-mode=disabled"
-    apitap.transfer(source, destination, table=table, mode="log_based")
+    apitap.transfer(source, destination, table=table, **options)
 
 
-PROGRAMS = {
+PROGRAMS: dict[str, Callable[[Task], None]] = {
     "duckdb": run_duckdb,
     "duckdb-all": run_duckdb_on_all_tables,
     "connectorx": run_connectorx,
     "adbc": run_adbc,
     "apitap": run_apitap,
-    "apitap-log": run_apitap_on_log,
+    "apitap-copy": lambda task: transfer_by_apitap(task, parallel=2),
+    "apitap-log": lambda task: transfer_by_apitap(task, mode="log_based"),
 }
 
 if __name__ == "__main__":

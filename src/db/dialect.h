@@ -50,6 +50,8 @@ struct Dialect {
   std::string_view ignore_references;
   /// ALTER TABLE can add and drop constraints, and change a column's type.
   bool alters_definitions = true;
+  /// A primary key that is added to a loaded table costs less than one that is kept up row by row.
+  bool builds_keys_faster = false;
   /// Keeps other writers from the table {} until the transaction ends, where a DELETE of all its rows does not.
   std::string_view lock_out_writers;
   /// What an INSERT needs before its SELECT to fill an identity column.

@@ -134,3 +134,15 @@ def test_verify_names_the_rows_that_differ_between_two_databases(ladle, source, 
     assert result.status == 1
     assert "id=1: differs in label" in result.stdout
     assert "id=2: 1 more in the source" in result.stdout
+
+
+@on("postgres")
+def test_new_table_gets_its_key_after_its_rows_or_is_not_made(ladle, source, db):
+    source.run("CREATE TABLE keyed (k PRIMARY KEY); INSERT INTO keyed VALUES (1), ('1')")
+    copy = ["copy", *source.connect_args(), "--table", "keyed", *db.connect_args("to-"), "--create-table"]
+    copy += ["--map-column-java", "k=String"]
+    ladle.run(*copy).failed("(k)=(1)")
+    assert db.query("SELECT to_regclass('keyed')::text") == [(None,)]
+    source.run("DELETE FROM keyed WHERE typeof(k) = 'text'")
+    ladle.run(*copy, "--after-sql", "INSERT INTO keyed VALUES ('1') ON CONFLICT (k) DO NOTHING").succeeded()
+    assert db.query("SELECT k FROM keyed") == [("1",)]

@@ -96,7 +96,7 @@ std::vector<std::string> Definition::constraints(const Schema& offered, const st
   return parts;
 }
 
-std::string Definition::create(const TargetSpec& spec, const Schema& offered) const {
+Definition::Creation Definition::create(const TargetSpec& spec, const Schema& offered, bool key_can_wait) const {
   const std::vector<std::string> names = names_of(offered);
   std::vector<std::string> key = spec.update_key.empty() ? request_.source.primary_key : spec.update_key;
   const auto is_offered = [&](const std::string& name) { return std::ranges::contains(names, name); };
@@ -112,17 +112,21 @@ std::string Definition::create(const TargetSpec& spec, const Schema& offered) co
   }
   for (const std::string& name : key) key_widths[name] = static_cast<int>(key.size());
 
+  const bool key_waits = key_can_wait && dialect_.builds_keys_faster && !key.empty();
   std::vector<std::string> parts;
   for (const Column& column : offered) {
+    const bool not_null = is_not_null(column) || (key_waits && std::ranges::contains(key, column.name));
     parts.push_back(fmt::format("{} {}{}", dialect_.quote(column.name), type_of(column, key_widths[column.name]),
-                                is_not_null(column) ? " NOT NULL" : ""));
+                                not_null ? " NOT NULL" : ""));
     if (const std::string kept = dialect_.shortened(column.name); kept != column.name)
       log::note(fmt::format("The name '{}' is too long for the database, which cuts it to '{}'.", column.name, kept));
   }
-  if (!key.empty()) parts.push_back(fmt::format("PRIMARY KEY ({})", dialect_.quoted_list(key)));
+  const std::string table = db::TableName{.schema = spec.schema, .name = spec.table}.sql(dialect_);
+  const std::string primary_key = fmt::format("PRIMARY KEY ({})", dialect_.quoted_list(key));
+  if (!key.empty() && !key_waits) parts.push_back(primary_key);
   parts.append_range(constraints(offered, key));
-  return fmt::format("CREATE TABLE {} ({})", db::TableName{.schema = spec.schema, .name = spec.table}.sql(dialect_),
-                     join(parts, ", "));
+  return {.create = fmt::format("CREATE TABLE {} ({})", table, join(parts, ", ")),
+          .add_key = key_waits ? fmt::format("ALTER TABLE {} ADD {}", table, primary_key) : ""};
 }
 
 std::vector<std::string> Definition::widen(const db::Target& table, const db::TargetColumn& old,

@@ -17,8 +17,13 @@ class Definition {
   Definition(const db::Dialect& dialect, db::Loading& loading, std::string_view driver, const TargetSpec& spec,
              const WriteRequest& request, bool is_new);
 
+  struct Creation {
+    std::string create;
+    /// What gives the table its primary key once the rows are in. Empty if it has it from the start, or has none.
+    std::string add_key;
+  };
   /// `spec` names the table.
-  std::string create(const TargetSpec& spec, const Schema& offered) const;
+  Creation create(const TargetSpec& spec, const Schema& offered, bool key_can_wait) const;
 
   struct Alterations {
     /// No statement would do, and a new table has to take its place.

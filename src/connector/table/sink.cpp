@@ -166,6 +166,7 @@ class TableSink final : public Sink {
   CommitResult commit() override {
     if (request_.is_rehearsal) return {};
     if (session_.is_staged()) move_staged_rows();
+    if (!add_key_.empty()) connection().query(add_key_);
     LoadResult result{.counts = counts_};
     if (spec_.procedure.empty() && counts_.inserted > 0)
       result.remarks = session_.loading->follow_ids(session_.plan.load, request_.source.is_database);
@@ -258,12 +259,13 @@ class TableSink final : public Sink {
                           !db::driver_of(session_.database.url).is_file;
     // Other connections could not see a table that is made within the transaction.
     if (!session_.target && (parallel || is_remote_ || !connection().dialect().has_transactional_ddl))
-      undo_.push_back("DROP TABLE " + create_table(offered).sql_name);
+      undo_.push_back("DROP TABLE " + create_table(offered, false).sql_name);
     if (session_.is_staged()) open_staging_table();
     if (!is_remote_) session_.loading->begin();
     alter(alterations);
-    session_.plan =
-        plan_load(connection().dialect(), session_.target ? *session_.target : create_table(offered), spec_, offered);
+    // Only a key that is there can match records, reject one, or serve the user's own statements.
+    if (!session_.target) create_table(offered, spec_.update_key.empty() && !rejects_ && spec_.before_sql.empty());
+    session_.plan = plan_load(connection().dialect(), *session_.target, spec_, offered);
     if (is_remote_ && !parallel) make_staging_table();
     if ((parallel || owns_staging_) && !session_.first_load().target.refers_to_itself) connections_ = request_.writers;
     if (!is_loaded_by_one_task() && !session_.is_staged()) session_.before_rows(request_.validate);
@@ -283,8 +285,10 @@ class TableSink final : public Sink {
     return details;
   }
 
-  const db::Target& create_table(const Schema& offered) {
-    connection().query(definition_.create(spec_, offered));
+  const db::Target& create_table(const Schema& offered, bool key_can_wait) {
+    const Definition::Creation creation = definition_.create(spec_, offered, key_can_wait);
+    connection().query(creation.create);
+    add_key_ = creation.add_key;
     return session_.target.emplace(session_.describe(spec_.table, false));
   }
 
@@ -380,6 +384,7 @@ class TableSink final : public Sink {
   LoadSession session_;
   TargetSpec& spec_;
   Definition definition_;
+  std::string add_key_;
   std::vector<std::string> late_changes_;
   std::string token_address_;
 

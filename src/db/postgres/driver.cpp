@@ -78,6 +78,8 @@ class PostgresConnection final : public Connection, public PagedConnection, publ
  public:
   explicit PostgresConnection(const ConnectOptions& options) : session_(options) {
     if (session_.server_version() < kFirstWithIdentities) dialect_.overriding_identity = "";
+    // Greenplum places the rows by the key that the table is made with.
+    dialect_.builds_keys_faster = !session_.is_distributed();
   }
 
   const Dialect& dialect() const override { return dialect_; }
