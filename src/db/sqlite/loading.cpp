@@ -17,6 +17,10 @@ constexpr std::string_view kNull = "n";
 // Target::traits.
 constexpr uint32_t kIsView = 1;
 
+constexpr std::string_view kKeyIndex = "ladle_update_key";
+// Making an index costs about as much as reading the table so many times.
+constexpr int64_t kScansPerIndex = 20;
+
 char* put_bytes(char* to, Storage storage, std::string_view bytes) {
   return put_padded(store_little<uint32_t>(store_little(to, storage), bytes.size()), bytes);
 }
@@ -136,6 +140,12 @@ class SqliteLoader final : public Loader {
     };
     // OR ABORT, since a table may ask for conflicts to drop or replace rows silently.
     const std::string& table = load_.target.sql_name;
+    if ((load_.target.traits & kIsView) == 0) {
+      std::vector<std::string> key;
+      key.reserve(load_.key.size());
+      for (const size_t i : load_.key) key.push_back(names[i]);
+      create_index_ = fmt::format("CREATE INDEX IF NOT EXISTS {} ON {} ({})", kKeyIndex, table, join(key, ", "));
+    }
     if (load_.action == Action::kDelete) {
       update_ = session_.prepare(fmt::format("DELETE FROM {} WHERE {}", table, pairs(load_.key, " AND ")));
       return;
@@ -157,6 +167,7 @@ class SqliteLoader final : public Loader {
   LoadCounts load(const EncodedRows& rows) override {
     LoadCounts counts;
     for (size_t i = 0; i < rows.count(); ++i) {
+      if (update_) index_after_many_scans();
       if (update_ && run(update_, rows.range(i, i + 1)) > 0) {
         ++counts.updated;
       } else if (insert_) {
@@ -168,7 +179,19 @@ class SqliteLoader final : public Loader {
     return load_.action == Action::kDelete ? LoadCounts() : counts;
   }
 
+  void finish() override {
+    if (has_indexed_) session_.query(fmt::format("DROP INDEX IF EXISTS {}", kKeyIndex));
+  }
+
  private:
+  // Without an index, each record reads the whole table. Ours is gone before the commit, so nobody else sees it.
+  void index_after_many_scans() {
+    if (sqlite3_stmt_status(update_.get(), SQLITE_STMTSTATUS_FULLSCAN_STEP, 1) == 0) return;
+    if (++scans_ % kScansPerIndex != 0 || create_index_.empty()) return;
+    session_.query(create_index_);
+    has_indexed_ = true;
+  }
+
   int64_t run(const Statement& statement, std::string_view row) {
     sqlite3_reset(statement.get());
     bind_row(statement.get(), row);
@@ -184,6 +207,9 @@ class SqliteLoader final : public Loader {
   Load load_;
   Statement insert_;
   Statement update_;
+  std::string create_index_;
+  int64_t scans_ = 0;
+  bool has_indexed_ = false;
 };
 
 class SqliteLoading final : public Loading {
