@@ -149,6 +149,7 @@ void Splitter::note(std::string_view problem) {
 
 inline const char* Splitter::take_field(const char* at) {
   const char* stop = plain_stops_.find(at, limit_);
+  if (stop == limit_ && !at_end_) return nullptr;
   if (!ends_field(stop)) return take_escaped(at);
   add_cell({at, stop});
   return stop;
