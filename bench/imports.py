@@ -3,7 +3,7 @@
 from dataclasses import replace
 from subprocess import run
 
-from bench.formats import ALL_FORMATS, AVRO, MAIN_FORMATS, SEQUENCE, TEXT, Format
+from bench.formats import ALL_FORMATS, AVRO, MAIN_FORMATS, ORC, PARQUET, SEQUENCE, TEXT, Format, with_codecs
 from bench.loading import many_tables
 from bench.loads import LOADED, empty_twin
 from bench.route import DIALECTS, SERVERS, Command, Job, Plan, Route, Target
@@ -58,9 +58,16 @@ def plan_imports(plan: Plan, rows: int, tenfold: bool) -> None:
     formats = {form: plan.add(import_route("postgres", LINEITEM.sized(rows // 3), form)) for form in ALL_FORMATS}
     plan.targets += [Target(formats[form], "client", 1.5, formats[TEXT]) for form in (AVRO, SEQUENCE)]
 
+    plan.targets.append(Target(formats[ORC], "client", 1.5, formats[PARQUET]))
+    plain, gzip, *_ = (
+        plan.add(import_route("postgres", LINEITEM.sized(rows // 3), form, 1))
+        for form in (TEXT, *with_codecs(TEXT, "gzip", "bzip2", "zstd"))
+    )
+    plan.targets.append(Target(gzip, "wall", 1.5, plain))
+
     for dialect in DIALECTS:
         for form in MAIN_FORMATS:
-            plan.targets.append(Target(plan.add(import_route(dialect, SMALL, form)), "wall", 0.08))
+            plan.targets.append(Target(plan.add(import_route(dialect, SMALL, form)), "client", 0.015))
             if tenfold:
                 usual = plan.add(import_route(dialect, LINEITEM.sized(rows), form))
                 large = plan.add(import_route(dialect, LINEITEM.sized(rows * 10), form))

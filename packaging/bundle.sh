@@ -5,6 +5,7 @@ set -euo pipefail
 export LC_ALL=C
 environment=$1 root=$2 descriptor=$3
 program=$root/bin/ladle
+parts=("$root"/parts/*.so)
 cd "$environment"
 
 # What the libraries open by path.
@@ -24,7 +25,7 @@ data=(
 
 # Seen through /dev/stdin, the program does not find the copies of an earlier run.
 libraries() {
-  ldd /dev/stdin "${plugins[@]/#/$environment/}" <"$program" | sed -n 's/.* => \(.*\) (0x.*/\1/p' |
+  ldd /dev/stdin "${parts[@]}" "${plugins[@]/#/$environment/}" <"$program" | sed -n 's/.* => \(.*\) (0x.*/\1/p' |
     xargs -d '\n' realpath --no-symlinks --relative-base="$environment" | grep -v '^/' | sort -u
 }
 
@@ -66,6 +67,11 @@ if [[ ! -f $root/bundle.origin || $origin != "$(<"$root/bundle.origin")" ]]; the
   echo "$origin" >"$root/bundle.origin"
 fi
 
-redirected "$program" >"$program.new"
-chmod +x "$program.new"
-mv "$program.new" "$program"
+# A running program keeps the file that it has.
+replace() {
+  redirected "$1" >"$2.new"
+  chmod +x "$2.new"
+  mv "$2.new" "$2"
+}
+for part in "${parts[@]}"; do replace "$part" "$root/lib/${part##*/}"; done
+replace "$program" "$program"

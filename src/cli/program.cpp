@@ -1,5 +1,7 @@
 #include "cli/program.h"
 
+#include <malloc.h>
+
 #include <algorithm>
 #include <csignal>
 #include <utility>
@@ -151,6 +153,9 @@ int run_program(std::vector<std::string> words) {
   // A closed socket or a file size limit is then an error to report, not sudden death.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
+  // Left to itself, the allocator hands each batch's memory back to the kernel, and the next batch gets it zeroed anew.
+  mallopt(M_MMAP_THRESHOLD, 4 << 20);
+  mallopt(M_TRIM_THRESHOLD, 16 << 20);
   const int status = Program(std::move(words)).run();
   log_out_of_file_systems();
   return status;

@@ -13,6 +13,12 @@
 #include "core/scoped.h"
 
 namespace ladle {
+namespace {
+
+constexpr int kDescriptor = LADLE_BUNDLE_DESCRIPTOR;
+bool is_bundle_open = false;
+
+}  // namespace
 
 std::filesystem::path bundle_root() {
   // A library's place rather than the program's, which is unknown when the loader is run by hand.
@@ -40,7 +46,12 @@ std::vector<std::filesystem::path> bundle_files() {
 // The libraries have absolute paths compiled in, which packaging/bundle.sh points below this descriptor in
 // /proc/self/fd. Some have no setting for them, and the others' variables would mislead the programs that we start.
 void open_bundle() {
-  constexpr int kDescriptor = LADLE_BUNDLE_DESCRIPTOR;
+  is_bundle_open = true;
+  // liborc loads a zone's file even for UTC, and a machine may have no /usr/share/zoneinfo.
+  setenv("TZDIR", (bundle_root() / "share/zoneinfo").c_str(), 0);
+  // Arrow's own allocator takes the thread that loads it for the main one, and crashes once that thread has ended.
+  setenv("ARROW_DEFAULT_MEMORY_POOL", "system", 1);
+
   rlimit limit{};
   getrlimit(RLIMIT_NOFILE, &limit);
   const rlimit widest{.rlim_cur = limit.rlim_max, .rlim_max = limit.rlim_max};
@@ -54,6 +65,10 @@ void open_bundle() {
          bundle_root().string(), kDescriptor, std::strerror(errno));
   }
   close(folder);
+}
+
+std::string bundled_library(const std::string& name) {
+  return is_bundle_open ? fmt::format("/proc/self/fd/{}/lib/{}", kDescriptor, name) : name;
 }
 
 }  // namespace ladle

@@ -3,9 +3,12 @@
 #include <algorithm>
 #include <bit>
 #include <cstddef>
+#include <cstdint>
+#include <cstdlib>
 #include <cstring>
 #include <memory>
 #include <string_view>
+#include <tuple>
 #include <utility>
 
 namespace ladle {
@@ -39,6 +42,14 @@ char* store_big(char* to, T value) {
 }
 
 inline char* put(char* to, std::string_view bytes) { return std::ranges::copy(bytes, to).out; }
+
+/// Seven bits to a byte, the lowest first.
+template <class Unsigned>
+char* put_varint(char* to, Unsigned value) {
+  for (; value >= 0x80; value >>= 7) *to++ = static_cast<char>(value | 0x80);
+  *to = static_cast<char>(value);
+  return to + 1;
+}
 
 /// Spare bytes after every buffer of values, so that short values can be moved in one fixed-size step.
 inline constexpr size_t kPadding = 32;
@@ -77,13 +88,20 @@ class ByteBuffer {
 
  private:
   [[gnu::noinline]] void grow(size_t needed) {
-    capacity_ = std::max(needed, capacity_ + (capacity_ / 2));
-    auto larger = std::make_unique_for_overwrite<char[]>(capacity_);
-    put(larger.get(), view());
-    data_ = std::move(larger);
+    const size_t capacity = std::max(needed, capacity_ + (capacity_ / 2));
+    // It moves a large buffer's pages instead of copying them, so that the bytes are never held twice.
+    void* const larger = std::realloc(data_.get(), capacity);
+    if (larger == nullptr) throw std::bad_alloc();
+    std::ignore = data_.release();
+    data_.reset(static_cast<char*>(larger));
+    capacity_ = capacity;
   }
 
-  std::unique_ptr<char[]> data_;
+  struct Free {
+    void operator()(char* bytes) const { std::free(bytes); }
+  };
+
+  std::unique_ptr<char, Free> data_;
   size_t size_ = 0;
   size_t capacity_ = 0;
 };

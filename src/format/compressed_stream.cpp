@@ -22,44 +22,6 @@ constexpr auto kExtensions = std::to_array<std::pair<Codec, std::string_view>>({
 
 constexpr int64_t kPieceBytes = int64_t{256} << 10;
 
-class PlainOutput final : public OutputFile {
- public:
-  explicit PlainOutput(OutputFile& file) : file_(file) {}
-
-  void write(std::string_view bytes) override { file_.write(bytes); }
-  void close() override {}
-  int64_t size() const override { return file_.size(); }
-
- private:
-  OutputFile& file_;
-};
-
-class CompressedOutput final : public OutputFile {
- public:
-  CompressedOutput(OutputFile& file, const FormatOptions& options)
-      : file_(file), compressor_(options.codec, Wrapping::kHadoop, options.deflate_level) {}
-
-  void write(std::string_view bytes) override {
-    compressor_.continue_stream(bytes, compressed_);
-    if (compressed_.size() >= kPieceBytes) flush();
-  }
-  void close() override {
-    compressor_.end_stream(compressed_);
-    flush();
-  }
-  int64_t size() const override { return file_.size(); }
-
- private:
-  void flush() {
-    file_.write(compressed_.view());
-    compressed_.clear();
-  }
-
-  OutputFile& file_;
-  Compressor compressor_;
-  ByteBuffer compressed_;
-};
-
 class PlainInput final : public ByteSource {
  public:
   explicit PlainInput(InputFile& file) : file_(file) {}
@@ -132,11 +94,6 @@ std::string_view extension_of(Codec codec) {
 
 Codec codec_of_file(std::string_view name) {
   return std::ranges::find_if(kExtensions, [&](const auto& known) { return name.ends_with(known.second); })->first;
-}
-
-std::unique_ptr<OutputFile> compressed_output(OutputFile& file, const FormatOptions& options) {
-  if (options.codec == Codec::kNone) return std::make_unique<PlainOutput>(file);
-  return std::make_unique<CompressedOutput>(file, options);
 }
 
 std::unique_ptr<ByteSource> decompressed_input(InputFile& file, Codec codec) {

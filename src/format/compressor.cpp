@@ -1,13 +1,14 @@
 #include "format/compressor.h"
 
-#include <arrow/util/compression.h>
+#include <bzlib.h>
+#include <lz4.h>
+#include <snappy.h>
 #include <zlib-ng.h>
+#include <zstd.h>
 
-#include "format/arrow_io.h"
 #include "format/deflate.h"
 #include "format/limits.h"
 #include "format/lzo.h"
-#include "types/arrow_status.h"
 
 namespace ladle {
 namespace {
@@ -20,26 +21,54 @@ constexpr size_t kStreamStep = size_t{64} << 10;
 /// No block holds more than this many times its size.
 constexpr size_t kLargestRatio = 255;
 
-const uint8_t* unsigned_bytes(std::string_view bytes) { return reinterpret_cast<const uint8_t*>(bytes.data()); }
-uint8_t* unsigned_bytes(char* bytes) { return reinterpret_cast<uint8_t*>(bytes); }
-
-uint32_t checksum(std::string_view bytes) { return zng_crc32_z(0, unsigned_bytes(bytes), bytes.size()); }
-
-bool is_deflate(Codec codec) { return codec == Codec::kGzip || codec == Codec::kDeflate; }
-
-DeflateHeader header_of(Codec codec, Wrapping wrapping) {
-  if (wrapping == Wrapping::kAvro) return DeflateHeader::kNone;
-  return wrapping == Wrapping::kHadoop && codec == Codec::kDeflate ? DeflateHeader::kZlib : DeflateHeader::kGzip;
+uint32_t checksum(std::string_view bytes) {
+  return zng_crc32_z(0, reinterpret_cast<const uint8_t*>(bytes.begin()), bytes.size());
 }
 
-std::shared_ptr<arrow::util::Codec> make_library(Codec codec) {
-  return is_deflate(codec) || is_lzo(codec) ? nullptr : unwrap(arrow::util::Codec::Create(arrow_compression(codec)));
+// For the codecs that know streams.
+Compression form_of(Codec codec, Wrapping wrapping) {
+  if (codec == Codec::kBzip2) return Compression::kBzip2;
+  if (codec == Codec::kZstd) return Compression::kZstd;
+  if (wrapping == Wrapping::kAvro) return Compression::kDeflate;
+  return wrapping == Wrapping::kHadoop && codec == Codec::kDeflate ? Compression::kZlib : Compression::kGzip;
 }
 
-template <class T>
-T decoded(arrow::Result<T> result) {
-  if (!result.ok()) malformed("the data cannot be decompressed");
-  return *result;
+[[noreturn]] void fail_to_compress(std::string_view block) {
+  fail(ErrorKind::kData, "A block of {} bytes is too large to compress.", block.size());
+}
+
+[[noreturn]] void fail_to_decompress() { malformed("the data cannot be decompressed"); }
+
+void append_bzip2(std::string_view block, ByteBuffer& to) {
+  auto size = static_cast<unsigned>(block.size() + (block.size() / 100) + 600);
+  char* const start = to.reserve(size);
+  char* const plain = block.empty() ? start : const_cast<char*>(block.begin());  // It takes no null pointer.
+  if (block.size() > kLargestBlock || BZ2_bzBuffToBuffCompress(start, &size, plain, block.size(), 9, 0, 0) != BZ_OK)
+    fail_to_compress(block);
+  to.commit(start + size);
+}
+
+void append_zstd(std::string_view block, ByteBuffer& to) {
+  const size_t room = ZSTD_compressBound(block.size());
+  char* const start = to.reserve(room);
+  to.commit(start + zstd_result(ZSTD_compress(start, room, block.begin(), block.size(), kZstdLevel)));
+}
+
+// For the block codecs.
+void append_bare_block(Codec codec, std::string_view block, ByteBuffer& to) {
+  if (is_lzo(codec)) {
+    lzo::compress(block, to);
+  } else if (codec == Codec::kSnappy) {
+    char* const start = to.reserve(snappy::MaxCompressedLength(block.size()));
+    size_t size = 0;
+    snappy::RawCompress(block.begin(), block.size(), start, &size);
+    to.commit(start + size);
+  } else {
+    if (block.size() > LZ4_MAX_INPUT_SIZE) fail_to_compress(block);
+    const int size = static_cast<int>(block.size());
+    char* const start = to.reserve(LZ4_compressBound(size));
+    to.commit(start + LZ4_compress_default(block.begin(), start, size, LZ4_compressBound(size)));
+  }
 }
 
 size_t snappy_length(std::string_view block) {
@@ -55,80 +84,63 @@ size_t snappy_length(std::string_view block) {
 
 }  // namespace
 
-Compressor::Compressor(Codec codec, Wrapping wrapping, int deflate_level)
-    : codec_(codec), wrapping_(wrapping), deflate_level_(deflate_level), library_(make_library(codec)) {}
+size_t zstd_result(size_t result) {
+  if (ZSTD_isError(result) != 0) fail(ErrorKind::kInternal, "zstd failed: {}.", ZSTD_getErrorName(result));
+  return result;
+}
 
-void Compressor::append(std::string_view block, ByteBuffer& to) {
+void append_hadoop_blocks(Codec codec, std::string_view plain, ByteBuffer& to) {
+  while (!plain.empty()) {
+    const std::string_view block = plain.substr(0, codec == Codec::kLzo ? kLzoBlock : kHadoopBlock);
+    plain.remove_prefix(block.size());
+    if (codec == Codec::kLzop) {
+      lzop::append_block(block, to);
+      continue;
+    }
+    to.commit(store_big<uint32_t>(to.reserve(8), block.size()) + 4);
+    const size_t start = to.size();
+    append_bare_block(codec, block, to);
+    store_big<uint32_t>(to.data() + start - 4, to.size() - start);
+  }
+}
+
+void end_hadoop_blocks(Codec codec, bool is_empty, ByteBuffer& to) {
+  if (codec == Codec::kLzop || is_empty) to.commit(store_big<uint32_t>(to.reserve(4), 0));
+}
+
+void Compressor::append(std::string_view block, ByteBuffer& to) const {
   if (codec_ == Codec::kNone) {
     to.append(block);
-  } else if (is_deflate(codec_) || codec_ == Codec::kBzip2 ||
-             (wrapping_ == Wrapping::kHadoop && is_block_codec(codec_))) {
-    continue_stream(block, to);
-    end_stream(to);
+  } else if (codec_ == Codec::kBzip2) {
+    append_bzip2(block, to);
+  } else if (codec_ == Codec::kZstd) {
+    append_zstd(block, to);
+  } else if (!is_block_codec(codec_)) {
+    append_deflated(block, form_of(codec_, wrapping_), deflate_level_, true, to);
+  } else if (wrapping_ == Wrapping::kHadoop) {
+    if (codec_ == Codec::kLzop) lzop::append_header(to);
+    append_hadoop_blocks(codec_, block, to);
+    end_hadoop_blocks(codec_, block.empty(), to);
   } else {
-    append_bare(block, to);
+    append_bare_block(codec_, block, to);
     if (wrapping_ == Wrapping::kAvro && codec_ == Codec::kSnappy) to.commit(store_big(to.reserve(4), checksum(block)));
   }
 }
 
-void Compressor::append_bare(std::string_view block, ByteBuffer& to) {
-  if (is_lzo(codec_)) {
-    lzo::compress(block, to);
-    return;
-  }
-  const int64_t room = library_->MaxCompressedLen(std::ssize(block), unsigned_bytes(block));
-  char* start = to.reserve(room);
-  to.commit(start + unwrap(library_->Compress(std::ssize(block), unsigned_bytes(block), room, unsigned_bytes(start))));
-}
-
-void Compressor::continue_stream(std::string_view piece, ByteBuffer& to) {
-  if (codec_ == Codec::kNone) {
-    to.append(piece);
-    return;
-  }
-  if (!is_block_codec(codec_) && !stream_)
-    stream_ =
-        library_ ? unwrap(library_->MakeCompressor()) : make_deflater(header_of(codec_, wrapping_), deflate_level_);
-  if (codec_ == Codec::kLzop && std::exchange(stream_is_empty_, false)) lzop::append_header(to);
-  while (!piece.empty()) {
-    stream_is_empty_ = false;
-    if (stream_) {
-      char* start = to.reserve(kStreamStep);
-      const auto step =
-          unwrap(stream_->Compress(std::ssize(piece), unsigned_bytes(piece), kStreamStep, unsigned_bytes(start)));
-      to.commit(start + step.bytes_written);
-      piece.remove_prefix(step.bytes_read);
-    } else if (codec_ == Codec::kLzop) {
-      lzop::append_block(piece.substr(0, kHadoopBlock), to);
-      piece.remove_prefix(std::min(piece.size(), kHadoopBlock));
-    } else {
-      const std::string_view block = piece.substr(0, codec_ == Codec::kLzo ? kLzoBlock : kHadoopBlock);
-      to.commit(store_big<uint32_t>(to.reserve(8), block.size()) + 4);
-      const size_t start = to.size();
-      append_bare(block, to);
-      store_big<uint32_t>(to.data() + start - 4, to.size() - start);
-      piece.remove_prefix(block.size());
-    }
+// The length, and then literals. They are no longer than those of the library, which is all that some readers have met.
+void Compressor::append_unchanged(std::string_view block, ByteBuffer& to) {
+  constexpr size_t kLongestLiteral = 65'536;
+  constexpr uint8_t kTwoLengthBytes = 61 << 2;
+  to.commit(put_varint(to.reserve(5), block.size()));
+  for (size_t at = 0; at < block.size(); at += kLongestLiteral) {
+    const std::string_view literal = block.substr(at, kLongestLiteral);
+    to.commit(store_little<uint16_t>(store_little(to.reserve(3), kTwoLengthBytes), literal.size() - 1));
+    to.append(literal);
   }
 }
 
-void Compressor::end_stream(ByteBuffer& to) {
-  continue_stream({}, to);
-  if (codec_ == Codec::kLzop || (is_block_codec(codec_) && stream_is_empty_))
-    to.commit(store_big<uint32_t>(to.reserve(4), 0));
-  stream_is_empty_ = true;
-  while (stream_) {
-    char* start = to.reserve(kStreamStep);
-    const auto step = unwrap(stream_->End(kStreamStep, unsigned_bytes(start)));
-    to.commit(start + step.bytes_written);
-    if (!step.should_retry) stream_.reset();
-  }
-}
-
-Decompressor::Decompressor(Codec codec, Wrapping wrapping)
-    : codec_(codec), wrapping_(wrapping), library_(make_library(codec)) {
-  if (is_deflate(codec)) stream_ = make_inflater(header_of(codec, wrapping));
-  if (library_ && !is_block_codec(codec)) stream_ = unwrap(library_->MakeDecompressor());
+Decompressor::Decompressor(Codec codec, Wrapping wrapping) : codec_(codec), wrapping_(wrapping) {
+  if (codec != Codec::kNone && !is_block_codec(codec)) stream_ = make_stream_decoder(form_of(codec, wrapping));
 }
 
 void Decompressor::append(std::string_view block, ByteBuffer& to) {
@@ -165,26 +177,29 @@ size_t Decompressor::append_bare(std::string_view block, size_t most, ByteBuffer
     room = snappy_length(block);
   }
   char* start = to.reserve(room);
-  const size_t written =
-      is_lzo(codec_)
-          ? lzo::decompress(block, {start, room})
-          : decoded(library_->Decompress(std::ssize(block), unsigned_bytes(block), room, unsigned_bytes(start)));
+  auto written = static_cast<int64_t>(room);
+  if (is_lzo(codec_)) {
+    written = static_cast<int64_t>(lzo::decompress(block, {start, room}));
+  } else if (codec_ == Codec::kLz4) {
+    written = LZ4_decompress_safe(block.begin(), start, static_cast<int>(block.size()), static_cast<int>(room));
+  } else if (!snappy::RawUncompress(block.begin(), block.size(), start)) {
+    written = -1;
+  }
+  if (written < 0) fail_to_decompress();
   to.commit(start + written);
   return written;
 }
 
 size_t Decompressor::continue_stream(std::string_view& from, std::span<char> to) {
-  if (stream_->IsFinished()) check(stream_->Reset());
-  const auto step =
-      decoded(stream_->Decompress(std::ssize(from), unsigned_bytes(from), std::ssize(to), unsigned_bytes(to.data())));
-  if (step.bytes_read == 0 && step.bytes_written == 0 && !stream_->IsFinished())
-    malformed("the compressed data ends early");
-  from.remove_prefix(step.bytes_read);
-  return step.bytes_written;
+  const size_t offered = from.size();
+  const std::optional<size_t> written = stream_->step(from, to);
+  if (!written) fail_to_decompress();
+  if (from.size() == offered && *written == 0 && !stream_->is_finished()) malformed("the compressed data ends early");
+  return *written;
 }
 
 bool Decompressor::at_boundary() const {
-  return stream_ ? stream_->IsFinished() : block_left_ == 0 && lzop_.at_boundary();
+  return stream_ ? stream_->is_finished() : block_left_ == 0 && lzop_.at_boundary();
 }
 
 }  // namespace ladle

@@ -5,15 +5,10 @@
 #include <string_view>
 
 #include "core/bytes.h"
+#include "core/stream_decoder.h"
 #include "format/cursor.h"
 #include "format/lzop.h"
 #include "format/options.h"
-
-namespace arrow::util {
-class Codec;
-class Compressor;
-class Decompressor;
-}  // namespace arrow::util
 
 namespace ladle {
 
@@ -27,28 +22,31 @@ enum class Wrapping : uint8_t {
 /// These know no streams, only blocks.
 constexpr bool is_block_codec(Codec codec) { return codec == Codec::kSnappy || codec == Codec::kLz4 || is_lzo(codec); }
 
-/// One thread may use it at a time.
 class Compressor {
  public:
-  explicit Compressor(Codec codec, Wrapping wrapping = Wrapping::kParquet, int deflate_level = 6);
+  explicit Compressor(Codec codec, Wrapping wrapping = Wrapping::kParquet, std::optional<int> deflate_level = {})
+      : codec_(codec), wrapping_(wrapping), deflate_level_(deflate_level) {}
 
   /// Compresses a whole block by itself.
-  void append(std::string_view block, ByteBuffer& to);
-
-  /// These two make one Hadoop stream of many pieces.
-  void continue_stream(std::string_view piece, ByteBuffer& to);
-  void end_stream(ByteBuffer& to);
+  void append(std::string_view block, ByteBuffer& to) const;
+  /// Only Parquet's snappy can. The block is then copied, with the few bytes around it that make it snappy's.
+  bool can_leave_unchanged() const { return codec_ == Codec::kSnappy && wrapping_ == Wrapping::kParquet; }
+  static void append_unchanged(std::string_view block, ByteBuffer& to);
 
  private:
-  void append_bare(std::string_view block, ByteBuffer& to);
-
   Codec codec_;
   Wrapping wrapping_;
-  int deflate_level_;
-  std::shared_ptr<arrow::util::Codec> library_;  // Null for gzip, deflate and LZO.
-  std::shared_ptr<arrow::util::Compressor> stream_;
-  bool stream_is_empty_ = true;
+  std::optional<int> deflate_level_;
 };
+
+/// For the block codecs: the middle of a Hadoop stream, and its end.
+void append_hadoop_blocks(Codec codec, std::string_view plain, ByteBuffer& to);
+void end_hadoop_blocks(Codec codec, bool is_empty, ByteBuffer& to);
+
+/// Arrow's default, and so what most Parquet files have.
+inline constexpr int kZstdLevel = 1;
+/// Returns a result of that library, or throws if it is an error.
+size_t zstd_result(size_t result);
 
 /// Java's arrays, and so the blocks of Hadoop's and Avro's files, end here.
 inline constexpr size_t kLargestBlock = INT32_MAX;
@@ -82,8 +80,7 @@ class Decompressor {
 
   Codec codec_;
   Wrapping wrapping_;
-  std::shared_ptr<arrow::util::Codec> library_;
-  std::shared_ptr<arrow::util::Decompressor> stream_;
+  std::unique_ptr<StreamDecoder> stream_;
   size_t block_left_ = 0;
   lzop::Reader lzop_;
 };

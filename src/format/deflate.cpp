@@ -1,98 +1,64 @@
 #include "format/deflate.h"
 
+#include <isa-l/igzip_lib.h>
 #include <zlib-ng.h>
 
-#include <algorithm>
 #include <new>
-#include <utility>
+
+#include "core/error.h"
+#include "core/scoped.h"
 
 namespace ladle {
 namespace {
 
 constexpr int kMemoryLevel = 8;
 
-struct Step {
-  int status;
-  int64_t read;
-  int64_t written;
-};
-
-Step run(decltype(zng_deflate)* coder, zng_stream& stream, int flush, int64_t size, const uint8_t* from, int64_t room,
-         uint8_t* to) {
-  stream.next_in = from;
-  stream.avail_in = std::min<int64_t>(size, UINT32_MAX);
-  stream.next_out = to;
-  stream.avail_out = std::min<int64_t>(room, UINT32_MAX);
-  const int status = coder(&stream, flush);
-  return {.status = status, .read = stream.next_in - from, .written = stream.next_out - to};
+// Sets the fields that both libraries name alike, with room for bytes that do not compress.
+template <class Stream>
+void aim_deflater(Stream& stream, std::string_view plain, ByteBuffer& to) {
+  stream.next_in = reinterpret_cast<uint8_t*>(const_cast<char*>(plain.begin()));
+  stream.avail_in = plain.size();
+  stream.avail_out = std::min<size_t>(plain.size() + (plain.size() / 8) + 1024, UINT32_MAX);
+  stream.next_out = reinterpret_cast<uint8_t*>(to.reserve(stream.avail_out));
 }
 
-class Deflater final : public arrow::util::Compressor {
- public:
-  Deflater(DeflateHeader header, int level) {
-    if (zng_deflateInit2(&stream_, level, Z_DEFLATED, std::to_underlying(header), kMemoryLevel, Z_DEFAULT_STRATEGY) !=
-        Z_OK)
-      throw std::bad_alloc();
-  }
-  Deflater(const Deflater&) = delete;
-  Deflater& operator=(const Deflater&) = delete;
-  ~Deflater() override { zng_deflateEnd(&stream_); }
+bool deflate_quickly(std::string_view plain, Compression form, bool is_last, ByteBuffer& to) {
+  struct State {
+    isal_zstream stream;
+    std::array<uint8_t, ISAL_DEF_LVL3_DEFAULT> tables;
+  };
+  const auto state = std::make_unique_for_overwrite<State>();
+  isal_zstream& stream = state->stream;
+  isal_deflate_stateless_init(&stream);
+  stream.level = 3;
+  stream.level_buf = state->tables.data();
+  stream.level_buf_size = state->tables.size();
+  if (form != Compression::kDeflate) stream.gzip_flag = form == Compression::kGzip ? IGZIP_GZIP : IGZIP_ZLIB;
+  stream.flush = is_last ? NO_FLUSH : FULL_FLUSH;
+  stream.end_of_stream = is_last ? 1 : 0;
+  aim_deflater(stream, plain, to);
+  const int status = isal_deflate_stateless(&stream);
+  to.commit(reinterpret_cast<char*>(stream.next_out));
+  return status == COMP_OK;
+}
 
-  arrow::Result<CompressResult> Compress(int64_t size, const uint8_t* from, int64_t room, uint8_t* to) override {
-    const Step step = run(zng_deflate, stream_, Z_NO_FLUSH, size, from, room, to);
-    if (step.status != Z_OK) return arrow::Status::IOError(zng_zError(step.status));
-    return CompressResult{step.read, step.written};
-  }
-  arrow::Result<FlushResult> Flush(int64_t room, uint8_t* to) override {
-    const Step step = run(zng_deflate, stream_, Z_SYNC_FLUSH, 0, nullptr, room, to);
-    return FlushResult{step.written, stream_.avail_out == 0};
-  }
-  arrow::Result<EndResult> End(int64_t room, uint8_t* to) override {
-    const Step step = run(zng_deflate, stream_, Z_FINISH, 0, nullptr, room, to);
-    if (step.status < 0) return arrow::Status::IOError(zng_zError(step.status));
-    return EndResult{step.written, step.status != Z_STREAM_END};
-  }
-
- private:
-  zng_stream stream_{};
-};
-
-class Inflater final : public arrow::util::Decompressor {
- public:
-  explicit Inflater(DeflateHeader header) {
-    if (zng_inflateInit2(&stream_, std::to_underlying(header)) != Z_OK) throw std::bad_alloc();
-  }
-  Inflater(const Inflater&) = delete;
-  Inflater& operator=(const Inflater&) = delete;
-  ~Inflater() override { zng_inflateEnd(&stream_); }
-
-  arrow::Result<DecompressResult> Decompress(int64_t size, const uint8_t* from, int64_t room, uint8_t* to) override {
-    const Step step = run(zng_inflate, stream_, Z_NO_FLUSH, size, from, room, to);
-    finished_ = step.status == Z_STREAM_END;
-    if (!finished_ && step.status != Z_OK && step.status != Z_BUF_ERROR)
-      return arrow::Status::IOError(zng_zError(step.status));
-    return DecompressResult{step.read, step.written, stream_.avail_out == 0};
-  }
-  bool IsFinished() override { return finished_; }
-  arrow::Status Reset() override {
-    finished_ = false;
-    zng_inflateReset(&stream_);
-    return arrow::Status::OK();
-  }
-
- private:
-  zng_stream stream_{};
-  bool finished_ = false;
-};
+bool deflate_at(int level, std::string_view plain, Compression form, bool is_last, ByteBuffer& to) {
+  zng_stream stream{};
+  if (zng_deflateInit2(&stream, level, Z_DEFLATED, window_bits(form), kMemoryLevel, Z_DEFAULT_STRATEGY) != Z_OK)
+    throw std::bad_alloc();
+  const ScopeExit end([&] { zng_deflateEnd(&stream); });
+  aim_deflater(stream, plain, to);
+  const int status = zng_deflate(&stream, is_last ? Z_FINISH : Z_SYNC_FLUSH);
+  to.commit(reinterpret_cast<char*>(stream.next_out));
+  return status == (is_last ? Z_STREAM_END : Z_OK) && stream.avail_out > 0;
+}
 
 }  // namespace
 
-std::shared_ptr<arrow::util::Compressor> make_deflater(DeflateHeader header, int level) {
-  return std::make_shared<Deflater>(header, level);
-}
-
-std::shared_ptr<arrow::util::Decompressor> make_inflater(DeflateHeader header) {
-  return std::make_shared<Inflater>(header);
+void append_deflated(std::string_view plain, Compression form, std::optional<int> level, bool is_last, ByteBuffer& to) {
+  if (plain.size() > UINT32_MAX ||
+      !(level ? deflate_at(*level, plain, form, is_last, to) : deflate_quickly(plain, form, is_last, to)))
+    fail(ErrorKind::kInternal, "Cannot deflate a block of {} bytes.", plain.size());
 }
 
 }  // namespace ladle

@@ -1,17 +1,17 @@
 #pragma once
 
-#include <arrow/util/compression.h>
+#include <optional>
+#include <string_view>
 
-#include <cstdint>
-#include <memory>
+#include "core/bytes.h"
+#include "core/stream_decoder.h"
 
-/// Deflate by zlib-ng, which is more than twice as fast as the zlib in Arrow, behind Arrow's interfaces for streams.
 namespace ladle {
 
-/// The values are zlib's "window bits" for each.
-enum class DeflateHeader : int8_t { kNone = -15, kZlib = 15, kGzip = 31 };
-
-std::shared_ptr<arrow::util::Compressor> make_deflater(DeflateHeader header, int level);
-std::shared_ptr<arrow::util::Decompressor> make_inflater(DeflateHeader header);
+/// Appends `plain`, of less than 4 GiB, as a whole stream in that form. Without a level it is ISA-L's work, which takes
+/// under a third of the time of zlib's level 6, for a tenth more bytes.
+///
+/// Unless it `is_last`, it is a stretch of bare deflate that ends on a byte, and after which another can follow.
+void append_deflated(std::string_view plain, Compression form, std::optional<int> level, bool is_last, ByteBuffer& to);
 
 }  // namespace ladle

@@ -13,6 +13,8 @@
 /// What the readers that decode through a format's own library have in common.
 namespace ladle {
 
+inline Column nested_column(std::string name) { return {.name = std::move(name), .is_nested = true}; }
+
 /// A batch holds about this much, or one row.
 inline constexpr size_t kDecodedBatchBytes = size_t{4} << 20;
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "core/limits.h"
 #include "core/strings.h"
 #include "format/cursor.h"
 
@@ -13,12 +14,7 @@ constexpr size_t kDeepestNesting = 100;
 constexpr size_t kLargestSchema = size_t{16} << 20;
 
 size_t expansion_ratio() {
-  static const size_t ratio = [] {
-    const char* text = std::getenv("LADLE_MAX_EXPANSION");
-    const auto given = parse_integer<uint32_t>(text == nullptr ? "200" : text);
-    if (!given || *given == 0) fail(ErrorKind::kUsage, "LADLE_MAX_EXPANSION must be a whole number above 0.");
-    return *given;
-  }();
+  static const size_t ratio = environment_limit("LADLE_MAX_EXPANSION", 200, 1);
   return ratio;
 }
 

@@ -60,8 +60,8 @@ struct SqoopRecordOptions {
 struct FormatOptions {
   FileFormat format = FileFormat::kText;
   Codec codec = Codec::kNone;
-  /// From 1 to 9, for deflate and gzip.
-  int deflate_level = 6;
+  /// From 1 to 9, for deflate and gzip. Unset, they favour speed.
+  std::optional<int> deflate_level;
   TypeSystem types = TypeSystem::kLogical;
   /// How instants are shown in text, and where Sqoop's and Hive's types turn calendar fields into instants.
   std::string zone = "UTC";

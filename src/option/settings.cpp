@@ -188,8 +188,9 @@ FormatOptions format_options(const Arguments& arguments, const std::string& tabl
   };
   return {.format = format,
           .codec = codec(arguments, format),
-          .deflate_level =
-              static_cast<int>(std::clamp<int64_t>(properties.integer("avro.mapred.deflate.level").value_or(6), 1, 9)),
+          .deflate_level = properties.integer("avro.mapred.deflate.level").transform([](int64_t level) {
+            return static_cast<int>(std::clamp<int64_t>(level, 1, 9));
+          }),
           .types = type_system(arguments, format),
           .zone = shown_zone(arguments),
           .text = text_options(arguments),

@@ -1,47 +1,14 @@
 #include "types/array.h"
 
-#include <arrow/array/data.h>
-#include <arrow/buffer.h>
-#include <arrow/type.h>
-
 #include <limits>
 
-#include "types/arrow_status.h"
+#include "core/error.h"
 #include "types/origin.h"
 
 namespace ladle {
 namespace {
 
 constexpr size_t kMaxColumnBytes = std::numeric_limits<int32_t>::max();
-
-std::shared_ptr<arrow::DataType> arrow_type(const Column& column) {
-  static const auto time = arrow::time64(arrow::TimeUnit::MICRO);
-  static const auto timestamp = arrow::timestamp(arrow::TimeUnit::MICRO);
-  static const auto instant = arrow::timestamp(arrow::TimeUnit::MICRO, "UTC");
-  switch (column.kind) {
-    case Kind::kBoolean: return arrow::boolean();
-    case Kind::kInt32: return arrow::int32();
-    case Kind::kInt64:
-    case Kind::kEpochMillis: return arrow::int64();
-    case Kind::kUInt64: return arrow::uint64();
-    case Kind::kFloat: return arrow::float32();
-    case Kind::kDouble: return arrow::float64();
-    case Kind::kDecimal:
-      return (column.is_narrow_decimal() ? arrow::decimal64 : arrow::decimal128)(column.precision, column.scale);
-    case Kind::kDate: return arrow::date32();
-    case Kind::kTime: return time;
-    case Kind::kTimestamp: return timestamp;
-    case Kind::kInstant: return instant;
-    case Kind::kNumberText:
-    case Kind::kString: return arrow::utf8();
-    case Kind::kBinary: return arrow::binary();
-  }
-  std::unreachable();
-}
-
-std::shared_ptr<arrow::ResizableBuffer> allocate(size_t bytes) {
-  return unwrap(arrow::AllocateResizableBuffer(static_cast<int64_t>(bytes + kPadding)));
-}
 
 // Booleans are built one to a byte, and Arrow keeps eight.
 void pack_bits(char* values, int64_t rows) {
@@ -97,9 +64,7 @@ Array take_values(const Column& column, const Chosen& chosen) {
 }  // namespace
 
 size_t Array::memory() const {
-  size_t total = 0;
-  for (const auto& buffer : data_->buffers) total += buffer->capacity();
-  return total;
+  return buffers_->validity.capacity() + buffers_->offsets.capacity() + buffers_->values.capacity();
 }
 
 size_t Batch::memory() const {
@@ -123,14 +88,11 @@ ArrayBuilder::ArrayBuilder(const Column& column, int64_t rows, size_t expected_b
     : column_(column),
       rows_(rows),
       capacity_(column.holds_bytes() ? std::min(expected_bytes, kMaxColumnBytes) : rows * value_width(column)),
-      validity_buffer_(allocate((rows + 7) / 8)),
-      values_buffer_(allocate(capacity_)),
-      validity_(validity_buffer_->mutable_data_as<char>()),
-      values_(values_buffer_->mutable_data_as<char>()) {
+      validity_(buffers_->validity.reserve((rows + 7) / 8)),
+      values_(buffers_->values.reserve(capacity_)) {
   std::memset(validity_, 0xFF, (rows + 7) / 8);
   if (column.holds_bytes()) {
-    offsets_buffer_ = allocate((rows + 1) * sizeof(int32_t));
-    offsets_ = offsets_buffer_->mutable_data_as<int32_t>();
+    offsets_ = reinterpret_cast<int32_t*>(buffers_->offsets.reserve((rows + 1) * sizeof(int32_t)));
     offsets_[0] = 0;
   }
 }
@@ -155,21 +117,16 @@ void ArrayBuilder::grow(size_t needed) {
   if (needed > kMaxColumnBytes) {
     fail(ErrorKind::kData, "A value of column '{}' would take more than the limit of 2 GiB.", column_.name);
   }
-  capacity_ = std::clamp(2 * capacity_, needed, kMaxColumnBytes);
-  check(values_buffer_->Resize(static_cast<int64_t>(capacity_ + kPadding)));
-  values_ = values_buffer_->mutable_data_as<char>();
+  // All of the room counts as written, so that it is kept.
+  buffers_->values.commit(values_ + capacity_);
+  const size_t had = std::exchange(capacity_, std::clamp(2 * capacity_, needed, kMaxColumnBytes));
+  values_ = buffers_->values.reserve(capacity_ - had) - had;
 }
 
 Array ArrayBuilder::finish(int64_t rows) {
   if (column_.kind == Kind::kBoolean) pack_bits(values_, rows);
-  arrow::BufferVector buffers;
-  buffers.reserve(3);
-  buffers.push_back(std::move(validity_buffer_));
-  if (offsets_buffer_) buffers.push_back(std::move(offsets_buffer_));
-  buffers.push_back(std::move(values_buffer_));
-
   Array array;
-  array.data_ = std::make_shared<arrow::ArrayData>(arrow_type(column_), rows, std::move(buffers), null_count_);
+  array.buffers_ = std::move(buffers_);
   array.validity_ = validity_;
   array.values_ = values_;
   array.offsets_ = offsets_;

@@ -12,11 +12,6 @@
 #include "core/bytes.h"
 #include "types/column.h"
 
-namespace arrow {
-struct ArrayData;
-class ResizableBuffer;
-}  // namespace arrow
-
 namespace ladle {
 
 /// Rows are told from NULLs this many at a time, since a branch for each would often be mispredicted.
@@ -25,7 +20,14 @@ inline constexpr int kBlockRows = 64;
 /// `count` is from 1 to 64.
 constexpr uint64_t low_bits(int count) { return ~uint64_t{0} >> (64 - count); }
 
-/// One column of a batch: an immutable Arrow array, read through raw pointers. Copies share the values.
+/// The memory of an Array.
+struct ArrayBuffers {
+  ByteBuffer validity;
+  ByteBuffer offsets;
+  ByteBuffer values;
+};
+
+/// One column of a batch: immutable, in Arrow's layout, and read through raw pointers. Copies share the values.
 /// The slot of a NULL holds zero or no bytes, and variable-length values are followed by kPadding readable bytes.
 class Array {
  public:
@@ -63,7 +65,7 @@ class Array {
   friend class ArrayBuilder;
   static bool bit(const char* bits, int64_t index) { return ((bits[index >> 3] >> (index & 7)) & 1) != 0; }
 
-  std::shared_ptr<arrow::ArrayData> data_;
+  std::shared_ptr<const ArrayBuffers> buffers_;
   const char* validity_ = nullptr;
   const char* values_ = nullptr;
   const int32_t* offsets_ = nullptr;
@@ -144,9 +146,7 @@ class ArrayBuilder {
   int64_t rows_;
   int64_t null_count_ = 0;
   size_t capacity_ = 0;
-  std::shared_ptr<arrow::ResizableBuffer> validity_buffer_;
-  std::shared_ptr<arrow::ResizableBuffer> offsets_buffer_;
-  std::shared_ptr<arrow::ResizableBuffer> values_buffer_;
+  std::shared_ptr<ArrayBuffers> buffers_ = std::make_shared<ArrayBuffers>();
   char* validity_ = nullptr;
   int32_t* offsets_ = nullptr;
   char* values_ = nullptr;

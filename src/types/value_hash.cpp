@@ -1,7 +1,7 @@
 #include "types/value_hash.h"
 
 #define XXH_INLINE_ALL
-#include <arrow/vendored/xxhash.h>
+#include <xxhash.h>
 
 #include <array>
 #include <cmath>

@@ -183,3 +183,12 @@ def test_command_that_is_no_tool_cannot_be_saved(ladle):
 )
 def test_validation_is_refused_where_nothing_is_read_back(ladle, target):
     ladle.run("import", "--connect", "jdbc:sqlite:a.db", *TABLE, *target, "--validate").failed("--validate", target[0])
+
+
+@pytest.mark.parametrize("form", ["--as-textfile", "--as-parquetfile", "--as-orcfile"])
+def test_import_loads_no_library_that_it_does_not_need(ladle, new_database, form):
+    with new_database("sqlite") as db:
+        db.run("CREATE TABLE items (id INTEGER); INSERT INTO items VALUES (1)")
+        loaded = ladle.attempt(db, "--table", "items", form, wrapper=["env", "LD_DEBUG=files"]).succeeded().stderr
+    assert "libsqlite3" in loaded
+    assert [name for name in ("libarrow", "libaws", "liborc") if name in loaded] == []

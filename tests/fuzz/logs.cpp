@@ -1,12 +1,11 @@
 // The events of the servers' logs. An input is a run of them, each after two bytes that give its length.
 
-#include <arrow/util/compression.h>
-
 #include <array>
 
 #include "db/mysql/binlog.h"
 #include "db/mysql/binlog_json.h"
 #include "db/postgres/pgoutput.h"
+#include "format/compressor.h"
 #include "targets.h"
 
 namespace ladle::fuzz {
@@ -167,11 +166,9 @@ std::vector<std::string> binlog_rows() {
 }
 
 std::string zstd_of(const std::string& plain) {
-  const auto codec = arrow::util::Codec::Create(arrow::Compression::ZSTD).ValueOrDie();
-  std::vector<uint8_t> packed(2 * plain.size());
-  packed.resize(*codec->Compress(std::ssize(plain), reinterpret_cast<const uint8_t*>(plain.data()), std::ssize(packed),
-                                 packed.data()));
-  return {std::from_range, packed};
+  ByteBuffer packed;
+  Compressor(Codec::kZstd).append(plain, packed);
+  return std::string(packed.view());
 }
 
 Seeds binlog_seeds() {

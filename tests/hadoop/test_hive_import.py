@@ -6,6 +6,7 @@ from decimal import Decimal
 import pytest
 
 from tests.e2e.support.program import wait_until
+from tests.hadoop.filters import check_filters
 from tests.hadoop.warehouse import METASTORES, PEOPLE, PEOPLE_ROWS, SAMPLE, SAMPLE_ROWS, SERVERS, from_mysql, through
 
 EVERY_WAY = through(*SERVERS, *METASTORES)
@@ -30,6 +31,11 @@ def test_a_query_that_needs_a_job_reads_text_alike(warehouse, db):
     db.run(SAMPLE)
     warehouse.hive_import("sample").succeeded()
     assert warehouse.sql("SELECT * FROM sample ORDER BY id") == SAMPLE_ROWS
+
+
+@through("spark-metastore")
+def test_filters_on_orc_lose_no_row(warehouse, db):
+    check_filters(warehouse, db)
 
 
 @through("spark-metastore")

@@ -2,6 +2,7 @@
 
 #include "format/compressed_stream.h"
 #include "format/compressor.h"
+#include "format/parquet/page_compressor.h"
 #include "sample_files.h"
 
 namespace ladle::samples {
@@ -39,8 +40,63 @@ INSTANTIATE_TEST_SUITE_P(Codecs, EachCodec,
                                          Codec::kZstd, Codec::kLzo, Codec::kLzop));
 
 TEST_P(EachCodec, StreamsOfAnySizeComeBack) {
-  for (const size_t size : {0, 1, 1000, 65'536, 700'000})
+  for (const size_t size : {0, 1, 1000, 65'536, 1 << 19, 719'000, 3'000'000})
     EXPECT_TRUE(decompress(compress(words(size), {.codec = GetParam()}), GetParam()) == words(size)) << size;
+}
+
+TEST_P(EachCodec, BytesThatGrowComeBack) {
+  std::mt19937 random(1);
+  std::string noise(1'500'000, '\0');
+  std::ranges::generate(noise, [&] { return static_cast<char>(random()); });
+  // Runs of four are the worst case of bzip2's first step.
+  std::string runs;
+  for (const char byte : noise.substr(0, 400'000)) runs.append(4, byte);
+  for (const std::string& bytes : {noise, runs})
+    EXPECT_TRUE(decompress(compress(bytes, {.codec = GetParam()}), GetParam()) == bytes);
+}
+
+TEST(Codecs, AFileOfManyPiecesIsOneStream) {
+  const std::string text = words(2'500'000);
+  for (const auto& [codec, form] : {std::pair(Codec::kGzip, Compression::kGzip),
+                                    {Codec::kDeflate, Compression::kZlib},
+                                    {Codec::kBzip2, Compression::kBzip2},
+                                    {Codec::kZstd, Compression::kZstd}}) {
+    const std::string file = compress(text, {.codec = codec});
+    std::string_view rest = file;
+    std::string back(text.size() + 1, '\0');
+    const auto decoder = make_stream_decoder(form);
+    EXPECT_EQ(decoder->step(rest, back), text.size());
+    EXPECT_TRUE(decoder->is_finished() && rest.empty());
+  }
+}
+
+TEST(Codecs, APageIsCompressedWhereThatPaysAndItsColumnGrowsLittle) {
+  std::mt19937 random(1);
+  const Compressor snappy(Codec::kSnappy);
+  parquet_format::PageCompressor pages(snappy);
+  size_t unchanged = 0;
+  size_t size = 0;
+  size_t least = 0;
+  for (int i = 0; i < 60; ++i) {
+    std::string page;
+    // Hashes, as Parquet lays them out, and now and then a page that shrinks to nothing.
+    while (page.size() < 100'000) {
+      page.append(" \0\0\0", 4);
+      for (int part = 0; part < 4; ++part) page += fmt::format("{:08x}", i % 20 == 10 ? 0 : random());
+    }
+    ByteBuffer ours;
+    ByteBuffer whole;
+    ByteBuffer back;
+    pages.append(page, ours);
+    snappy.append(page, whole);
+    Decompressor(Codec::kSnappy, Wrapping::kParquet).append(ours.view(), back);
+    ASSERT_TRUE(back.view() == page);
+    unchanged += ours.size() > page.size() ? 1 : 0;
+    size += ours.size();
+    least += whole.size();
+  }
+  EXPECT_GT(unchanged, 30);
+  EXPECT_LT(size, least * 11 / 10);
 }
 
 TEST_P(EachCodec, ConcatenatedStreamsAreReadWhole) {

@@ -8,6 +8,7 @@ import pytest
 
 from rig.jvm import write_site
 from rig.server import free_port
+from tests.hadoop.filters import check_filters
 from tests.hadoop.warehouse import PEOPLE, PEOPLE_ROWS
 
 COLUMNS = "id INTEGER PRIMARY KEY, name TEXT, price DECIMAL(10,2), born DATE, seen TIMESTAMP, raw BLOB"
@@ -162,3 +163,8 @@ def test_timestamps_of_other_parquet_writers_are_exported_as_hive_shows_them(war
     db.run("CREATE TABLE back (seen TIMESTAMP)")
     warehouse.hcatalog("export", "back", "times", name="sqoop").succeeded()
     assert db.query("SELECT substr(seen, 1, 19) FROM back") == warehouse.sql("SELECT CAST(seen AS STRING) FROM times")
+
+
+@only_through("server")
+def test_filters_on_orc_lose_no_row(warehouse, db):
+    check_filters(warehouse, db)

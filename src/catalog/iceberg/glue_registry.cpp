@@ -2,11 +2,12 @@
 
 #include "catalog/iceberg/registry.h"
 #include "core/error.h"
+#include "core/part.h"
 #include "core/scoped.h"
 #include "storage/http/client.h"
 #include "storage/locator/locate.h"
 #include "storage/patience.h"
-#include "storage/s3/login.h"
+#include "storage/s3/sdk.h"
 
 namespace ladle::iceberg {
 namespace {
@@ -16,9 +17,10 @@ using nlohmann::json;
 class GlueRegistry final : public Registry {
  public:
   GlueRegistry(const Properties& properties, std::stop_token stop)
-      : login_(s3::find_login({.properties = properties,
-                               .secret = [&](const std::string& name) { return find_secret(name, properties); }},
-                              properties.get("iceberg.glue.region").value_or(""), "Glue")),
+      : login_(from_part<s3::Sdk>().find_login(
+            {.properties = properties,
+             .secret = [&](const std::string& name) { return find_secret(name, properties); }},
+            properties.get("iceberg.glue.region").value_or(""), "Glue")),
         catalog_id_(properties.get("iceberg.glue.id")),
         patience_(properties),
         stop_(std::move(stop)) {

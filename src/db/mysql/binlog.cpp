@@ -1,10 +1,10 @@
 #include "db/mysql/binlog.h"
 
-#include <arrow/util/compression.h>
 #include <zlib-ng.h>
 
 #include <algorithm>
 
+#include "core/stream_decoder.h"
 #include "types/print.h"
 
 namespace ladle::db::mysql {
@@ -56,18 +56,16 @@ bool ends_in_checksum(std::string_view event) {
 }
 
 // `take` is called as the bytes come, and removes those that it has used.
-void inflate(arrow::Compression::type method, std::string_view packed, ByteBuffer& plain,
-             const std::function<void()>& take) {
+void inflate(Compression method, std::string_view packed, ByteBuffer& plain, const std::function<void()>& take) {
   constexpr size_t kStep = size_t{256} << 10;
-  const auto decompressor = arrow::util::Codec::Create(method).ValueOrDie()->MakeDecompressor().ValueOrDie();
-  for (bool has_more = true; has_more && !decompressor->IsFinished();) {
+  const auto decoder = make_stream_decoder(method);
+  for (bool has_more = true; has_more && !decoder->is_finished();) {
     char* const to = plain.reserve(kStep);
-    const auto step = decompressor->Decompress(std::ssize(packed), reinterpret_cast<const uint8_t*>(packed.begin()),
-                                               kStep, reinterpret_cast<uint8_t*>(to));
-    if (!step.ok() || plain.size() > kLargestEvent) fail_malformed_event();
-    packed.remove_prefix(step->bytes_read);
-    plain.commit(to + step->bytes_written);
-    has_more = step->bytes_read + step->bytes_written > 0;
+    const size_t offered = packed.size();
+    const std::optional<size_t> written = decoder->step(packed, {to, kStep});
+    if (!written || plain.size() > kLargestEvent) fail_malformed_event();
+    plain.commit(to + *written);
+    has_more = packed.size() < offered || *written > 0;
     take();
   }
 }
@@ -76,7 +74,7 @@ void inflate(arrow::Compression::type method, std::string_view packed, ByteBuffe
 ByteBuffer inflate_mariadb(EventBytes bytes) {
   const uint64_t size = bytes.big(bytes.byte() & 7U);
   ByteBuffer plain;
-  inflate(arrow::Compression::GZIP, bytes.rest(), plain, [] {});
+  inflate(Compression::kZlib, bytes.rest(), plain, [] {});
   if (plain.size() != size) fail_malformed_event();
   return plain;
 }
@@ -272,7 +270,7 @@ void Binlog::take_payload(EventBytes body, ChangeHandler& handler) {
     events.drop_front(events.size() - rest.size());
   };
   if (is_zstd) {
-    inflate(arrow::Compression::ZSTD, body.rest(), events, take_whole_events);
+    inflate(Compression::kZstd, body.rest(), events, take_whole_events);
   } else {
     events.append(body.rest());
     take_whole_events();

@@ -157,7 +157,7 @@ std::optional<KeyContest::Tie> KeyContest::decide(size_t threads, const std::sto
     ties[i] = Round(*this, memory_ / kTablesShare / threads, ending).run(buckets[i]);
   });
   entries_.reset();
-  malloc_trim(0);  // The files' writers have another allocator, and could not reuse that memory.
+  malloc_trim(0);  // The files' writers are other threads, which could not reuse that memory.
   const auto tie = std::ranges::find_if(ties, &std::optional<Tie>::has_value);
   return tie == ties.end() ? std::nullopt : *tie;
 }

@@ -9,8 +9,8 @@
 #include "format/avro/long_decimal.h"
 #include "format/avro_schema.h"
 #include "format/cursor.h"
+#include "format/library_values.h"
 #include "format/limits.h"
-#include "format/nested_column.h"
 
 namespace ladle::avro_format {
 namespace {

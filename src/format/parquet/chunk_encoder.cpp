@@ -1,11 +1,11 @@
 #include "format/parquet/chunk_encoder.h"
 
-#include <cmath>
 #include <span>
 #include <utility>
 
+#include "format/bounds.h"
 #include "format/parquet/dictionary.h"
-#include "format/parquet/schema.h"
+#include "format/parquet/page_compressor.h"
 #include "types/calendar.h"
 
 namespace ladle::parquet_format {
@@ -17,23 +17,15 @@ constexpr size_t kPageBytes = size_t{256} << 10;
 constexpr size_t kDictionaryEntries = 32'768;
 constexpr size_t kDictionaryBytes = size_t{1} << 20;
 constexpr int64_t kSampleRows = 4096;
-// Longer bounds are left out, as libparquet does, to keep the footer small.
-constexpr size_t kLongestBound = 4096;
 // Room before a page's values for its definition levels, whose size is known only at its end.
 constexpr size_t kHeadroom = 16 + (kPageRows / 8);
 
-// In place of a decimal's fixed bytes: the values are microseconds, to be stored as INT96.
+// In place of a decimal's fixed bytes: the values are microseconds, to be stored as INT96, which has no order.
 constexpr int kInt96 = -1;
 
 char* put_int96(char* to, int64_t micros) {
   return store_little(store_little(to, floor_mod(micros, kMicrosPerDay) * 1000),
                       static_cast<int32_t>(floor_div(micros, kMicrosPerDay) + kJulianDayOf1970));
-}
-
-char* put_varint(char* to, uint32_t value) {
-  for (; value >= 0x80; value >>= 7) *to++ = static_cast<char>(value | 0x80);
-  *to = static_cast<char>(value);
-  return to + 1;
 }
 
 // In groups of eight, the last of which is filled up with zeros.
@@ -47,68 +39,12 @@ char* put_packed(char* to, std::span<uint16_t> indices, size_t count, unsigned w
   return to;
 }
 
-/// The least and greatest value, in Parquet's order.
-template <class T>
-class Bounds {
- public:
-  void add(T value) {
-    if constexpr (std::is_floating_point_v<T>) has_nan_ = has_nan_ || std::isnan(value);
-    min_ = std::min(min_, value);
-    max_ = std::max(max_, value);
-  }
-
-  /// Readers would wrongly skip a NaN that lies outside the bounds, and must find both zeros within them.
-  std::optional<std::pair<T, T>> get() const {
-    if (min_ > max_ || has_nan_) return std::nullopt;
-    if constexpr (std::is_floating_point_v<T>) return {{min_ == 0 ? -T{0} : min_, max_ == 0 ? T{0} : max_}};
-    return {{min_, max_}};
-  }
-
- private:
-  using Limits = std::numeric_limits<T>;
-  T min_ = Limits::has_infinity ? Limits::infinity() : Limits::max();
-  T max_ = Limits::has_infinity ? static_cast<T>(-Limits::infinity()) : Limits::lowest();
-  bool has_nan_ = false;
-};
-
-template <>
-class Bounds<std::string_view> {
- public:
-  void add(std::string_view value) {
-    // Nearly every value is told from both bounds by its first eight bytes.
-    const uint64_t head = head_of(value);
-    if (head > min_head_ && head < max_head_) [[likely]]
-      return;
-    value = value.substr(0, kLongestBound + 1);
-    if (!seen_ || value < min_) std::tie(min_, min_head_) = std::pair(value, head);
-    if (!seen_ || value > max_) std::tie(max_, max_head_) = std::pair(value, head);
-    seen_ = true;
-  }
-
-  std::optional<std::pair<std::string_view, std::string_view>> get() const {
-    if (!seen_ || std::max(min_.size(), max_.size()) > kLongestBound) return std::nullopt;
-    return {{min_, max_}};
-  }
-
- private:
-  static uint64_t head_of(std::string_view value) {
-    const auto head = load_big<uint64_t>(value.begin());
-    return value.size() >= 8 ? head : head & ~(~uint64_t{0} >> (8 * value.size()));
-  }
-
-  std::string min_;
-  std::string max_;
-  uint64_t min_head_ = 0;
-  uint64_t max_head_ = 0;
-  bool seen_ = false;
-};
-
 /// Reads `Held` values from arrays and stores them as `T`, where Int128 stands for a fixed-length decimal.
 /// Bytes have a length before them unless they have `fixed_bytes`.
 template <class Held, class T = Held>
 class Encoder final : public ChunkEncoder {
  public:
-  Encoder(Compressor& compressor, int fixed_bytes, bool required = false)
+  Encoder(Compressor& compressor, int fixed_bytes, bool required)
       : compressor_(compressor), fixed_bytes_(fixed_bytes), required_(required) {
     start_page();
   }
@@ -141,17 +77,17 @@ class Encoder final : public ChunkEncoder {
     if constexpr (!kIsBoolean) {
       if (dictionary_.size() > 0) {
         chunk.dictionary_entries = static_cast<int32_t>(dictionary_.size());
-        chunk.dictionary.emplace();
         for (size_t i = 0; i < dictionary_.size(); ++i) {
-          chunk.dictionary->append(plain(dictionary_[i]));
+          chunk.dictionary.append(plain(dictionary_[i]));
           bounds_.add(dictionary_[i]);
         }
         dictionary_ = {};
       }
     }
-    if (const auto bounds = bounds_.get(); bounds && fixed_bytes_ != kInt96) {
-      chunk.min = plain(bounds->first).substr(length_bytes());
-      chunk.max = plain(bounds->second).substr(length_bytes());
+    // Readers would wrongly skip a NaN that lies outside the bounds, and long ones would swell the footer.
+    if (bounds_.are_exact() && fixed_bytes_ != kInt96) {
+      chunk.min = plain(bounds_.min()).substr(length_bytes());
+      chunk.max = plain(bounds_.max()).substr(length_bytes());
     }
     bounds_ = {};
     return chunk;
@@ -254,7 +190,7 @@ class Encoder final : public ChunkEncoder {
     const auto width = kIsBoolean ? 1 : std::max<unsigned>(std::bit_width(dictionary_.size() - 1), 1);
     if (!kIsBoolean) {
       *to++ = static_cast<char>(width);
-      if (count > 0) to = put_varint(to, (((count + 7) / 8) << 1) | 1);
+      if (count > 0) to = put_varint<uint32_t>(to, (((count + 7) / 8) << 1) | 1);
     }
     page_.commit(put_packed(to, indices_, count, width));
     indices_.clear();
@@ -268,7 +204,7 @@ class Encoder final : public ChunkEncoder {
     std::array<char, kHeadroom> levels;
     char* end = levels.data() + 4;
     if (page_nulls_ == 0 || page_nulls_ == rows_) {
-      end = store_little<uint8_t>(put_varint(end, rows_ << 1), page_nulls_ == 0 ? 1 : 0);
+      end = store_little<uint8_t>(put_varint<uint32_t>(end, rows_ << 1), page_nulls_ == 0 ? 1 : 0);
     } else {
       const size_t groups = (rows_ + 7) / 8;
       end = std::copy_n(present_.begin(), groups, put_varint(end, (groups << 1) | 1));
@@ -296,7 +232,7 @@ class Encoder final : public ChunkEncoder {
     page_.commit(page_.reserve(kHeadroom) + kHeadroom);
   }
 
-  Compressor& compressor_;
+  PageCompressor compressor_;
   int fixed_bytes_;
   bool required_;
   bool use_dictionary_ = !kIsBoolean;
@@ -319,16 +255,13 @@ class Encoder final : public ChunkEncoder {
 
 }  // namespace
 
-std::unique_ptr<ChunkEncoder> make_int96_encoder(Compressor& compressor) {
-  return std::make_unique<Encoder<int64_t, Int128>>(compressor, kInt96);
-}
-
-std::unique_ptr<ChunkEncoder> make_chunk_encoder(const Column& column, DecimalLayout layout,
-                                                 const Declaration& declared, Compressor& compressor) {
+std::unique_ptr<ChunkEncoder> make_chunk_encoder(const Column& column, const ParquetType& type, bool required,
+                                                 Compressor& compressor) {
+  const bool is_int96 = type.physical == Physical::kInt96;
   const auto make = [&]<class Held, class T = Held>() -> std::unique_ptr<ChunkEncoder> {
-    return std::make_unique<Encoder<Held, T>>(compressor, column.holds_bytes() ? declared.length : layout.fixed_bytes,
-                                              declared.required);
+    return std::make_unique<Encoder<Held, T>>(compressor, is_int96 ? kInt96 : type.length, required);
   };
+  if (is_int96) return make.operator()<int64_t, Int128>();
   if (column.holds_bytes()) return make.operator()<std::string_view>();
   switch (column.kind) {
     case Kind::kBoolean: return make.operator()<bool>();
@@ -339,8 +272,8 @@ std::unique_ptr<ChunkEncoder> make_chunk_encoder(const Column& column, DecimalLa
     case Kind::kDouble: return make.operator()<double>();
     case Kind::kDecimal:
       if (!column.is_narrow_decimal()) return make.operator()<Int128>();
-      if (layout.fixed_bytes > 0) return make.operator()<int64_t, Int128>();
-      return layout.as_int32 ? make.operator()<int64_t, int32_t>() : make.operator()<int64_t>();
+      if (type.length > 0) return make.operator()<int64_t, Int128>();
+      return type.physical == Physical::kInt32 ? make.operator()<int64_t, int32_t>() : make.operator()<int64_t>();
     default: return make.operator()<int64_t>();
   }
 }

@@ -7,17 +7,11 @@
 #include <vector>
 
 #include "format/compressor.h"
-#include "format/parquet/writer.h"
+#include "format/parquet/schema.h"
 #include "types/array.h"
 
-/// The pages of flat columns. Page headers and the footer are left to libparquet.
+/// The pages of flat columns.
 namespace ladle::parquet_format {
-
-/// How a decimal is stored: as INT32 or INT64 if `fixed_bytes` is 0, else as that many big-endian bytes.
-struct DecimalLayout {
-  bool as_int32 = false;
-  int fixed_bytes = 0;
-};
 
 struct Page {
   size_t compressed_size;
@@ -31,8 +25,8 @@ struct Chunk {
   /// Version 1 data pages without their headers, compressed and back to back.
   std::string_view data;
   std::vector<Page> pages;
-  /// Plain and not compressed. Set if any page uses it.
-  std::optional<std::string> dictionary;
+  /// Plain and not compressed. It has entries if any page uses it.
+  std::string dictionary;
   int32_t dictionary_entries = 0;
   int64_t null_count = 0;
   /// Plain, without a length. Both or neither are set.
@@ -50,9 +44,7 @@ class ChunkEncoder {
 };
 
 /// `compressor` must outlive the encoder.
-std::unique_ptr<ChunkEncoder> make_chunk_encoder(const Column& column, DecimalLayout layout,
-                                                 const Declaration& declared, Compressor& compressor);
-/// For timestamps as INT96, which has no order and so no bounds.
-std::unique_ptr<ChunkEncoder> make_int96_encoder(Compressor& compressor);
+std::unique_ptr<ChunkEncoder> make_chunk_encoder(const Column& column, const ParquetType& type, bool required,
+                                                 Compressor& compressor);
 
 }  // namespace ladle::parquet_format

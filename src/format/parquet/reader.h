@@ -3,6 +3,7 @@
 #include <memory>
 #include <vector>
 
+#include "core/part.h"
 #include "format/format.h"
 
 namespace ladle::parquet_format {
@@ -15,7 +16,14 @@ class FieldIds {
   virtual std::vector<int> field_ids() const = 0;
 };
 
+/// The folder `reading` is a part.
+struct Reading {
+  static constexpr std::string_view kPart = "format_parquet_reading";
+
+  std::unique_ptr<FileReader> (*make_reader)(InputFile& file);
+};
+
 /// Throws a data Error that names the first column which is nested, or of a type that no Kind can hold.
-std::unique_ptr<FileReader> make_reader(InputFile& file);
+inline std::unique_ptr<FileReader> make_reader(InputFile& file) { return from_part<Reading>().make_reader(file); }
 
 }  // namespace ladle::parquet_format

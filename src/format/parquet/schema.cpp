@@ -5,103 +5,87 @@
 namespace ladle::parquet_format {
 namespace {
 
-using parquet::LogicalType;
-using parquet::Type;
+using thrift::Value;
 
 constexpr int kInt32Digits = 9;
-constexpr int kWidestDecimal = 76;
 
-struct ParquetType {
-  Type::type physical;
-  std::shared_ptr<const LogicalType> logical = LogicalType::None();
-  int length = -1;
-};
+enum class Logical : uint8_t { kString = 1, kDecimal = 5, kDate, kTime, kTimestamp, kInteger = 10, kUuid = 14 };
+enum class Converted : uint8_t { kUtf8 = 0, kDecimal = 5, kDate, kTimestampMicros = 10, kUInt64 = 14 };
 
-ParquetType type_of(const Column& column, TypeSystem types) {
-  constexpr auto kMicros = LogicalType::TimeUnit::MICROS;
-  switch (column.kind) {
-    case Kind::kBoolean: return {.physical = Type::BOOLEAN};
-    case Kind::kInt32: return {.physical = Type::INT32};
-    case Kind::kInt64:
-    case Kind::kEpochMillis: return {.physical = Type::INT64};
-    case Kind::kUInt64: return {.physical = Type::INT64, .logical = LogicalType::Int(64, false)};
-    case Kind::kFloat: return {.physical = Type::FLOAT};
-    case Kind::kDouble: return {.physical = Type::DOUBLE};
-    case Kind::kDate: return {.physical = Type::INT32, .logical = LogicalType::Date()};
-    case Kind::kTime: return {.physical = Type::INT64, .logical = LogicalType::Time(false, kMicros)};
-    case Kind::kTimestamp:
-    case Kind::kInstant:
-      // Hive before version 4 reads no other.
-      if (types == TypeSystem::kHive) return {.physical = Type::INT96};
-      // The older annotation goes in too, or readers from before 2019 would see plain numbers.
-      return {.physical = Type::INT64,
-              .logical = LogicalType::Timestamp(column.kind == Kind::kInstant, kMicros, false, true)};
-    case Kind::kNumberText:
-    case Kind::kString: return {.physical = Type::BYTE_ARRAY, .logical = LogicalType::String()};
-    case Kind::kBinary: return {.physical = Type::BYTE_ARRAY};
-    case Kind::kDecimal: break;
-  }
-  const DecimalLayout layout = decimal_layout(column, types);
-  const auto decimal = LogicalType::Decimal(column.precision, column.scale);
-  if (layout.fixed_bytes > 0)
-    return {.physical = Type::FIXED_LEN_BYTE_ARRAY, .logical = decimal, .length = layout.fixed_bytes};
-  return {.physical = layout.as_int32 ? Type::INT32 : Type::INT64, .logical = decimal};
+Value logical(Logical type, Value::Fields details = {}) {
+  return Value::structure({{std::to_underlying(type), Value::structure(std::move(details))}});
 }
 
-Kind kind_of(const LogicalType& logical, Type::type physical) {
-  if (logical.is_date()) return Kind::kDate;
-  if (logical.is_time()) return Kind::kTime;
-  if (logical.is_timestamp()) {
-    return static_cast<const parquet::TimestampLogicalType&>(logical).is_adjusted_to_utc() ? Kind::kInstant
-                                                                                           : Kind::kTimestamp;
+Value in_micros(Logical type, bool is_instant) {
+  return logical(type, {{1, Value::flag(is_instant)}, {2, Value::structure({{2, Value::structure({})}})}});
+}
+
+ParquetType decimal_type(const Column& column, TypeSystem types) {
+  ParquetType type{.physical = column.precision <= kInt32Digits ? Physical::kInt32 : Physical::kInt64,
+                   .logical = logical(Logical::kDecimal, {{1, i32(column.scale)}, {2, i32(column.precision)}}),
+                   .converted = i32(Converted::kDecimal)};
+  // Hive before version 4, which Sqoop's users are likely to have, reads only decimals that are bytes.
+  if (!column.is_narrow_decimal() || types != TypeSystem::kLogical) {
+    type.physical = Physical::kFixedBytes;
+    type.length = decimal_bytes(column.precision);
   }
-  if (logical.is_string() || logical.is_enum() || logical.is_JSON() || logical.is_UUID()) return Kind::kString;
-  if (logical.is_float16()) return Kind::kFloat;
-  switch (physical) {
-    case Type::BOOLEAN: return Kind::kBoolean;
-    case Type::INT32: return logical.Equals(*LogicalType::Int(32, false)) ? Kind::kInt64 : Kind::kInt32;
-    case Type::INT64: return logical.Equals(*LogicalType::Int(64, false)) ? Kind::kUInt64 : Kind::kInt64;
-    case Type::INT96: return Kind::kInstant;  // Hive and Spark store it in UTC.
-    case Type::FLOAT: return Kind::kFloat;
-    case Type::DOUBLE: return Kind::kDouble;
-    default: return Kind::kBinary;
-  }
+  return type;
 }
 
 }  // namespace
 
-DecimalLayout decimal_layout(const Column& column, TypeSystem types) {
-  if (column.kind != Kind::kDecimal) return {};
-  // Hive before version 4, which Sqoop's users are likely to have, reads only decimals that are bytes.
-  if (column.is_narrow_decimal() && types == TypeSystem::kLogical)
-    return {.as_int32 = column.precision <= kInt32Digits};
-  return {.fixed_bytes = decimal_bytes(column.precision)};
-}
-
-parquet::schema::NodePtr to_parquet(const Schema& stored, const FormatOptions& options,
-                                    std::span<const Declaration> declarations) {
-  const std::vector<std::string> names = stored_names(stored, options);
-  parquet::schema::NodeVector fields;
-  for (size_t i = 0; i < stored.size(); ++i) {
-    const Declaration& declared = declarations[i];
-    ParquetType type = type_of(stored[i], options.types);
-    if (declared.length > 0) type = {.physical = Type::FIXED_LEN_BYTE_ARRAY, .length = declared.length};
-    if (declared.is_uuid) type.logical = LogicalType::UUID();
-    const auto repetition = declared.required ? parquet::Repetition::REQUIRED : parquet::Repetition::OPTIONAL;
-    fields.push_back(parquet::schema::PrimitiveNode::Make(names[i], repetition, type.logical, type.physical,
-                                                          type.length, declared.id));
+ParquetType parquet_type(const Column& column, TypeSystem types, const Declaration& declared) {
+  if (declared.length > 0) {
+    return {.physical = Physical::kFixedBytes,
+            .length = declared.length,
+            .logical = declared.is_uuid ? logical(Logical::kUuid) : Value(),
+            .is_signed = false};
   }
-  return parquet::schema::GroupNode::Make(options.record.table.empty() ? "schema" : options.record.table,
-                                          parquet::Repetition::REQUIRED, fields);
+  switch (column.kind) {
+    case Kind::kBoolean: return {.physical = Physical::kBoolean};
+    case Kind::kInt32: return {.physical = Physical::kInt32};
+    case Kind::kInt64:
+    case Kind::kEpochMillis: return {.physical = Physical::kInt64};
+    case Kind::kUInt64:
+      return {.physical = Physical::kInt64,
+              .logical = logical(Logical::kInteger, {{1, Value::of(Value::Type::kByte, 64)}, {2, Value::flag(false)}}),
+              .converted = i32(Converted::kUInt64),
+              .is_signed = false};
+    case Kind::kFloat: return {.physical = Physical::kFloat};
+    case Kind::kDouble: return {.physical = Physical::kDouble};
+    case Kind::kDate:
+      return {.physical = Physical::kInt32, .logical = logical(Logical::kDate), .converted = i32(Converted::kDate)};
+    case Kind::kTime: return {.physical = Physical::kInt64, .logical = in_micros(Logical::kTime, false)};
+    case Kind::kTimestamp:
+    case Kind::kInstant:
+      // Hive before version 4 reads no other.
+      if (types == TypeSystem::kHive) return {.physical = Physical::kInt96, .is_signed = false};
+      return {.physical = Physical::kInt64,
+              .logical = in_micros(Logical::kTimestamp, column.kind == Kind::kInstant),
+              .converted = i32(Converted::kTimestampMicros)};
+    case Kind::kNumberText:
+    case Kind::kString:
+      return {.physical = Physical::kBytes,
+              .logical = logical(Logical::kString),
+              .converted = i32(Converted::kUtf8),
+              .is_signed = false};
+    case Kind::kBinary: return {.physical = Physical::kBytes, .is_signed = false};
+    case Kind::kDecimal: return decimal_type(column, types);
+  }
+  std::unreachable();
 }
 
-std::optional<Column> from_parquet(const parquet::ColumnDescriptor& column) {
-  const LogicalType& logical = *column.logical_type();
-  // One that is newer than the library is read as its physical type.
-  if (logical.is_interval()) return std::nullopt;
-  if (!logical.is_decimal()) return Column{.name = column.name(), .kind = kind_of(logical, column.physical_type())};
-  if (column.type_precision() > kWidestDecimal) return std::nullopt;
-  return decimal_column(column.name(), JdbcType::kDecimal, column.type_precision(), column.type_scale());
+Value schema_element(const std::string& name, const ParquetType& type, const Declaration& declared) {
+  const Value& decimal = type.logical[std::to_underlying(Logical::kDecimal)];
+  return Value::structure({{1, i32(type.physical)},
+                           {2, type.length > 0 ? i32(type.length) : Value()},
+                           {3, i32(!declared.required)},
+                           {4, Value::string(name)},
+                           {6, type.converted},
+                           {7, decimal[1]},
+                           {8, decimal[2]},
+                           {9, declared.id >= 0 ? i32(declared.id) : Value()},
+                           {10, type.logical}});
 }
 
 }  // namespace ladle::parquet_format

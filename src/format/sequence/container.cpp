@@ -2,7 +2,7 @@
 
 namespace ladle::sequence {
 
-PairWriter::PairWriter(Header header, int deflate_level, OutputFile& file)
+PairWriter::PairWriter(Header header, std::optional<int> deflate_level, OutputFile& file)
     : file_(file),
       in_blocks_(header.codec != Codec::kNone),
       compressor_(header.codec, Wrapping::kHadoop, deflate_level) {

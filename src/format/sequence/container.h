@@ -11,7 +11,7 @@ namespace ladle::sequence {
 /// With a codec, it compresses in blocks.
 class PairWriter {
  public:
-  PairWriter(Header header, int deflate_level, OutputFile& file);
+  PairWriter(Header header, std::optional<int> deflate_level, OutputFile& file);
 
   /// Each of the two appends its bytes to the ByteBuffer that it is given.
   template <class Key, class Value>

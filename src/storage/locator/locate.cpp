@@ -8,8 +8,8 @@
 #include <mutex>
 
 #include "core/error.h"
-#include "storage/arrow/cloud_stores.h"
-#include "storage/arrow/libhdfs.h"
+#include "core/part.h"
+#include "storage/arrow/part.h"
 #include "storage/hadoop_config.h"
 #include "storage/hdfs/webhdfs.h"
 #include "storage/local.h"
@@ -78,7 +78,8 @@ Remote open_hdfs(const Uri& uri, const Properties& properties) {
   const std::string client = hadoop_value(properties, "ladle.hdfs.client").value_or("webhdfs");
   if (client != "webhdfs" && client != "libhdfs")
     fail(ErrorKind::kUsage, "ladle.hdfs.client must be webhdfs or libhdfs, not '{}'.", client);
-  if (client == "libhdfs" && uri.scheme == "hdfs") return {.files = open_libhdfs(uri.authority, properties)};
+  if (client == "libhdfs" && uri.scheme == "hdfs")
+    return {.files = from_part<ArrowStores>().open_hdfs(uri.authority, properties)};
   Properties with_password = properties;
   if (hadoop_value(properties, "ladle.hdfs.user")) {
     const auto password = store_settings(uri, properties).secret("ladle.hdfs.password");
@@ -94,12 +95,13 @@ Remote open_s3(const Uri& uri, const Properties& properties) {
 }
 
 Remote open_google(const Uri& uri, const Properties& properties) {
-  return {.files = as_file_system(open_google_store(uri.authority, store_settings(uri, properties)), properties)};
+  auto store = from_part<ArrowStores>().open_google(uri.authority, store_settings(uri, properties));
+  return {.files = as_file_system(std::move(store), properties)};
 }
 
 Remote open_azure(const Uri& uri, const Properties& properties) {
-  return {.files =
-              as_file_system(open_azure_store(uri.scheme, uri.authority, store_settings(uri, properties)), properties)};
+  auto store = from_part<ArrowStores>().open_azure(uri.scheme, uri.authority, store_settings(uri, properties));
+  return {.files = as_file_system(std::move(store), properties)};
 }
 
 struct Scheme {

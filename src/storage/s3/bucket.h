@@ -64,6 +64,4 @@ class Bucket {
   virtual void abort(const Multipart& upload) = 0;
 };
 
-std::unique_ptr<Bucket> open_bucket(const std::string& scheme, const std::string& name, const StoreSettings& settings);
-
 }  // namespace ladle::s3

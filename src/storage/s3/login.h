@@ -21,7 +21,4 @@ struct Login {
   std::function<AccessKeys()> keys;
 };
 
-/// `region` is empty for that of the properties, the environment or the machine. `service` is for messages.
-Login find_login(const StoreSettings& settings, const std::string& region, const std::string& service);
-
 }  // namespace ladle::s3

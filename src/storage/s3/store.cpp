@@ -7,9 +7,10 @@
 #include "core/bytes.h"
 #include "core/error.h"
 #include "core/log.h"
+#include "core/part.h"
 #include "storage/http/client.h"
 #include "storage/read_ahead.h"
-#include "storage/s3/bucket.h"
+#include "storage/s3/sdk.h"
 
 namespace ladle::s3 {
 namespace {
@@ -273,7 +274,7 @@ std::unique_ptr<ObjectStore> open_store(const std::string& scheme, const std::st
          "An S3 path takes a bucket's name alone. Give its keys as fs.s3a.access.key and fs.s3a.secret.key, and a host "
          "as fs.s3a.endpoint.");
   }
-  return std::make_unique<Store>(open_bucket(scheme, bucket, settings));
+  return std::make_unique<Store>(from_part<Sdk>().open_bucket(scheme, bucket, settings));
 }
 
 }  // namespace ladle::s3

@@ -1,4 +1,4 @@
-#include "format/parquet/footer.h"
+#include "format/parquet/reading/footer.h"
 
 #include <thrift/protocol/TCompactProtocol.h>
 #include <thrift/transport/TBufferTransports.h>

@@ -13,8 +13,6 @@
 
 namespace ladle {
 
-inline Column nested_column(std::string name) { return {.name = std::move(name), .is_nested = true}; }
-
 /// For Arrow's readers, whose failures are the file's.
 inline void or_malformed(const arrow::Status& status) {
   if (!status.ok()) malformed("{}", status.message().substr(0, status.message().find('\n')));

@@ -1,33 +1,12 @@
-#include "format/arrow_io.h"
+#include "format/arrow/io.h"
 
 #include <arrow/buffer.h>
 #include <arrow/io/interfaces.h>
 
-#include "format/gathered_output.h"
-#include "types/arrow_status.h"
+#include "format/arrow/status.h"
 
 namespace ladle {
 namespace {
-
-class Output final : public arrow::io::OutputStream {
- public:
-  explicit Output(OutputFile& file) : output_(file) {}
-
-  arrow::Status Write(const void* data, int64_t size) override {
-    output_.write({static_cast<const char*>(data), static_cast<size_t>(size)});
-    return arrow::Status::OK();
-  }
-  arrow::Status Flush() override {
-    output_.flush();
-    return arrow::Status::OK();
-  }
-  arrow::Status Close() override { return Flush(); }
-  arrow::Result<int64_t> Tell() const override { return output_.size(); }
-  bool closed() const override { return false; }
-
- private:
-  GatheredOutput output_;
-};
 
 class Input final : public arrow::io::RandomAccessFile {
  public:
@@ -62,22 +41,6 @@ class Input final : public arrow::io::RandomAccessFile {
 
 }  // namespace
 
-arrow::Compression::type arrow_compression(Codec codec) {
-  switch (codec) {
-    case Codec::kNone: return arrow::Compression::UNCOMPRESSED;
-    case Codec::kGzip:
-    case Codec::kDeflate: return arrow::Compression::GZIP;
-    case Codec::kBzip2: return arrow::Compression::BZ2;
-    case Codec::kLz4: return arrow::Compression::LZ4;
-    case Codec::kSnappy: return arrow::Compression::SNAPPY;
-    case Codec::kZstd: return arrow::Compression::ZSTD;
-    case Codec::kLzo:
-    case Codec::kLzop: return arrow::Compression::LZO;
-  }
-  std::unreachable();
-}
-
-std::shared_ptr<arrow::io::OutputStream> arrow_output(OutputFile& file) { return std::make_shared<Output>(file); }
 std::shared_ptr<arrow::io::RandomAccessFile> arrow_input(InputFile& file) { return std::make_shared<Input>(file); }
 
 }  // namespace ladle

@@ -1,4 +1,4 @@
-#include "format/parquet/chunk_decoder.h"
+#include "format/parquet/reading/chunk_decoder.h"
 
 #include <arrow/util/decimal.h>
 #include <arrow/util/float16.h>
@@ -6,6 +6,7 @@
 
 #include "format/library_values.h"
 #include "format/parquet/schema.h"
+#include "format/stored_types.h"
 #include "types/calendar.h"
 #include "types/parse.h"
 #include "types/print.h"

@@ -1,11 +1,11 @@
-#include "format/orc/footer.h"
+#include "format/orc/reading/footer.h"
 
 #include <array>
 #include <map>
 
 #include "core/strings.h"
-#include "format/compressor.h"
 #include "format/limits.h"
+#include "format/orc/encoding.h"
 
 namespace ladle::orc_format {
 namespace {
@@ -13,14 +13,10 @@ namespace {
 // Protocol Buffers' keys: a field's number, times 8, plus its wire type.
 constexpr uint64_t kFooterLengthKey = (1 * 8) + 0;  // In PostScript.
 constexpr uint64_t kCompressionKey = (2 * 8) + 0;   // In PostScript.
-constexpr uint64_t kVersionKey = (6 * 8) + 0;       // In PostScript, of the writer.
-constexpr uint64_t kWriterKey = (9 * 8) + 0;        // In Footer.
 constexpr uint64_t kTypeKey = (4 * 8) + 2;          // In Footer.
 constexpr uint64_t kSubtypesField = 2;              // In Type.
 constexpr uint64_t kFooterKey = (2 * 8) + 2;        // In FileTail.
 constexpr uint64_t kCalendarKey = (11 * 8) + 0;     // In Footer.
-constexpr uint64_t kJulianGregorian = 1;
-constexpr uint64_t kProlepticGregorian = 2;
 
 uint64_t take_varint(ByteCursor& from) {
   uint64_t value = 0;
@@ -30,12 +26,6 @@ uint64_t take_varint(ByteCursor& from) {
     if (byte < 0x80) break;
   }
   return value;
-}
-
-std::string varint(uint64_t value) {
-  std::string bytes;
-  for (; value >= 0x80; value >>= 7) bytes += static_cast<char>(value | 0x80);
-  return bytes + static_cast<char>(value);
 }
 
 struct Field {
@@ -59,9 +49,6 @@ Field find_field(std::string_view message, uint64_t wanted) {
   return {};
 }
 
-// By the numbers of ORC's CompressionKind.
-constexpr std::array kFooterCodecs = {Codec::kNone, Codec::kDeflate, Codec::kSnappy,
-                                      Codec::kLzo,  Codec::kLz4,     Codec::kZstd};
 /// Stripes, types and statistics, each of which takes some hundred bytes once it is parsed.
 constexpr int64_t kMostEntries = 1'000'000;
 
@@ -72,14 +59,12 @@ std::string bytes_before(InputFile& file, int64_t end, uint64_t size) {
   return bytes;
 }
 
-// Each chunk starts with three bytes: twice its length, and one more if it is not compressed.
+// Undoes ByteStream.
 void unpack_chunks(std::string_view packed, Codec codec, ByteBuffer& to) {
   for (ByteCursor from(packed); from.left() > 0; check_expansion(to.size(), std::ssize(packed))) {
     uint32_t header = 0;
     std::memcpy(&header, from.take(3).begin(), 3);
-    Decompressor(header % 2 == 1 ? Codec::kNone : codec,
-                 codec == Codec::kDeflate ? Wrapping::kAvro : Wrapping::kParquet)
-        .append(from.take(header / 2), to);
+    Decompressor(header % 2 == 1 ? Codec::kNone : codec, wrapping_of(codec)).append(from.take(header / 2), to);
   }
 }
 
@@ -120,32 +105,13 @@ void check_footer(InputFile& file) {
   if (end < 3) return;
   const std::string postscript = bytes_before(file, end, static_cast<uint8_t>(bytes_before(file, end + 1, 1).front()));
   const uint64_t kind = find_field(postscript, kCompressionKey).number;
-  if (kind >= kFooterCodecs.size()) return;
-  const Codec codec = kFooterCodecs.at(kind);
+  if (kind >= kCodecs.size()) return;
+  const Codec codec = kCodecs.at(kind);
   const std::string packed =
       bytes_before(file, end - std::ssize(postscript), find_field(postscript, kFooterLengthKey).number);
   ByteBuffer footer;
   if (codec != Codec::kNone) unpack_chunks(packed, codec, footer);
   check_entries(codec == Codec::kNone ? std::string_view(packed) : footer.view());
-}
-
-std::string completed_tail(std::string_view tail, bool compressed, bool for_old_hive) {
-  const size_t postscript_size = static_cast<uint8_t>(tail.back());
-  const size_t footer_end = tail.size() - 1 - postscript_size;
-  ByteCursor old(tail.substr(footer_end, postscript_size));
-  if (take_varint(old) != kFooterLengthKey) fail(ErrorKind::kInternal, "liborc wrote an unexpected postscript.");
-
-  // A message may be continued by more fields, and a compressed stream by a chunk that is marked as not compressed.
-  std::string added = varint(kCalendarKey) + varint(for_old_hive ? kJulianGregorian : kProlepticGregorian);
-  if (for_old_hive) added += varint(kWriterKey) + varint(0);
-  if (compressed) added.insert(0, {static_cast<char>((added.size() * 2) + 1), 0, 0});
-  std::string postscript = varint(kFooterLengthKey) + varint(take_varint(old) + added.size());
-  while (old.left() > 0) {
-    const Field field = take_field(old);
-    if (for_old_hive && field.key == kVersionKey) continue;
-    postscript += varint(field.key) + varint(field.number) + std::string(field.bytes);
-  }
-  return std::string(tail.substr(0, footer_end)) + added + postscript + static_cast<char>(postscript.size());
 }
 
 bool counts_julian_days(std::string_view file_tail, bool written_by_java) {

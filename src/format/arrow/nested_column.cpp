@@ -1,4 +1,4 @@
-#include "format/nested_column.h"
+#include "format/arrow/nested_column.h"
 
 #include <arrow/array.h>
 #include <arrow/chunked_array.h>

@@ -8,15 +8,15 @@
 
 #include <map>
 
-#include "format/arrow_io.h"
+#include "format/arrow/io.h"
+#include "format/arrow/nested_column.h"
 #include "format/avro/fields.h"
 #include "format/library_values.h"
 #include "format/limits.h"
-#include "format/nested_column.h"
 #include "format/old_calendar.h"
-#include "format/parquet/chunk_decoder.h"
-#include "format/parquet/footer.h"
-#include "format/parquet/schema.h"
+#include "format/parquet/reading/chunk_decoder.h"
+#include "format/parquet/reading/columns.h"
+#include "format/parquet/reading/footer.h"
 #include "format/row_count.h"
 #include "format/stored_types.h"
 
@@ -153,9 +153,12 @@ class ParquetReader final : public FileReader, public RowCount, public FieldIds 
     options.record.table = footer.schema()->name();
     options.codec = Codec::kSnappy;
     if (footer.num_row_groups() == 0) return;
-    const auto compression = footer.RowGroup(0)->ColumnChunk(0)->compression();
-    for (const Codec codec : {Codec::kNone, Codec::kGzip, Codec::kLz4, Codec::kZstd}) {
-      if (arrow_compression(codec) == compression) options.codec = codec;
+    switch (footer.RowGroup(0)->ColumnChunk(0)->compression()) {
+      case arrow::Compression::UNCOMPRESSED: options.codec = Codec::kNone; break;
+      case arrow::Compression::GZIP: options.codec = Codec::kGzip; break;
+      case arrow::Compression::LZ4: options.codec = Codec::kLz4; break;
+      case arrow::Compression::ZSTD: options.codec = Codec::kZstd; break;
+      default: break;
     }
   }
 
@@ -282,6 +285,10 @@ class ParquetReader final : public FileReader, public RowCount, public FieldIds 
 
 }  // namespace
 
-std::unique_ptr<FileReader> make_reader(InputFile& file) { return std::make_unique<ParquetReader>(file); }
+extern "C" const void* ladle_part() {
+  static constexpr Reading kFunctions{
+      [](InputFile& file) -> std::unique_ptr<FileReader> { return std::make_unique<ParquetReader>(file); }};
+  return &kFunctions;
+}
 
 }  // namespace ladle::parquet_format

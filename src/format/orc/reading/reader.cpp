@@ -9,12 +9,12 @@
 #include <ostream>
 #include <set>
 
-#include "format/arrow_io.h"
+#include "format/arrow/io.h"
+#include "format/arrow/nested_column.h"
 #include "format/library_values.h"
 #include "format/limits.h"
-#include "format/nested_column.h"
 #include "format/old_calendar.h"
-#include "format/orc/footer.h"
+#include "format/orc/reading/footer.h"
 #include "format/orc/schema.h"
 #include "format/row_count.h"
 #include "format/stored_types.h"
@@ -173,6 +173,12 @@ Array take(const Column& column, const Rows& rows, bool julian, ColumnLosses los
   }
 }
 
+FlatType flat_type(const orc::Type& type) {
+  FlatType flat{.kind = type.getKind(), .precision = type.getPrecision(), .scale = type.getScale()};
+  for (const std::string& key : type.getAttributeKeys()) flat.attributes[key] = type.getAttributeValue(key);
+  return flat;
+}
+
 uint64_t total_length(const orc::ColumnStatistics* statistics) {
   if (const auto* text = dynamic_cast<const orc::StringColumnStatistics*>(statistics))
     return text->hasTotalLength() ? text->getTotalLength() : 0;
@@ -252,7 +258,7 @@ class OrcReader final : public FileReader, public RowCount {
     for (uint64_t i = 0; i < root.getSubtypeCount(); ++i) {
       const orc::Type& type = *root.getSubtype(i);
       const std::string& name = root.getFieldName(i);
-      const auto column = type.getSubtypeCount() > 0 ? nested_column(name) : from_orc(name, type);
+      const auto column = type.getSubtypeCount() > 0 ? nested_column(name) : from_orc(name, flat_type(type));
       if (!column) unreadable_[i] = type.toString();
       schema_.push_back(column.value_or(Column{.name = name}));
       needed_.insert(i);
@@ -330,6 +336,10 @@ class OrcReader final : public FileReader, public RowCount {
 
 }  // namespace
 
-std::unique_ptr<FileReader> make_reader(InputFile& file) { return std::make_unique<OrcReader>(file); }
+extern "C" const void* ladle_part() {
+  static constexpr Reading kFunctions{
+      [](InputFile& file) -> std::unique_ptr<FileReader> { return std::make_unique<OrcReader>(file); }};
+  return &kFunctions;
+}
 
 }  // namespace ladle::orc_format

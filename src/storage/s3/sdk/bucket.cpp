@@ -1,5 +1,3 @@
-#include "storage/s3/bucket.h"
-
 #include <aws/core/Aws.h>
 #include <aws/core/auth/AWSCredentialsProviderChain.h>
 #include <aws/core/client/DefaultRetryStrategy.h>
@@ -24,8 +22,8 @@
 
 #include "storage/http/client.h"
 #include "storage/patience.h"
-#include "storage/s3/login.h"
 #include "storage/s3/options.h"
+#include "storage/s3/sdk.h"
 
 namespace ladle::s3 {
 namespace {
@@ -345,8 +343,6 @@ class SdkBucket final : public Bucket {
   std::unique_ptr<S3Client> client_;
 };
 
-}  // namespace
-
 std::unique_ptr<Bucket> open_bucket(const std::string& scheme, const std::string& name, const StoreSettings& settings) {
   return std::make_unique<SdkBucket>(read_options(scheme, name, settings), settings.properties);
 }
@@ -360,6 +356,13 @@ Login find_login(const StoreSettings& settings, const std::string& region, const
             const Aws::Auth::AWSCredentials now = provider->GetAWSCredentials();
             return AccessKeys{now.GetAWSAccessKeyId(), Secret(now.GetAWSSecretKey()), Secret(now.GetSessionToken())};
           }};
+}
+
+}  // namespace
+
+extern "C" const void* ladle_part() {
+  static constexpr Sdk kFunctions{open_bucket, find_login};
+  return &kFunctions;
 }
 
 }  // namespace ladle::s3
