@@ -165,3 +165,19 @@ def test_query_split_on_a_views_random_column_gives_each_row_once(ladle, items, 
     items.run(f"CREATE VIEW shuffled AS SELECT id, {sql.random_below_1000} AS r FROM items")
     output = ladle.load(items, "--query", "SELECT id, r FROM shuffled WHERE $CONDITIONS", "--split-by", "r", "-m", 4)
     assert output.ids() == list(range(1, 2001))
+
+
+@pytest.mark.parametrize(("rows", "files"), [(3, 1), (128, 1), (2000, 2)])
+def test_small_table_makes_one_file(ladle, db, rows, files):
+    del ladle.environment["LADLE_SMALL_TABLE_ROWS"]
+    make_items(db, rows)
+    output = ladle.load(db, "--table", "items", "-m", 2)
+    assert (len(output.parts), output.ids()) == (files, list(range(1, rows + 1)))
+
+
+@on("sqlite")
+def test_memory_budget_limits_the_parts_that_are_read_at_a_time(ladle, items):
+    ladle.environment["LADLE_MEMORY_MB"] = "64"
+    result = ladle.attempt(items, "--table", "items", "-m", 20, "--as-parquetfile").succeeded()
+    assert "Reading 7 parts at a time, not 20" in result.stderr
+    assert (len(ladle.target.parts), ladle.target.ids()) == (7, list(range(1, 2001)))

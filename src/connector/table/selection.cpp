@@ -4,6 +4,7 @@
 #include <set>
 
 #include "core/error.h"
+#include "core/limits.h"
 #include "core/log.h"
 #include "db/drivers/names.h"
 
@@ -144,13 +145,25 @@ class TableSelector {
     return key;
   }
 
+  // Further connections and files would cost more than the rows. Only a table that has a key of its own is sure to give
+  // its first rows at once.
+  bool is_small() const {
+    const int64_t most = environment_limit("LADLE_SMALL_TABLE_ROWS", 128, 0);
+    if (most == 0 || !selection_.split_key->primary || spec_.lasting_ranges || table_.pages > most) return false;
+    return connection_.dialect().has_limit &&
+           connection_.query(fmt::format("SELECT 1 FROM {} LIMIT 1 OFFSET {}", table_.sql_name, most)).empty();
+  }
+
   void choose_split_key(const std::string& leading) {
     if (!table_.obstacle.empty() && !spec_.independent_readers) {
       selection_.obstacle = table_.obstacle;
       return;
     }
     if (!leading.empty() || !spec_.one_reader_without_key) selection_.split_key = best_key(leading);
-    if (selection_.split_key) return;
+    if (selection_.split_key) {
+      if (is_small()) selection_.split_key.reset();
+      return;
+    }
     if (spec_.lasting_ranges) {
       selection_.obstacle =
           fmt::format("'{}' has no primary key whose ranges a later run could go on from", spec_.table);

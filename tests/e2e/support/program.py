@@ -132,6 +132,8 @@ class Ladle(ExitStack):
             "PATH": "/usr/bin:/bin",
             "TERM": "xterm",
             "AWS_EC2_METADATA_DISABLED": "true",
+            # The tests' tables are small, and must still be cut into ranges.
+            "LADLE_SMALL_TABLE_ROWS": "0",
             "MYSQL_UNIX_PORT": str(folder / "no-socket"),
         }
 
