@@ -46,5 +46,6 @@ def plan_bridge(plan: Plan, rows: int) -> None:
         bare, one, two = map(plan.add, (bare_route(table), bridge_route(table, 1), bridge_route(table, 2)))
         plan.targets += [
             Target(one, "wall", SLOWDOWN, bare),
+            Target(two, "wall", 1, one),
             *(Target(route, "peak_mb", EACH_PEAK_MB) for route in (one, two)),
         ]

@@ -33,8 +33,8 @@ def hive(job: Job) -> Hive4:
     return server
 
 
-def import_with(job: Job, site: dict[str, object], *options: str) -> list[Command]:
-    program, tool, *rest = job.ladle("import", "--table", job.table.name, "-m", 2, *options)
+def import_with(job: Job, site: dict[str, object], *options: str, source: tuple[str, ...] = ()) -> list[Command]:
+    program, tool, *rest = job.ladle("import", *(source or ("--table", job.table.name)), "-m", 2, *options)
     return [[program, tool, *(f"-D{name}={value}" for name, value in site.items()), *rest]]
 
 
@@ -86,6 +86,28 @@ def hive_route(way: str) -> Route:
     return Route("postgres", SMALL, f"hive-{way}/m2", commands, check)
 
 
+def partitions_route(table: Table) -> Route:
+    query = f"SELECT l_orderkey, l_comment, l_partkey % 1000 AS part FROM {table.name} WHERE $CONDITIONS"
+
+    def commands(job: Job) -> list[Command]:
+        site = hdfs(job).site | {"fs.permissions.umask-mode": "000", "hive.metastore.uris": hive(job).metastore}
+        hive(job).query("DROP TABLE IF EXISTS parts")
+        hive(job).query(
+            "CREATE TABLE parts (l_orderkey BIGINT, l_comment STRING) PARTITIONED BY (part INT) STORED AS ORC"
+        )
+        return import_with(
+            job, site, "--hcatalog-table", "parts", "--split-by", "l_orderkey", source=("--query", query)
+        )
+
+    def check(job: Job, _printed: str) -> None:
+        expect(len(hive(job).query("SHOW PARTITIONS parts")), 1000)
+        found = hive(job).query("SELECT l_orderkey, l_comment, part FROM parts WHERE part = 7")
+        expected = job.db.query(query.replace("$CONDITIONS", "l_partkey % 1000 = 7"))
+        expect(sorted(tuple(map(str, row)) for row in found), sorted(expected))
+
+    return Route("postgres", table, "hive-1000-partitions/m2", commands, check, once=True)
+
+
 def plan_stores(plan: Plan, rows: int) -> None:
     table = LINEITEM.sized(rows)
     for form in MAIN_FORMATS:
@@ -93,5 +115,6 @@ def plan_stores(plan: Plan, rows: int) -> None:
         for store in STORES:
             route = plan.add(store_route(store, table, form))
             plan.targets += [Target(route, "client", 1.3, local), Target(route, "peak_mb", 384)]
+    plan.targets.append(Target(plan.add(partitions_route(LINEITEM.sized(rows // 3))), "wall", 30))
     # The wall includes Hive's own work, and so is more than Ladle adds.
     plan.targets += [Target(plan.add(hive_route(way)), "wall", 1) for way in ("metastore", "server")]

@@ -265,9 +265,7 @@ def test_copy_sends_a_password_to_no_other_server(ladle, db):
 @on("sqlite")
 @pytest.mark.parametrize("last", ["", "0,x,-1\n"], ids=["commits", "fails"])
 def test_update_on_a_key_without_an_index_leaves_none_behind(ladle, db, last):
-    db.run(
-        "CREATE TABLE items (id INTEGER, name VARCHAR(10), n INTEGER CHECK (n >= 0)); INSERT INTO items VALUES (0, '', 0)"
-    )
+    db.run("CREATE TABLE items (id INTEGER, name TEXT, n INTEGER CHECK (n >= 0)); INSERT INTO items VALUES (0, '', 0)")
     export(ladle, db, "".join(f"{n},old,0\n" for n in range(1, MANY + 1))).succeeded()
     result = export(ladle, db, lines(1, MANY) + last, *UPDATE)
     assert (result.status == 0) == (not last)
