@@ -4,6 +4,7 @@ import re
 import threading
 import time
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -227,9 +228,17 @@ def test_large_transaction_arrives_whole_in_bounded_memory_and_no_clear_value_re
     assert b"private!" not in spilled
 
 
-@on("postgres", "mysql")
-@pytest.mark.parametrize("history", [False, True])
-@pytest.mark.parametrize("target", ["parquet", "sqlite"], indirect=True)
+KILLED_IN_CI = [("postgres", "sqlite", True), ("mysql", "parquet", False)]
+
+
+@pytest.mark.parametrize(
+    ("kind", "target", "history"),
+    [
+        pytest.param(*case, marks=[] if case in KILLED_IN_CI else pytest.mark.exhaustive)
+        for case in product(["postgres", "mysql"], ["parquet", "sqlite"], [False, True])
+    ],
+    indirect=["target"],
+)
 def test_each_change_arrives_once_wherever_a_run_is_killed(ladle, db, target, history):
     capture = started(ladle, db, target=target, history=history)
     step = 0
