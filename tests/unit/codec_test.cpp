@@ -45,7 +45,7 @@ TEST_P(EachCodec, StreamsOfAnySizeComeBack) {
 }
 
 TEST_P(EachCodec, BytesThatGrowComeBack) {
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): the test must repeat.
   std::string noise(1'500'000, '\0');
   std::ranges::generate(noise, [&] { return static_cast<char>(random()); });
   // Runs of four are the worst case of bzip2's first step.
@@ -71,7 +71,7 @@ TEST(Codecs, AFileOfManyPiecesIsOneStream) {
 }
 
 TEST(Codecs, APageIsCompressedWhereThatPaysAndItsColumnGrowsLittle) {
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): the test must repeat.
   const Compressor snappy(Codec::kSnappy);
   parquet_format::PageCompressor pages(snappy);
   size_t unchanged = 0;

@@ -147,9 +147,9 @@ class TableSelector {
 
   // Further connections and files would cost more than the rows. Only a table that has a key of its own is sure to give
   // its first rows at once.
-  bool is_small() const {
+  bool is_small(const db::SplitKey& key) const {
     const int64_t most = environment_limit("LADLE_SMALL_TABLE_ROWS", 128, 0);
-    if (most == 0 || !selection_.split_key->primary || spec_.lasting_ranges || table_.pages > most) return false;
+    if (most == 0 || !key.primary || spec_.lasting_ranges || table_.pages > most) return false;
     return connection_.dialect().has_limit &&
            connection_.query(fmt::format("SELECT 1 FROM {} LIMIT 1 OFFSET {}", table_.sql_name, most)).empty();
   }
@@ -161,7 +161,7 @@ class TableSelector {
     }
     if (!leading.empty() || !spec_.one_reader_without_key) selection_.split_key = best_key(leading);
     if (selection_.split_key) {
-      if (is_small()) selection_.split_key.reset();
+      if (is_small(*selection_.split_key)) selection_.split_key.reset();
       return;
     }
     if (spec_.lasting_ranges) {

@@ -264,8 +264,9 @@ class TableSink final : public Sink {
     if (!is_remote_) session_.loading->begin();
     alter(alterations);
     // Only a key that is there can match records, reject one, or serve the user's own statements.
-    if (!session_.target) create_table(offered, spec_.update_key.empty() && !rejects_ && spec_.before_sql.empty());
-    session_.plan = plan_load(connection().dialect(), *session_.target, spec_, offered);
+    const bool key_can_wait = spec_.update_key.empty() && !rejects_ && spec_.before_sql.empty();
+    const db::Target& table = session_.target ? *session_.target : create_table(offered, key_can_wait);
+    session_.plan = plan_load(connection().dialect(), table, spec_, offered);
     if (is_remote_ && !parallel) make_staging_table();
     if ((parallel || owns_staging_) && !session_.first_load().target.refers_to_itself) connections_ = request_.writers;
     if (!is_loaded_by_one_task() && !session_.is_staged()) session_.before_rows(request_.validate);

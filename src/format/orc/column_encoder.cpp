@@ -36,7 +36,7 @@ struct Booleans {
   }
   void end_runs(bool ends_stripe) { bits.end_run(ends_stripe); }
   void add_positions(Positions& to) const { bits.add_position(to); }
-  Message describe(const Statistics<bool>& statistics) const { return describe_booleans(statistics); }
+  static Message describe(const Statistics<bool>& statistics) { return describe_booleans(statistics); }
 };
 
 template <class Held>
@@ -50,7 +50,7 @@ struct Integers {
 
   Integers(ValueStreams& streams, bool dates) : runs(streams.data, true), are_dates(dates) {}
   void add(const Array& values, int64_t row, Statistics<int64_t>& statistics, ColumnLosses /*losses*/) {
-    const int64_t value = values.get<Held>(row);
+    const auto value = values.get<Held>(row);
     runs.add(value);
     statistics.bounds.add(value);
   }
@@ -91,7 +91,8 @@ struct Decimals {
 
   Decimals(ValueStreams& streams, int digits) : data(streams.data), scales(streams.second, true), scale(digits) {}
   void add(const Array& values, int64_t row, Statistics<Int128>& statistics, ColumnLosses /*losses*/) {
-    const std::conditional_t<std::is_same_v<Held, int64_t>, int64_t, Int128> value = values.get<Held>(row);
+    using Signed = std::conditional_t<std::is_same_v<Held, int64_t>, int64_t, Int128>;
+    const auto value = static_cast<Signed>(values.get<Held>(row));
     data.commit(put_varint(data.reserve(19), zigzag(value)));
     scales.add(scale);
     statistics.bounds.add(value);
@@ -150,7 +151,7 @@ struct Timestamps {
     seconds.add_position(to);
     nanos.add_position(to);
   }
-  Message describe(const Statistics<int64_t>& statistics) const { return describe_timestamps(statistics); }
+  static Message describe(const Statistics<int64_t>& statistics) { return describe_timestamps(statistics); }
 };
 
 struct Strings {

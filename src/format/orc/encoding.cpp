@@ -164,7 +164,8 @@ void BitRuns::add_ones(int64_t count) {
 void BitRuns::end_run(bool ends) {
   while (ends && bits_ > 0) add(false);
   const auto repeats_at = [](std::string_view bytes) {
-    return std::min(bytes.substr(0, 130).find_first_not_of(bytes.front()), std::min<size_t>(bytes.size(), 130));
+    bytes = bytes.substr(0, 130);
+    return std::min(bytes.find_first_not_of(bytes.front()), bytes.size());
   };
   char* to = to_.reserve((2 * bytes_.size()) + 2);
   for (std::string_view rest = bytes_; !rest.empty();) {

@@ -25,7 +25,7 @@ struct Statistics {
     sum += other.sum;
   }
   /// The start of a ColumnStatistics, to which the functions below add the part for one type.
-  Message common() const { return Message().number(1, count).number(10, has_null); }
+  Message common() const { return Message().number(1, count).number(10, has_null ? 1 : 0); }
 };
 
 Message describe_booleans(const Statistics<bool>& statistics);

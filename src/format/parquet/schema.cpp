@@ -9,8 +9,16 @@ using thrift::Value;
 
 constexpr int kInt32Digits = 9;
 
-enum class Logical : uint8_t { kString = 1, kDecimal = 5, kDate, kTime, kTimestamp, kInteger = 10, kUuid = 14 };
-enum class Converted : uint8_t { kUtf8 = 0, kDecimal = 5, kDate, kTimestampMicros = 10, kUInt64 = 14 };
+enum class Logical : uint8_t {
+  kString = 1,
+  kDecimal = 5,
+  kDate = 6,
+  kTime = 7,
+  kTimestamp = 8,
+  kInteger = 10,
+  kUuid = 14
+};
+enum class Converted : uint8_t { kUtf8 = 0, kDecimal = 5, kDate = 6, kTimestampMicros = 10, kUInt64 = 14 };
 
 Value logical(Logical type, Value::Fields details = {}) {
   return Value::structure({{std::to_underlying(type), Value::structure(std::move(details))}});
