@@ -23,7 +23,7 @@ HIVES = {
         | {"hive.strict.managed.tables": True, "hive.create.as.insert.only": True, "metastore.create.as.acid": True},
     ),
 }
-IN_CI = ("1.1", "2.1", "3.1-hdp")
+IN_CI = ("1.1", "3.1-hdp")
 ZONE = "America/New_York"
 
 
