@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <memory>
+#include <optional>
 #include <string_view>
 #include <tuple>
 #include <utility>
@@ -50,6 +51,22 @@ char* put_varint(char* to, Unsigned value) {
   *to = static_cast<char>(value);
   return to + 1;
 }
+
+/// Undoes it, on the bytes that `next` returns. Nothing if the number has more than 64 bits.
+template <class Next>
+std::optional<uint64_t> read_varint(Next next) {
+  uint64_t value = 0;
+  for (int shift = 0;; shift += 7) {
+    const auto byte = static_cast<uint8_t>(next());
+    if (shift == 63 && byte > 1) return std::nullopt;
+    value |= uint64_t{byte & 0x7FU} << shift;
+    if (byte < 0x80) return value;
+  }
+}
+
+/// Numbers near zero, of either sign, become small ones.
+constexpr uint64_t zigzag(int64_t value) { return (static_cast<uint64_t>(value) << 1) ^ (value >> 63); }
+constexpr UInt128 zigzag(Int128 value) { return (static_cast<UInt128>(value) << 1) ^ (value >> 127); }
 
 /// Spare bytes after every buffer of values, so that short values can be moved in one fixed-size step.
 inline constexpr size_t kPadding = 32;

@@ -73,13 +73,7 @@ void append_bare_block(Codec codec, std::string_view block, ByteBuffer& to) {
 
 size_t snappy_length(std::string_view block) {
   ByteCursor from(block);
-  size_t length = 0;
-  for (int shift = 0; shift < 35; shift += 7) {
-    const auto byte = static_cast<uint8_t>(take_byte(from));
-    length |= size_t{byte & 0x7fU} << shift;
-    if (byte < 0x80) break;
-  }
-  return length;
+  return take_varint(from);
 }
 
 }  // namespace

@@ -99,6 +99,13 @@ bool take_boolean(Cursor& from) {
   return byte == 1;
 }
 
+template <class Cursor>
+uint64_t take_varint(Cursor& from) {
+  const std::optional<uint64_t> value = read_varint([&] { return take_byte(from); });
+  if (!value) malformed("a number has more than 64 bits");
+  return *value;
+}
+
 template <class T, class Cursor>
 T take_big(Cursor& from) {
   return load_big<T>(from.take(sizeof(T)).begin());

@@ -17,22 +17,15 @@ size_t field_size(size_t length) { return 1 + ((std::bit_width(length | 1) + 6) 
 size_t cell_size(const Cell& cell) { return field_size(cell.column.size()) + field_size(cell.value.size()); }
 
 char* begin_field(char* to, char tag, size_t length) {
-  *to++ = tag;
-  for (; length >= 0x80; length >>= 7) *to++ = static_cast<char>(length | 0x80);
-  *to++ = static_cast<char>(length);
-  return to;
+  *to = tag;
+  return put_varint(to + 1, length);
 }
 
 char* put_field(char* to, char tag, std::string_view bytes) { return put(begin_field(to, tag, bytes.size()), bytes); }
 
 std::string_view take_field(std::string_view& bytes) {
-  size_t length = 0;
   size_t at = 1;
-  for (int shift = 0;; shift += 7) {
-    const auto byte = static_cast<unsigned char>(bytes[at++]);
-    length |= static_cast<size_t>(byte & 0x7F) << shift;
-    if (byte < 0x80) break;
-  }
+  const size_t length = read_varint([&] { return bytes[at++]; }).value_or(0);
   const std::string_view field = bytes.substr(at, length);
   bytes.remove_prefix(at + length);
   return field;

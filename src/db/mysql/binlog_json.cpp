@@ -68,13 +68,7 @@ class JsonPrinter {
  private:
   // Seven bits of the length to a byte.
   static std::string_view take_sized(EventBytes& bytes) {
-    uint64_t size = 0;
-    for (int shift = 0; shift < 35; shift += 7) {
-      const uint8_t byte = bytes.byte();
-      size |= uint64_t{byte & 0x7FU} << shift;
-      if (byte < 0x80) return bytes.take(size);
-    }
-    fail_malformed_event();
+    return bytes.take(read_varint([&] { return bytes.byte(); }).value_or(SIZE_MAX));
   }
 
   // The count and the size, an entry for each key and then for each value, and what those point to.

@@ -33,7 +33,7 @@ std::string little_bytes(T value) {
   return {reinterpret_cast<const char*>(&value), sizeof value};
 }
 
-// Heartbeats tell that there is no more for now. Two readers with one id would end each other.
+// Heartbeats tell that the log's end has been reached. Two readers with one id would end each other.
 void ask_for_log(Session& session, const BinlogPosition& from) {
   constexpr uint32_t kFirstOffset = 4;
   std::random_device random;

@@ -32,30 +32,24 @@ inline constexpr uint64_t kHighBits = 0x8080808080808080;
 
 /// `to` must have room for kLongestLong bytes.
 inline char* put_long(char* to, int64_t value) {
-  const uint64_t zigzag = (static_cast<uint64_t>(value) << 1) ^ static_cast<uint64_t>(value >> 63);
-  uint64_t groups = (zigzag & 0x0FFFFFFF) | ((zigzag & 0x00FFFFFFF0000000) << 4);
+  const uint64_t bits = zigzag(value);
+  uint64_t groups = (bits & 0x0FFFFFFF) | ((bits & 0x00FFFFFFF0000000) << 4);
   groups = (groups & 0x00003FFF00003FFF) | ((groups & 0x0FFFC0000FFFC000) << 2);
   groups = (groups & 0x007F007F007F007F) | ((groups & 0x3F803F803F803F80) << 1);
-  if (zigzag >> 56 != 0) {
-    store_little(store_little(to, groups | kHighBits), static_cast<uint16_t>((zigzag >> 56) | (zigzag >> 63 << 8)));
-    return to + 9 + (zigzag >> 63);
+  if (bits >> 56 != 0) {
+    store_little(store_little(to, groups | kHighBits), static_cast<uint16_t>((bits >> 56) | (bits >> 63 << 8)));
+    return to + 9 + (bits >> 63);
   }
   const int last = (std::bit_width(groups | 1) - 1) / 8;
   store_little(to, groups | (kHighBits & ((uint64_t{1} << (8 * last)) - 1)));
   return to + last + 1;
 }
 
-inline int64_t from_zigzag(uint64_t zigzag) { return static_cast<int64_t>((zigzag >> 1) ^ (0 - (zigzag & 1))); }
+inline int64_t from_zigzag(uint64_t bits) { return static_cast<int64_t>((bits >> 1) ^ (0 - (bits & 1))); }
 
 template <class Cursor>
 int64_t take_long(Cursor& from) {
-  uint64_t zigzag = 0;
-  for (int shift = 0;; shift += 7) {
-    const auto byte = static_cast<uint8_t>(take_byte(from));
-    if (shift == 63 && byte > 1) malformed("a number has more than 64 bits");
-    zigzag |= uint64_t{byte & 0x7FU} << shift;
-    if (byte < 0x80) return from_zigzag(zigzag);
-  }
+  return from_zigzag(take_varint(from));
 }
 
 inline int64_t take_padded_long(ByteCursor& from) {

@@ -20,9 +20,6 @@ constexpr Wrapping wrapping_of(Codec codec) { return codec == Codec::kDeflate ? 
 inline constexpr uint64_t kJulianGregorian = 1;
 inline constexpr uint64_t kProlepticGregorian = 2;
 
-constexpr uint64_t zigzag(int64_t value) { return (static_cast<uint64_t>(value) << 1) ^ (value >> 63); }
-constexpr UInt128 zigzag(Int128 value) { return (static_cast<UInt128>(value) << 1) ^ (value >> 127); }
-
 /// In the form of Protocol Buffers. Messages that are put end to end are one with the fields of both.
 class Message {
  public:

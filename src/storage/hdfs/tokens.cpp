@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/bytes.h"
 #include "core/error.h"
 #include "core/scoped.h"
 #include "core/strings.h"
@@ -37,13 +38,7 @@ class Reader {
 
   /// Protocol Buffers' bytes after their length. Every field in a token file is of this kind.
   std::string_view delimited() {
-    size_t length = 0;
-    for (int shift = 0; shift < 32; shift += 7) {
-      const auto byte = static_cast<unsigned char>(take(1).front());
-      length |= size_t{byte & 0x7FU} << shift;
-      if (byte < 0x80) return take(length);
-    }
-    corrupt();
+    return take(read_varint([this] { return take(1).front(); }).value_or(SIZE_MAX));
   }
 
  private:

@@ -18,16 +18,6 @@ constexpr uint64_t kSubtypesField = 2;              // In Type.
 constexpr uint64_t kFooterKey = (2 * 8) + 2;        // In FileTail.
 constexpr uint64_t kCalendarKey = (11 * 8) + 0;     // In Footer.
 
-uint64_t take_varint(ByteCursor& from) {
-  uint64_t value = 0;
-  for (int shift = 0; shift < 64; shift += 7) {
-    const auto byte = static_cast<uint8_t>(take_byte(from));
-    value |= uint64_t{byte & 0x7FU} << shift;
-    if (byte < 0x80) break;
-  }
-  return value;
-}
-
 struct Field {
   uint64_t key = 0;
   uint64_t number = 0;
