@@ -152,7 +152,8 @@ class Lookout {
   virtual ~Lookout() = default;
   /// Whether another session is waiting for one of them. It answers promptly.
   virtual bool sees_a_waiter() = 0;
-  virtual void end_readers() = 0;
+  /// Just after the job has been told to give way. `has_left` is requested when it is about to close them itself.
+  virtual void end_readers(const std::stop_token& has_left) = 0;
 };
 
 /// A transaction has at most one savepoint at a time.

@@ -11,9 +11,6 @@ namespace {
 constexpr std::chrono::milliseconds kFirstLook(250);
 constexpr std::chrono::milliseconds kBetweenLooks(100);
 constexpr std::chrono::seconds kAfterAFailure(5);
-// Now and then MySQL 5.7 never wakes an idle session that is killed, which then keeps its locks. So MySQL's readers are
-// killed only if the job has not ended the watch by then, as it does just before it closes them.
-constexpr std::chrono::milliseconds kTimeToLeave(200);
 // Reading that is about to end is not thrown away, and still nobody waits for a whole second.
 constexpr double kSecondsOfGrace = 0.45;
 
@@ -30,9 +27,8 @@ void LockWatch::keep(const std::stop_token& stop) {
     try {
       const std::unique_ptr<Lookout> lookout = readers_.front()->open_lookout(scope_, readers_);
       if (!lookout || !wait_for_a_waiter(*lookout, stop)) return;
-      const bool kills_late = readers_.front()->dialect().mysql_syntax;
       given_way_.request_stop();
-      if (!kills_late || pause_for(kTimeToLeave, stop)) lookout->end_readers();
+      lookout->end_readers(stop);
       return;
     } catch (const std::exception& error) {
       log::debug(fmt::format("Cannot watch for sessions that wait for our locks: {}", error.what()));

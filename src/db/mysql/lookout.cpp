@@ -5,6 +5,7 @@
 #include <future>
 
 #include "core/error.h"
+#include "core/pause.h"
 #include "db/mysql/session.h"
 #include "db/mysql/snapshot.h"
 
@@ -12,6 +13,8 @@ namespace ladle::db::mysql {
 namespace {
 
 constexpr std::chrono::milliseconds kUsualAnswer(50);
+// Now and then MySQL 5.7 never wakes an idle session that is killed, which then keeps its locks.
+constexpr std::chrono::milliseconds kTimeToLeave(200);
 
 /// Other users' sessions are hidden from a login with few grants. But whoever waits for a reader's lock also holds up
 /// all who come after, so this tries the tables as one of those would, and asks what its own session is waiting for.
@@ -41,7 +44,8 @@ class MySqlLookout final : public Lookout {
                 .empty();
   }
 
-  void end_readers() override {
+  void end_readers(const std::stop_token& has_left) override {
+    if (!pause_for(kTimeToLeave, has_left)) return;
     for (const std::string& id : readers_) asker_->attempt("KILL CONNECTION " + id);
   }
 

@@ -66,7 +66,7 @@ class PostgresLookout final : public Lookout {
         end_(fmt::format("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE pid IN ({})", readers)) {}
 
   bool sees_a_waiter() override { return !session_.query(waited_for_).empty(); }
-  void end_readers() override { session_.execute(end_); }
+  void end_readers(const std::stop_token& /*has_left*/) override { session_.execute(end_); }
 
  private:
   Session session_;

@@ -31,7 +31,7 @@ class SqliteLookout final : public Lookout {
     return file_->pMethods->xCheckReservedLock(file_, &is_reserved) == SQLITE_OK && is_reserved != 0;
   }
 
-  void end_readers() override {
+  void end_readers(const std::stop_token& /*has_left*/) override {
     const std::scoped_lock lock(busy_files().mutex);
     busy_files().paths.insert(session_.options().url.database);
   }
