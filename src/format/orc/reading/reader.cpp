@@ -284,13 +284,22 @@ class OrcReader final : public FileReader, public RowCount {
     needed_.erase(i);
   }
 
-  // liborc decodes a given number of rows at once, so that number follows the stripe's mean row.
+  // liborc decodes a given number of rows at once, so that number follows the mean row: of the stripe or, where the
+  // file has an index, of its heaviest group of rows.
   uint64_t rows_per_step(uint64_t stripe, uint64_t rows) const {
     uint64_t row_bytes = kSlotBytes * std::max<size_t>(schema_.size(), 1);
     if (stripe < reader_->getNumberOfStripeStatistics() && rows > 0) {
-      const auto statistics = reader_->getStripeStatistics(stripe, false);
-      for (uint32_t i = 0; i < statistics->getNumberOfColumns(); ++i)
-        row_bytes += std::min<uint64_t>(total_length(statistics->getColumnStatistics(i)) / rows, INT32_MAX);
+      const uint64_t stride = reader_->getRowIndexStride();
+      const auto statistics = reader_->getStripeStatistics(stripe, stride > 0);
+      for (uint32_t i = 0; i < statistics->getNumberOfColumns(); ++i) {
+        uint64_t mean = total_length(statistics->getColumnStatistics(i)) / rows;
+        const uint32_t groups = stride > 0 ? statistics->getNumberOfRowIndexStats(i) : 0;
+        for (uint32_t group = 0; group < groups && group * stride < rows; ++group) {
+          const uint64_t in_group = std::min(stride, rows - (group * stride));
+          mean = std::max(mean, total_length(statistics->getRowIndexStatistics(i, group)) / in_group);
+        }
+        row_bytes += std::min<uint64_t>(mean, INT32_MAX);
+      }
     }
     return std::clamp<uint64_t>(kDecodedBatchBytes / row_bytes, 1, kMostRows);
   }
