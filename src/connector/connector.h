@@ -59,6 +59,8 @@ struct WriteRequest {
   bool is_rehearsal = false;
   AllowedLosses allowed_losses;
   SourceFacts source;
+  /// As Source::expected_rows, from Sink::prepare on. May be empty.
+  std::function<std::optional<int64_t>()> expected_rows;
 
   /// Empty unless the source is incremental. It may be called once the source has finished.
   std::function<Advance()> advance;

@@ -108,7 +108,8 @@ WriteRequest PreparedJob::write_request(Source& source, bool is_rehearsal) const
                        .validate = spec_.options.has("validate"),
                        .is_rehearsal = is_rehearsal,
                        .allowed_losses = transfer_.allowed_losses,
-                       .source = source.facts()};
+                       .source = source.facts(),
+                       .expected_rows = [&source] { return source.expected_rows(); }};
   if (const auto identity = spec_.options.value("identity")) request.source.identity = *identity;
   if (source.advance()) request.advance = [&source] { return source.advance().value_or(Advance()); };
   return request;

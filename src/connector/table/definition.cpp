@@ -96,7 +96,8 @@ std::vector<std::string> Definition::constraints(const Schema& offered, const st
   return parts;
 }
 
-Definition::Creation Definition::create(const TargetSpec& spec, const Schema& offered, bool key_can_wait) const {
+Definition::Creation Definition::create(const TargetSpec& spec, const Schema& offered, bool key_can_wait,
+                                        const std::string& passing_name) const {
   const std::vector<std::string> names = names_of(offered);
   std::vector<std::string> key = spec.update_key.empty() ? request_.source.primary_key : spec.update_key;
   const auto is_offered = [&](const std::string& name) { return std::ranges::contains(names, name); };
@@ -115,7 +116,9 @@ Definition::Creation Definition::create(const TargetSpec& spec, const Schema& of
   const bool key_waits = key_can_wait && dialect_.builds_keys_faster && !key.empty();
   std::vector<std::string> parts;
   for (const Column& column : offered) {
-    const bool not_null = is_not_null(column) || (key_waits && std::ranges::contains(key, column.name));
+    // This spares the key a scan. But PostgreSQL 18 would name the constraint after the passing name.
+    const bool not_null =
+        is_not_null(column) || (key_waits && passing_name.empty() && std::ranges::contains(key, column.name));
     parts.push_back(fmt::format("{} {}{}", dialect_.quote(column.name), type_of(column, key_widths[column.name]),
                                 not_null ? " NOT NULL" : ""));
     if (const std::string kept = dialect_.shortened(column.name); kept != column.name)
@@ -125,7 +128,8 @@ Definition::Creation Definition::create(const TargetSpec& spec, const Schema& of
   const std::string primary_key = fmt::format("PRIMARY KEY ({})", dialect_.quoted_list(key));
   if (!key.empty() && !key_waits) parts.push_back(primary_key);
   parts.append_range(constraints(offered, key));
-  return {.create = fmt::format("CREATE TABLE {} ({})", table, join(parts, ", ")),
+  const db::TableName at_first{.schema = spec.schema, .name = passing_name.empty() ? spec.table : passing_name};
+  return {.create = fmt::format("CREATE TABLE {} ({})", at_first.sql(dialect_), join(parts, ", ")),
           .add_key = key_waits ? fmt::format("ALTER TABLE {} ADD {}", table, primary_key) : ""};
 }
 

@@ -22,8 +22,9 @@ class Definition {
     /// What gives the table its primary key once the rows are in. Empty if it has it from the start, or has none.
     std::string add_key;
   };
-  /// `spec` names the table.
-  Creation create(const TargetSpec& spec, const Schema& offered, bool key_can_wait) const;
+  /// `spec` names the table, which may first have a `passing_name`. It gets its key under its own.
+  Creation create(const TargetSpec& spec, const Schema& offered, bool key_can_wait,
+                  const std::string& passing_name = "") const;
 
   struct Alterations {
     /// No statement would do, and a new table has to take its place.

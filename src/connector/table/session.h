@@ -5,6 +5,7 @@
 #include <stop_token>
 
 #include "connector/table/replacement.h"
+#include "connector/table/stand_in.h"
 #include "connector/table/target.h"
 
 namespace ladle {
@@ -15,6 +16,8 @@ struct LoadSession {
   LoadSession(db::ConnectOptions options, TargetSpec named, const std::stop_token& stop);
 
   bool is_staged() const { return !spec.staging_table.empty(); }
+  /// The rows go first to a table where the target's readers do not see them.
+  bool loads_aside() const { return is_staged() || stand_in; }
   db::Target describe(const std::string& table, bool ignore_case) const;
   /// Once `plan` and any `staging` are set: where the rows are loaded. Throws a usage Error for a staging table that
   /// could not hold them.
@@ -32,6 +35,8 @@ struct LoadSession {
   /// Unset until a table that is to be created has been.
   std::optional<db::Target> target;
   db::Target staging;
+  /// If there is one, `target` describes it.
+  std::optional<StandIn> stand_in;
   LoadPlan plan;
   std::optional<Replacement> replacement;
   std::optional<int64_t> rows_before;

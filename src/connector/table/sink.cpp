@@ -17,6 +17,9 @@
 namespace ladle {
 namespace {
 
+// With fewer, opening more connections costs what they save.
+constexpr int64_t kRowsWorthAStandIn = 100'000;
+
 std::unique_ptr<Rejects> open_rejects(const TableLoad& load, const WriteRequest& request) {
   if (!load.rejects_file || request.is_rehearsal) return nullptr;
   const std::vector<Location>& inputs = request.source.files;
@@ -154,7 +157,7 @@ class TableSink final : public Sink {
     const auto load = unpack<LoadStaged>(staged);
     counts_ += load.counts;
     if (rejects_ && load.rejected > 0) rejects_->add_all(exchange.child(load.rejects_file), load.rejected);
-    if (session_.is_staged() || (!is_remote_ && !load.is_committed)) return "";
+    if (session_.loads_aside() || (!is_remote_ && !load.is_committed)) return "";
     // The commits of tasks or connections are the job's.
     is_committed_ = true;
     if (rejects_ && connections_ == 1) rejects_->keep();
@@ -166,11 +169,13 @@ class TableSink final : public Sink {
   CommitResult commit() override {
     if (request_.is_rehearsal) return {};
     if (session_.is_staged()) move_staged_rows();
-    if (!add_key_.empty()) connection().query(add_key_);
+    if (session_.stand_in) session_.loading->begin();
     LoadResult result{.counts = counts_};
     if (spec_.procedure.empty() && counts_.inserted > 0)
       result.remarks = session_.loading->follow_ids(session_.plan.load, request_.source.is_database);
     if (!is_loaded_by_one_task()) session_.after_rows(counts_.inserted);
+    if (session_.stand_in && !rename_commits()) connection().query(session_.stand_in->rename);
+    if (!add_key_.empty()) connection().query(add_key_);
     if (rejects_) {
       rejects_->keep();
       result.rejected = rejects_->count();
@@ -191,6 +196,8 @@ class TableSink final : public Sink {
   db::Connection& connection() const { return *session_.connection; }
   /// With only the columns that are loaded.
   const db::Target& target() const { return session_.plan.load.target; }
+
+  bool rename_commits() const { return session_.stand_in && !connection().dialect().has_transactional_ddl; }
 
   std::optional<Schema> expected() const {
     if (!session_.target) return std::nullopt;
@@ -257,18 +264,21 @@ class TableSink final : public Sink {
     const bool commits_apart = spec_.commit_per_task && !request_.issue_token;
     const bool parallel = (commits_apart || session_.is_staged()) && spec_.update_key.empty() &&
                           !db::driver_of(session_.database.url).is_file;
+    // Only a key that is there can match records, reject one, or serve the user's own statements.
+    const bool key_can_wait =
+        spec_.update_key.empty() && !rejects_ && spec_.before_sql.empty() && spec_.after_sql.empty();
+    if (!session_.target && !parallel && key_can_wait && is_worth_a_stand_in()) create_stand_in(offered);
     // Other connections could not see a table that is made within the transaction.
     if (!session_.target && (parallel || is_remote_ || !connection().dialect().has_transactional_ddl))
       undo_.push_back("DROP TABLE " + create_table(offered, false).sql_name);
     if (session_.is_staged()) open_staging_table();
     if (!is_remote_) session_.loading->begin();
     alter(alterations);
-    // Only a key that is there can match records, reject one, or serve the user's own statements.
-    const bool key_can_wait = spec_.update_key.empty() && !rejects_ && spec_.before_sql.empty();
     const db::Target& table = session_.target ? *session_.target : create_table(offered, key_can_wait);
     session_.plan = plan_load(connection().dialect(), table, spec_, offered);
     if (is_remote_ && !parallel) make_staging_table();
-    if ((parallel || owns_staging_) && !session_.first_load().target.refers_to_itself) connections_ = request_.writers;
+    if ((parallel || session_.stand_in || owns_staging_) && !session_.first_load().target.refers_to_itself)
+      connections_ = request_.writers;
     if (!is_loaded_by_one_task() && !session_.is_staged()) session_.before_rows(request_.validate);
   }
 
@@ -291,6 +301,26 @@ class TableSink final : public Sink {
     connection().query(creation.create);
     add_key_ = creation.add_key;
     return session_.target.emplace(session_.describe(spec_.table, false));
+  }
+
+  // A sync loads several tables at once instead, and a token could not share MySQL's rename.
+  bool is_worth_a_stand_in() const {
+    const db::Driver& driver = db::driver_of(session_.database.url);
+    return request_.writers > 1 && !is_remote_ && !request_.upkeep && !request_.issue_token && !driver.is_file &&
+           !driver.name.empty() && request_.expected_rows && request_.expected_rows() >= kRowsWorthAStandIn;
+  }
+
+  void create_stand_in(const Schema& offered) {
+    Definition::Creation creation;
+    session_.stand_in =
+        make_stand_in(connection(), {.schema = spec_.schema, .name = spec_.table}, [&](const std::string& name) {
+          creation = definition_.create(spec_, offered, true, name);
+          connection().query(creation.create);
+        });
+    if (!session_.stand_in) return;
+    undo_.push_back(session_.stand_in->drop);
+    add_key_ = creation.add_key;
+    session_.target = session_.describe(session_.stand_in->name, false);
   }
 
   void open_staging_table() {
@@ -364,10 +394,15 @@ class TableSink final : public Sink {
     const std::vector<std::string> undo = std::exchange(undo_, {});
     const bool were_in = rows_may_be_in_.exchange(true);
     try {
-      connection().transact(db::Step::kCommit);
+      if (rename_commits()) {
+        connection().query(session_.stand_in->rename);
+      } else {
+        connection().transact(db::Step::kCommit);
+      }
     } catch (const Error& error) {
       const auto* setback = dynamic_cast<const Setback*>(&error);
-      if (error.kind() != ErrorKind::kData && (setback == nullptr || setback->cause() != Setback::kConflict)) {
+      const bool is_refusal = error.kind() == ErrorKind::kData || error.kind() == ErrorKind::kUsage;
+      if (!is_refusal && (setback == nullptr || setback->cause() != Setback::kConflict)) {
         fail(error.kind(), "{} This was during the commit: {}.", error.what(),
              token_address_.starts_with(kDatabaseScheme) ? "the job's next run will find out whether the rows are in"
                                                          : "see whether the rows are in before running it again");

@@ -83,7 +83,7 @@ class TableWriter final : public Writer {
       : session_(lent.session), rejects_(lent.rejects), rows_may_be_in_(lent.rows_may_be_in) {
     if (details.is_rehearsal) return;
     open_channels(details.connections, context.stop);
-    commits_at_close_ = channels_.size() > 1 || session_.is_staged();
+    commits_at_close_ = channels_.size() > 1 || session_.loads_aside();
     start();
   }
 
@@ -192,14 +192,15 @@ class TableWriter final : public Writer {
       for (; const auto chunk = queue_.pop(); is_idle = false) (chunk->deletes ? deleter_ : channel.lane)->load(*chunk);
       queue_.throw_if_failed();
       channel.lane->finish();
+      if (deleter_) deleter_->finish();
       // Several cannot wait to commit together: one may be blocked on a key that another has inserted.
       if (!commits_at_close_) return;
       // Losing a connection that had no rows should not put the job's outcome in doubt.
-      if (is_idle && !session_.is_staged()) {
+      if (is_idle && !session_.loads_aside()) {
         roll_back(*channel.connection);
         return;
       }
-      if (!session_.is_staged()) rows_may_be_in_ = true;
+      if (!session_.loads_aside()) rows_may_be_in_ = true;
       channel.connection->transact(db::Step::kCommit);
     } catch (...) {
       queue_.end(std::current_exception());

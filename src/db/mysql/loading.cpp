@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "core/log.h"
 #include "db/foreign_keys.h"
 #include "db/mysql/encode.h"
 #include "db/mysql/snapshot.h"
@@ -23,6 +24,10 @@ constexpr uint32_t kHasPrefixKey = 1;
 // As the server quotes it when it overflows.
 constexpr std::string_view kOtherKeyMark = "18446744073709551615";
 
+bool is_view(Session& session, const Target& target) {
+  return !session.query("SELECT 1 FROM information_schema.views WHERE " + target.in_catalog).empty();
+}
+
 // A view does not say what its tables' defaults are.
 bool lacks_required_column(Session& session, const Target& target) {
   for (const Row& column : session.query("SHOW COLUMNS FROM " + target.sql_name)) {
@@ -32,7 +37,7 @@ bool lacks_required_column(Session& session, const Target& target) {
         !extra.contains("generated") && !std::ranges::contains(target.columns, text_at(column, 0), name_of))
       return true;
   }
-  return !session.query("SELECT 1 FROM information_schema.views WHERE " + target.in_catalog).empty();
+  return is_view(session, target);
 }
 
 /// What the ways of loading share: the columns, and references among the table's own rows.
@@ -131,7 +136,9 @@ class LoadDataLoader final : public MySqlLoader {
 /// Sends many rows in one INSERT, or many UPDATEs or CALLs in one packet.
 class StatementLoader final : public MySqlLoader {
  public:
-  StatementLoader(Session& session, const Dialect& dialect, const TypeRules& rules, Load load)
+  /// An upsert also makes the assignment `on_repeat` where it updates.
+  StatementLoader(Session& session, const Dialect& dialect, const TypeRules& rules, Load load,
+                  std::string_view on_repeat = "")
       : MySqlLoader(session, dialect, rules, std::move(load)),
         largest_packet_(std::stoull(text_at(session.query("SELECT @@max_allowed_packet").at(0), 0))) {
     if (load_.action == Action::kUpdate || load_.action == Action::kCall) {
@@ -160,6 +167,7 @@ class StatementLoader final : public MySqlLoader {
       assignments.front() = fmt::format("{0} = IF({1} + (({2}) IS NOT TRUE), {3}, {3})", names_.front(), kOtherKeyMark,
                                         is_same, given(0));
     }
+    if (!on_repeat.empty()) assignments.emplace_back(on_repeat);
     tail_ = fmt::format("{} ON DUPLICATE KEY UPDATE {}", alias ? " AS ladle_new" : "", join(assignments, ", "));
   }
 
@@ -235,6 +243,61 @@ class StatementLoader final : public MySqlLoader {
   size_t most_rows_ = SIZE_MAX;
   std::string head_;
   std::string tail_;
+};
+
+/// For an update whose key has no index, where each UPDATE would read the whole table. A temporary table gathers the
+/// last record of each key, and one statement applies them.
+class JoiningLoader final : public Loader {
+ public:
+  /// Null if the server will not make that table.
+  static std::unique_ptr<Loader> open(Session& session, const Dialect& dialect, const TypeRules& rules,
+                                      const Load& load) {
+    std::vector<std::string> definitions;
+    definitions.reserve(load.target.columns.size());
+    for (const TargetColumn& column : load.target.columns)
+      definitions.push_back(
+          fmt::format("{} {}{} NULL", dialect.quote(column.column.name), column.sql_type, column.collation));
+    std::vector<std::string> key;
+    key.reserve(load.key.size());
+    for (const size_t i : load.key) key.push_back(load.target.columns[i].column.name);
+    const std::string create = fmt::format(
+        "CREATE TEMPORARY TABLE ladle_rows ({0}, ladle_records BIGINT DEFAULT 1, ladle_matched BOOLEAN DEFAULT FALSE,"
+        " UNIQUE ({1})) ENGINE = InnoDB",
+        join(definitions, ", "), dialect.quoted_list(key));
+    return session.attempt(create) == 0 ? std::make_unique<JoiningLoader>(session, dialect, rules, load) : nullptr;
+  }
+
+  JoiningLoader(Session& session, const Dialect& dialect, const TypeRules& rules, const Load& load)
+      : session_(session),
+        gatherer_(session, dialect, rules,
+                  {.target = {.sql_name = "ladle_rows", .columns = load.target.columns}, .action = Action::kUpsert},
+                  "ladle_records = ladle_records + 1") {
+    const auto pairs = [&](const std::vector<size_t>& columns, std::string_view separator) {
+      std::vector<std::string> parts;
+      parts.reserve(columns.size());
+      for (const size_t i : columns)
+        parts.push_back(fill("t.{} = s.{}", dialect.quote(load.target.columns[i].column.name)));
+      return join(parts, separator);
+    };
+    update_ = fmt::format("UPDATE {} t STRAIGHT_JOIN ladle_rows s ON {} SET {}, s.ladle_matched = TRUE",
+                          load.target.sql_name, pairs(load.key, " AND "), pairs(load.updated_columns(), ", "));
+  }
+
+  RowEncoder make_encoder() const override { return gatherer_.make_encoder(); }
+
+  LoadCounts load(const EncodedRows& rows) override {
+    gatherer_.load(rows);
+    session_.change(update_);
+    const int64_t updated = std::stoll(
+        text_at(session_.query("SELECT COALESCE(SUM(ladle_records), 0) FROM ladle_rows WHERE ladle_matched").at(0), 0));
+    session_.change("DELETE FROM ladle_rows");
+    return {.updated = updated, .unmatched = static_cast<int64_t>(rows.count()) - updated};
+  }
+
+ private:
+  Session& session_;
+  StatementLoader gatherer_;
+  std::string update_;
 };
 
 class MySqlLoading final : public Loading {
@@ -330,12 +393,27 @@ class MySqlLoading final : public Loading {
     if (load.action == Action::kInsert && !lacks_required_column(session_, load.target) &&
         session_.can_load_data(load.target.sql_name))
       return std::make_unique<LoadDataLoader>(session_, dialect_, rules_, load);
+    if (load.action == Action::kUpdate && lacks_index(load)) {
+      if (auto joining = JoiningLoader::open(session_, dialect_, rules_, load)) return joining;
+      log::note(fmt::format("No index of {} starts with the update key, so each record reads the whole table.",
+                            load.target.sql_name));
+    }
     return std::make_unique<StatementLoader>(session_, dialect_, rules_, load);
   }
 
   int64_t change(const std::string& sql) override { return session_.change(sql).at(0).affected; }
 
  private:
+  bool lacks_index(const Load& load) const {
+    const auto starts_with_key = [&](const Row& index) {
+      return std::ranges::any_of(load.key, [&](size_t i) { return index.at(4) == load.target.columns[i].column.name; });
+    };
+    return std::ranges::none_of(
+               session_.query(fmt::format("SHOW KEYS FROM {} WHERE Seq_in_index = 1", load.target.sql_name)),
+               starts_with_key) &&
+           !is_view(session_, load.target);
+  }
+
   bool has_collation(const std::string& name) const {
     return session_.accepts(
         fmt::format("SELECT CAST('' AS CHAR CHARACTER SET {}) COLLATE {}", name.substr(0, name.find('_')), name));

@@ -18,7 +18,7 @@ BIN = Path(os.environ.get("LADLE_BIN_DIR", REPOSITORY / "build" / "release" / "b
 # Only turns a hang into a failure.
 PATIENCE_SECONDS = 60
 ONE_CONNECTION = "Reading on one connection: "
-NOTES = (ONE_CONNECTION, "password on the command-line is insecure")
+NOTES = (ONE_CONNECTION, "password on the command-line is insecure", "each record reads the whole table")
 
 
 def faulty_disk(**settings):
