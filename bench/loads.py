@@ -45,6 +45,11 @@ def copy(job: Job) -> Command:
     return job.ladle("copy", "--table", job.table.name, "-m", 2, "--to-connect", url, "--to-table", LOADED)
 
 
+def copy_to_new(job: Job) -> Command:
+    job.db.run(f"DROP TABLE {LOADED}")
+    return [*copy(job), "--create-table"]
+
+
 def load_route(dialect: str, table: Table, label: str, command: Callable[[Job], Command]) -> Route:
     def commands(job: Job) -> list[Command]:
         empty_twin(job)
@@ -65,13 +70,15 @@ def plan_loads(plan: Plan, rows: int) -> None:
         "export-per-task/m2": lambda job: export(job, "--commit", "per-task"),
         "upsert/m2": upsert,
         "copy/m2": copy,
+        "copy-create/m2": copy_to_new,
     }
     for dialect in SERVERS:
         own, *ours = (plan.add(load_route(dialect, LINEITEM.sized(rows), *named)) for named in commands.items())
-        text, _, per_task, upserting, _ = ours
+        text, _, per_task, upserting, _, creating = ours
         plan.targets += [
             Target(text, "wall", 1, own),
             Target(per_task, "wall", 1 / 1.5, own),
+            Target(creating, "wall", 1 / 1.5, own),
             Target(upserting, "wall", 2, text),
             *(Target(route, "peak_mb", 256) for route in ours),
         ]

@@ -67,6 +67,9 @@ class Hdfs(Daemon):
             "dfs.namenode.safemode.extension": 0,
             "dfs.namenode.edits.noeditlogchannelflush": True,
             "dfs.client.failover.sleep.base.millis": 50,
+            # Or the DataNode sleeps for 400 ms as it closes about every other file.
+            "dfs.client.block.write.locateFollowingBlock.initial.delay.ms": 20,
+            "dfs.client.block.write.locateFollowingBlock.retries": 10,
         }
         options = ["-Dorg.slf4j.simpleLogger.defaultLogLevel=warn", "-Dorg.slf4j.simpleLogger.cacheOutputStream=true"]
         environment = {"LC_ALL": "C.UTF-8", "HADOOP_USER_NAME": SUPERUSER}

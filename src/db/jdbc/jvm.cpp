@@ -26,12 +26,13 @@ namespace fs = std::filesystem;
 constexpr auto kTimeToEnd = std::chrono::seconds(3);
 constexpr int kPipeBytes = 1 << 20;
 constexpr size_t kLongestLastWords = 400;
-// The heap grows beyond its first size only for large values. Oracle's login can stall on /dev/random.
+// The heap grows beyond its first size only for large values. In a smaller young generation, the rows that several
+// connections have fetched are copied by each collection. Oracle's login can stall on /dev/random.
 constexpr std::array kJvmOptions = {"-XX:+IgnoreUnrecognizedVMOptions",
                                     "-XX:+UseSerialGC",
                                     "-XX:-UsePerfData",
-                                    "-Xms64m",
-                                    "-Xmn32m",
+                                    "-Xms160m",
+                                    "-Xmn96m",
                                     "-Xmx1g",
                                     "-Djava.awt.headless=true",
                                     "-Djava.security.egd=file:/dev/./urandom"};
