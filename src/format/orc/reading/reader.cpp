@@ -284,11 +284,21 @@ class OrcReader final : public FileReader, public RowCount {
     needed_.erase(i);
   }
 
+  // liborc files each index under its stream's column, and does not check that there is one.
+  void check_streams(uint64_t stripe) const {
+    const uint32_t columns = reader_->getStripeStatistics(stripe, false)->getNumberOfColumns();
+    const auto extent = reader_->getStripe(stripe);
+    for (uint64_t i = 0; i < extent->getNumberOfStreams(); ++i) {
+      if (extent->getStreamInformation(i)->getColumnId() >= columns) malformed("a stream belongs to no column");
+    }
+  }
+
   // liborc decodes a given number of rows at once, so that number follows the mean row: of the stripe or, where the
   // file has an index, of its heaviest group of rows.
   uint64_t rows_per_step(uint64_t stripe, uint64_t rows) const {
     uint64_t row_bytes = kSlotBytes * std::max<size_t>(schema_.size(), 1);
     if (stripe < reader_->getNumberOfStripeStatistics() && rows > 0) {
+      check_streams(stripe);
       const uint64_t stride = reader_->getRowIndexStride();
       const auto statistics = reader_->getStripeStatistics(stripe, stride > 0);
       for (uint32_t i = 0; i < statistics->getNumberOfColumns(); ++i) {
