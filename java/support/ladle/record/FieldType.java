@@ -1,33 +1,33 @@
 package ladle.record;
 
 import com.cloudera.sqoop.lib.BlobRef;
+import com.cloudera.sqoop.lib.LobSerializer;
 import java.io.DataInput;
 import java.io.DataOutput;
 import java.io.IOException;
 import java.math.BigDecimal;
-import java.math.BigInteger;
 import java.sql.Date;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Time;
 import java.sql.Timestamp;
-import java.util.Arrays;
-import java.util.Locale;
 import java.util.function.Function;
 import org.apache.hadoop.io.BytesWritable;
 import org.apache.hadoop.io.Text;
+import org.apache.sqoop.lib.BigDecimalSerializer;
+import org.apache.sqoop.lib.BooleanParser;
 
 /** How a value of each Java type is parsed, printed, kept in a SequenceFile and passed to JDBC. None is null. */
 public enum FieldType {
-  BOOLEAN(Boolean.class, FieldType::parseBoolean, DataInput::readBoolean, DataOutput::writeBoolean,
+  BOOLEAN(Boolean.class, BooleanParser::valueOf, DataInput::readBoolean, DataOutput::writeBoolean,
       ResultSet::getBoolean),
   INTEGER(Integer.class, Integer::valueOf, DataInput::readInt, DataOutput::writeInt, ResultSet::getInt),
   LONG(Long.class, Long::valueOf, DataInput::readLong, DataOutput::writeLong, ResultSet::getLong),
   FLOAT(Float.class, Float::valueOf, DataInput::readFloat, DataOutput::writeFloat, ResultSet::getFloat),
   DOUBLE(Double.class, Double::valueOf, DataInput::readDouble, DataOutput::writeDouble, ResultSet::getDouble),
-  BIG_DECIMAL(BigDecimal.class, BigDecimal::new, FieldType::readDecimal, FieldType::writeDecimal,
-      ResultSet::getBigDecimal),
+  BIG_DECIMAL(BigDecimal.class, BigDecimal::new, BigDecimalSerializer::readFields,
+      (out, value) -> BigDecimalSerializer.write(value, out), ResultSet::getBigDecimal),
   DATE(Date.class, Date::valueOf, in -> new Date(in.readLong()), FieldType::writeMillis, ResultSet::getDate),
   TIME(Time.class, ExactTime::of, in -> new Time(in.readLong()), FieldType::writeMillis, ResultSet::getTime),
   TIMESTAMP(Timestamp.class, Timestamp::valueOf, FieldType::readTimestamp, FieldType::writeTimestamp,
@@ -35,7 +35,7 @@ public enum FieldType {
   STRING(String.class, text -> text, Text::readString, Text::writeString, ResultSet::getString),
   BYTES(BytesWritable.class, text -> new BytesWritable(Bytes.parse(text)), in -> new BytesWritable(Bytes.read(in)),
       (out, bytes) -> Bytes.write(bytes.copyBytes(), out), (row, column) -> wrap(row, column, BytesWritable::new)),
-  BLOB(BlobRef.class, BlobRef::parse, FieldType::readBlob, (out, blob) -> blob.write(out),
+  BLOB(BlobRef.class, BlobRef::parse, LobSerializer::readBlobFields, (out, blob) -> blob.write(out),
       (row, column) -> wrap(row, column, BlobRef::new));
 
   interface Decoder<T> {
@@ -115,33 +115,9 @@ public enum FieldType {
     }
   }
 
-  private static boolean parseBoolean(String text) {
-    return Arrays.asList("true", "t", "yes", "on", "1").contains(text.toLowerCase(Locale.ROOT));
-  }
-
   private static <T> T wrap(ResultSet row, int column, Function<byte[], T> wrapper) throws SQLException {
     byte[] bytes = row.getBytes(column);
     return bytes == null ? null : wrapper.apply(bytes);
-  }
-
-  private static BigDecimal readDecimal(DataInput in) throws IOException {
-    int scale = in.readInt();
-    return in.readBoolean()
-        ? BigDecimal.valueOf(in.readLong(), scale)
-        : new BigDecimal(new BigInteger(Text.readString(in)), scale);
-  }
-
-  private static void writeDecimal(DataOutput out, BigDecimal value) throws IOException {
-    BigInteger unscaled = value.unscaledValue();
-    long narrow = unscaled.longValue();
-    boolean fits = unscaled.bitLength() < Long.SIZE && narrow != Long.MIN_VALUE && narrow != Long.MAX_VALUE;
-    out.writeInt(value.scale());
-    out.writeBoolean(fits);
-    if (fits) {
-      out.writeLong(narrow);
-    } else {
-      Text.writeString(out, unscaled.toString());
-    }
   }
 
   private static void writeMillis(DataOutput out, java.util.Date value) throws IOException {
@@ -157,11 +133,5 @@ public enum FieldType {
   private static void writeTimestamp(DataOutput out, Timestamp value) throws IOException {
     writeMillis(out, value);
     out.writeInt(value.getNanos());
-  }
-
-  private static BlobRef readBlob(DataInput in) throws IOException {
-    BlobRef blob = new BlobRef();
-    blob.readFields(in);
-    return blob;
   }
 }

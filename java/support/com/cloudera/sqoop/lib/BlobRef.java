@@ -10,4 +10,8 @@ public class BlobRef extends org.apache.sqoop.lib.BlobRef {
   public BlobRef(String file, long offset, long length) {
     super(file, offset, length);
   }
+
+  public static BlobRef parse(String text) {
+    return (BlobRef) org.apache.sqoop.lib.BlobRef.parse(text);
+  }
 }

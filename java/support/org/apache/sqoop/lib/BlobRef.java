@@ -24,7 +24,7 @@ public class BlobRef extends com.cloudera.sqoop.lib.LobRef<byte[], BytesWritable
   }
 
   /** Reads what toString writes. */
-  public static com.cloudera.sqoop.lib.BlobRef parse(String text) {
+  public static BlobRef parse(String text) {
     LobLocation at = LobLocation.parse(text);
     return at == null
         ? new com.cloudera.sqoop.lib.BlobRef(Bytes.parse(text))

@@ -26,7 +26,7 @@ public class ClobRef extends com.cloudera.sqoop.lib.LobRef<String, String, Reade
   }
 
   /** Reads what toString writes. */
-  public static com.cloudera.sqoop.lib.ClobRef parse(String text) {
+  public static ClobRef parse(String text) {
     LobLocation at = LobLocation.parse(text);
     return at == null
         ? new com.cloudera.sqoop.lib.ClobRef(text)

@@ -14,13 +14,13 @@ public class LargeObjectLoader implements Closeable {
 
   public LargeObjectLoader(Configuration conf, Path directory) throws IOException {}
 
-  public com.cloudera.sqoop.lib.BlobRef readBlobRef(int column, ResultSet row)
+  public BlobRef readBlobRef(int column, ResultSet row)
       throws IOException, InterruptedException, SQLException {
     byte[] bytes = row.getBytes(column);
     return bytes == null ? null : new com.cloudera.sqoop.lib.BlobRef(bytes);
   }
 
-  public com.cloudera.sqoop.lib.ClobRef readClobRef(int column, ResultSet row)
+  public ClobRef readClobRef(int column, ResultSet row)
       throws IOException, InterruptedException, SQLException {
     String characters = row.getString(column);
     return characters == null ? null : new com.cloudera.sqoop.lib.ClobRef(characters);
