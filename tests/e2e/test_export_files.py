@@ -61,7 +61,7 @@ def test_folder_in_which_sqoop_left_delimiters_bare_stops(ladle, db):
 @on("sqlite")
 def test_large_object_needs_its_side_file_and_a_binary_column(ladle, db):
     db.run("CREATE TABLE items (id INTEGER, body BLOB); CREATE TABLE texts (id INTEGER, body TEXT)")
-    export_from(ladle, db, RECORDED / "mysql-lob-text", table="texts").failed("line 2 of", "large object")
+    export_from(ladle, db, RECORDED / "mysql-lob-text", table="texts").failed("'body'", "only go into a binary column")
     shutil.copy(RECORDED / "mysql-lob-text" / "part-m-00000", ladle.home)
     export_from(ladle, db, "part-m-00000").failed("_lob/large_obj")
 

@@ -172,8 +172,8 @@ void parse_lob(std::string_view input) {
   const auto reference = lob::Reference::parse(line);
   if (!reference || line.size() == input.size()) fail(ErrorKind::kData, "There is no reference.");
   lob::LobFileReader reader(std::make_unique<StringInput>("lob", std::string(input.substr(line.size() + 1))));
-  const int64_t start = reader.locate(*reference);
-  require(start > reference->offset && reference->length <= reader.file().size() - start, "an object is in its file");
+  const auto [start, bytes] = reader.locate(*reference);
+  require(start > reference->offset && bytes <= reader.file().size() - start, "an object is in its file");
 }
 
 Seeds lob_seeds() {

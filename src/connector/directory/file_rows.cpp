@@ -11,19 +11,10 @@
 namespace ladle {
 namespace {
 
-constexpr Misfit kTextReference{.loss = Loss::kInvalid,
-                                .problem = "refers to a large object, which can only go into a binary column"};
-
-// Text that merely looks like a reference names no file that exists.
-void report_references(const Location& directory, const Array& text, ColumnLosses losses) {
+bool may_hold_references(const Array& text) {
   constexpr std::string_view kMark = "externalLob(";
   const std::string_view all = text.all_bytes();
-  if (memmem(all.data(), all.size(), kMark.data(), kMark.size()) == nullptr) return;
-  for (int64_t row = 0; row < text.size(); ++row) {
-    const auto reference = lob::Reference::parse(text.bytes(row));
-    if (!reference || parent_of(reference->file) != lob::kFolder) continue;
-    if (directory.files->stat(child_of(directory.path, reference->file))) losses.report(row, kTextReference);
-  }
+  return memmem(all.data(), all.size(), kMark.data(), kMark.size()) != nullptr;
 }
 
 }  // namespace
@@ -52,15 +43,18 @@ Converter respeller_of(const Column& column, const FileSourceSpec& spec) {
 void deliver_rows(const Location& file, const Schema& schema, const Batch& batch, LossLog& found, LossLog& losses,
                   const BatchHandler& handler) {
   const Location directory{.files = file.files, .path = parent_of(file.path)};
+  // No file's schema says which strings were CLOBs.
+  Schema marked = schema;
   for (size_t i = 0; i < schema.size(); ++i) {
-    if (schema[i].kind == Kind::kString) report_references(directory, batch.columns[i], {.log = &found, .column = i});
+    if (schema[i].kind == Kind::kString) marked[i].is_lob = may_hold_references(batch.columns[i]);
   }
   std::vector<LossLog::Refusal> refusals = found.take_refusals();
   auto next = refusals.begin();
-  lob::Resolver resolver(schema, directory);
+  const bool has_objects = std::ranges::any_of(marked, &Column::is_lob);
+  lob::Resolver resolver(std::move(marked), directory);
   resolver.resolve(batch, [&](Batch piece, int64_t first_row) {
     // A folder that is published anew has other objects under the same names.
-    if (!file.version.empty() && std::ranges::any_of(schema, &Column::is_lob)) file.open();
+    if (!file.version.empty() && has_objects) file.open();
     for (; next != refusals.end() && next->row < first_row + piece.rows; ++next) {
       // A misfit's own remedy is for an import.
       if (next->detail.empty() && !losses.allows(next->misfit))

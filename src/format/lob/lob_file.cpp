@@ -4,6 +4,7 @@
 
 #include "core/bytes.h"
 #include "core/error.h"
+#include "core/strings.h"
 #include "core/vint.h"
 #include "format/sync_marker.h"
 
@@ -86,14 +87,31 @@ LobFileReader::LobFileReader(std::unique_ptr<InputFile> file) : file_(std::move(
   const std::string header = read_padded(*file_, 0, kMagic.size() + kSyncBytes + kMetadata.size());
   if (!header.starts_with(kMagic))
     fail(ErrorKind::kData, "'{}' is corrupt at offset 0: it is not a LobFile.", file_->path());
-  if (!header.ends_with(kMetadata)) {
-    fail(ErrorKind::kData, "'{}' has a header at offset {} that is not that of an import's BLOBs.", file_->path(),
-         kMagic.size() + kSyncBytes);
+  holds_text_ = header.ends_with(replace_all(kMetadata, "BLOB", "CLOB"));
+  if (!holds_text_ && !header.ends_with(kMetadata)) {
+    fail(ErrorKind::kData, "'{}' has a header at offset {} that is not that of an import's large objects.",
+         file_->path(), kMagic.size() + kSyncBytes);
   }
   mark_ = header.substr(kMagic.size(), kSyncBytes);
 }
 
-int64_t LobFileReader::locate(const Reference& reference) {
+std::optional<int64_t> LobFileReader::bytes_of_text(int64_t start, int64_t chars) {
+  int64_t bytes = 0;
+  // Each char takes a byte at least, so no piece reaches past the object.
+  while (chars > 0 && start + bytes < file_->size()) {
+    const std::string piece = read_padded(*file_, start + bytes, std::min<size_t>(chars, kGatheredBytes));
+    size_t at = 0;
+    while (at < piece.size() && chars > 0) {
+      const int size = std::max(std::countl_one(static_cast<uint8_t>(piece[at])), 1);
+      at += size;
+      chars -= size == 4 ? 2 : 1;
+    }
+    bytes += static_cast<int64_t>(at);
+  }
+  return chars == 0 ? std::optional(bytes) : std::nullopt;
+}
+
+std::pair<int64_t, int64_t> LobFileReader::locate(const Reference& reference) {
   const auto fail_because = [&](std::string_view reason) {
     fail(ErrorKind::kData, "'{}' is truncated or corrupt at offset {}: {}.", file_->path(), reference.offset, reason);
   };
@@ -106,9 +124,11 @@ int64_t LobFileReader::locate(const Reference& reference) {
   const auto start = static_cast<int64_t>(reference.offset + length_at + vint_size(head[length_at]));
   if (reference.length > file_->size() - start) fail_because("the object ends past the end");
   // The next record's mark shows that no bytes are missing in between.
-  if (read_padded(*file_, start + reference.length, kSyncBytes) != mark_)
-    fail_because("the object does not end where it should");
-  return start;
+  const std::optional<int64_t> bytes = holds_text_ ? bytes_of_text(start, reference.length) : reference.length;
+  if (!bytes || read_padded(*file_, start + *bytes, kSyncBytes) != mark_)
+    fail_because(holds_text_ ? "the object does not end where it should, or is not in UTF-8"
+                             : "the object does not end where it should");
+  return {start, bytes.value_or(0)};
 }
 
 }  // namespace ladle::lob

@@ -34,16 +34,23 @@ class LobFileWriter {
 
 class LobFileReader {
  public:
-  /// Throws a data Error, with the file and offset, if the file is no LobFile of BLOBs.
+  /// Throws a data Error, with the file and offset, if the file is no LobFile of an import.
   explicit LobFileReader(std::unique_ptr<InputFile> file);
 
-  /// Checks the reference against the file, and returns the offset of the object's `length` bytes.
-  int64_t locate(const Reference& reference);
+  /// Those of CLOBs are in UTF-8, and their references count Java's chars.
+  bool holds_text() const { return holds_text_; }
+
+  /// Checks the reference against the file, and returns the offset and the count of the object's bytes.
+  std::pair<int64_t, int64_t> locate(const Reference& reference);
   InputFile& file() { return *file_; }
 
  private:
+  /// Nothing if those are not whole characters.
+  std::optional<int64_t> bytes_of_text(int64_t start, int64_t chars);
+
   std::unique_ptr<InputFile> file_;
   std::string mark_;
+  bool holds_text_ = false;
 };
 
 }  // namespace ladle::lob

@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "core/error.h"
+#include "types/utf8.h"
 
 namespace ladle::lob {
 namespace {
@@ -58,6 +59,21 @@ Batch Spiller::spill(Batch batch) {
   return batch;
 }
 
+// Sqoop's --append renamed the folder to _lob-00000 and so on, and left the references as they were.
+std::string Resolver::path_of(const std::string& name) const {
+  std::string path = child_of(directory_.path, name);
+  if (directory_.files->stat(path)) return path;
+  for (const FileInfo& entry : directory_.files->list(directory_.path)) {
+    const std::string moved = child_of(child_of(directory_.path, entry.name), name_of(name));
+    if (entry.is_directory && entry.name.starts_with(kFolder) && directory_.files->stat(moved)) path = moved;
+  }
+  return path;
+}
+
+bool Resolver::is_there(const std::string& name) const {
+  return (reader_ && name == open_name_) || (parent_of(name) == kFolder && directory_.files->stat(path_of(name)));
+}
+
 LobFileReader& Resolver::open(const std::string& name) {
   if (reader_ && name == open_name_) return *reader_;
   // A reference is data, and must not lead to just any file.
@@ -65,28 +81,29 @@ LobFileReader& Resolver::open(const std::string& name) {
     fail(ErrorKind::kData, "A record in '{}' refers to a large object in '{}', which is outside its {} folder.",
          directory_.shown(), name, kFolder);
   }
-  std::string path = child_of(directory_.path, name);
-  // Sqoop's --append renamed the folder to _lob-00000 and so on, and left the references as they were.
-  if (!directory_.files->stat(path)) {
-    for (const FileInfo& entry : directory_.files->list(directory_.path)) {
-      const std::string moved = child_of(child_of(directory_.path, entry.name), name_of(name));
-      if (entry.is_directory && entry.name.starts_with(kFolder) && directory_.files->stat(moved)) path = moved;
-    }
-  }
   open_name_ = name;
-  return reader_.emplace(directory_.files->open(path));
+  return reader_.emplace(directory_.files->open(path_of(name)));
 }
 
 Array Resolver::with_objects(const Column& column, const Array& values) {
+  // Text that merely looks like a reference names no file that exists.
+  const bool is_text = column.kind == Kind::kString;
   ArrayBuilder objects(column, values.size());
   for (int64_t row = 0; row < values.size(); ++row) {
     if (values.is_null(row)) {
       objects.set_null(row);
-    } else if (const auto reference = Reference::parse(values.bytes(row))) {
+    } else if (const auto reference = Reference::parse(values.bytes(row));
+               reference && (!is_text || is_there(reference->file))) {
       LobFileReader& reader = open(reference->file);
-      const int64_t start = reader.locate(*reference);
-      char* to = objects.begin_value(row, reference->length);
-      objects.end_value(row, to + reader.file().read_at(start, {to, static_cast<size_t>(reference->length)}));
+      const auto [start, size] = reader.locate(*reference);
+      char* to = objects.begin_value(row, size);
+      const std::string_view object(to, reader.file().read_at(start, {to, static_cast<size_t>(size)}));
+      if (is_text && (!reader.holds_text() || !is_utf8(object))) {
+        fail(ErrorKind::kData,
+             "'{}' refers to a large object in '{}' that is no text in UTF-8, and can only go into a binary column.",
+             column.name, reader.file().path());
+      }
+      objects.end_value(row, object.end());
     } else {
       objects.set_bytes(row, values.bytes(row));
     }

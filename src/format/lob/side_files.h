@@ -50,6 +50,8 @@ class Resolver {
   void resolve(const Batch& batch, const std::function<void(Batch, int64_t first_row)>& handler);
 
  private:
+  std::string path_of(const std::string& name) const;
+  bool is_there(const std::string& name) const;
   LobFileReader& open(const std::string& name);
   Array with_objects(const Column& column, const Array& values);
 

@@ -117,9 +117,12 @@ CellDecoder decimal_decoder(const Column& column) {
 
 void take_bytes(ByteCursor& from, Cell& cell) { cell.set_padded(from.take(take_big<int32_t>(from))); }
 
-void take_blob(ByteCursor& from, Cell& cell) {
+void take_string(ByteCursor& from, Cell& cell) { cell.set_padded(take_text(from)); }
+
+template <auto kTakeInline>
+void take_lob(ByteCursor& from, Cell& cell) {
   if (!take_boolean(from)) {
-    take_bytes(from, cell);
+    kTakeInline(from, cell);
     return;
   }
   if (take_text(from) != kLobFile) malformed("a large object is kept in something other than a LobFile");
@@ -143,9 +146,9 @@ CellDecoder make_decoder(const Column& column, const Zone& zone) {
     case JavaType::kDate:
     case JavaType::kTime: return date_or_time_decoder(column.kind, zone);
     case JavaType::kTimestamp: return timestamp_decoder(column.kind, zone);
-    case JavaType::kString: return nullable([](ByteCursor& from, Cell& cell) { cell.set_padded(take_text(from)); });
+    case JavaType::kString: return column.is_lob ? nullable(take_lob<take_string>) : nullable(take_string);
     case JavaType::kBytesWritable: return nullable(take_bytes);
-    case JavaType::kBlobRef: return nullable(take_blob);
+    case JavaType::kBlobRef: return nullable(take_lob<take_bytes>);
   }
   std::unreachable();
 }
