@@ -83,18 +83,21 @@ endfunction()
 
 ladle_layer(format/arrow LIBRARIES Arrow::arrow_shared)
 set_target_properties(ladle_format_arrow PROPERTIES POSITION_INDEPENDENT_CODE ON)
+ladle_part(format/ipc ladle_format_arrow)
 ladle_part(format/orc/reading ladle_format_arrow ${orc_library})
 ladle_part(format/parquet/reading ladle_format_arrow Parquet::parquet_shared PkgConfig::thrift)
 ladle_part(storage/arrow Arrow::arrow_shared)
 ladle_part(storage/s3/sdk ${AWSSDK_LINK_LIBRARIES})
 
-ladle_layer(core LIBRARIES BZip2::BZip2 nlohmann_json::nlohmann_json PkgConfig::zlib_ng PkgConfig::zstd spdlog::spdlog)
+ladle_layer(core LIBRARIES BZip2::BZip2 nlohmann_json::nlohmann_json PkgConfig::zlib_ng PkgConfig::zstd simdutf::simdutf
+  spdlog::spdlog)
 ladle_layer(types USES core LIBRARIES simdutf::simdutf)
 ladle_layer(storage USES core LIBRARIES pugixml::pugixml)
 ladle_layer(storage/http USES storage LIBRARIES CURL::libcurl OpenSSL::Crypto)
 ladle_layer(storage/hdfs USES storage/http LIBRARIES nlohmann_json::nlohmann_json OpenSSL::Crypto)
 ladle_layer(storage/s3 USES storage/http)
-ladle_layer(storage/locator USES storage/hdfs storage/s3)
+ladle_layer(storage/ftp USES storage/http LIBRARIES CURL::libcurl)
+ladle_layer(storage/locator USES storage/ftp storage/hdfs storage/s3)
 ladle_layer(db USES types)
 ladle_layer(db/jdbc USES db LIBRARIES ICU::uc)
 ladle_layer(db/mysql USES db LIBRARIES PkgConfig::libmariadb OpenSSL::Crypto PkgConfig::zlib_ng)
@@ -124,30 +127,36 @@ ladle_layer(connector/table USES connector LIBRARIES nlohmann_json::nlohmann_jso
 ladle_layer(connector/directory USES connector)
 ladle_layer(connector/hive USES catalog/hive connector)
 ladle_layer(connector/iceberg USES catalog/iceberg connector)
-ladle_layer(connector/hbase USES connector LIBRARIES nlohmann_json::nlohmann_json simdutf::simdutf)
+ladle_layer(connector/hbase USES connector LIBRARIES nlohmann_json::nlohmann_json)
 ladle_layer(connector/kafka USES connector LIBRARIES PkgConfig::rdkafka simdutf::simdutf)
+ladle_layer(connector/mainframe USES connector storage/ftp)
+ladle_layer(connector/plugin USES connector LIBRARIES nlohmann_json::nlohmann_json)
 ladle_layer(capture USES connector LIBRARIES nlohmann_json::nlohmann_json)
 ladle_layer(runner/yarn USES db/drivers engine storage/locator LIBRARIES OpenSSL::Crypto pugixml::pugixml)
 ladle_layer(job USES ${connectors} runner/yarn)
 ladle_layer(store USES db/drivers engine storage/locator LIBRARIES nlohmann_json::nlohmann_json OpenSSL::Crypto)
 ladle_layer(sync USES capture job store LIBRARIES nlohmann_json::nlohmann_json OpenSSL::Crypto yaml-cpp::yaml-cpp)
 ladle_layer(sqoop2 USES job store LIBRARIES nlohmann_json::nlohmann_json)
-ladle_layer(server USES sqoop2 LIBRARIES nlohmann_json::nlohmann_json OpenSSL::SSL)
+ladle_layer(server USES sqoop2 LIBRARIES nlohmann_json::nlohmann_json OpenSSL::SSL PkgConfig::kerberos)
 # The one source that includes cpp-httplib, which is slow to compile.
 set_source_files_properties(src/server/listener.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON SKIP_PRECOMPILE_HEADERS ON
   COMPILE_DEFINITIONS "CPPHTTPLIB_OPENSSL_SUPPORT;CPPHTTPLIB_LISTEN_BACKLOG=1024;CPPHTTPLIB_KEEPALIVE_TIMEOUT_CHECK_INTERVAL_USECOND=100000")
 ladle_layer(shell USES store LIBRARIES nlohmann_json::nlohmann_json PkgConfig::libedit)
 ladle_layer(cli USES server shell sync LIBRARIES ICU::uc nlohmann_json::nlohmann_json OpenSSL::Crypto)
 # These handle no rows, and optimising them fully would lengthen the build. At this level GCC misjudges optionals.
-foreach(layer catalog_hive catalog_iceberg cli codegen job option runner_yarn security server shell sqoop2 storage_arrow storage_hdfs storage_http
+foreach(layer catalog_hive catalog_iceberg cli codegen connector_plugin job option runner_yarn security server shell sqoop2 storage_arrow storage_ftp storage_hdfs storage_http
     storage_locator storage_s3 storage_s3_sdk store sync)
   target_compile_options(ladle_${layer} PRIVATE $<$<CONFIG:Release>:-O1 -Wno-maybe-uninitialized>)
+endforeach()
+# It also misjudges the functions in a role, where it would clear up after a half-made one.
+foreach(layer connector_directory connector_hive)
+  target_compile_options(ladle_${layer} PRIVATE -Wno-maybe-uninitialized)
 endforeach()
 target_compile_definitions(ladle_core PRIVATE LADLE_VERSION="${PROJECT_VERSION}")
 
 add_executable(ladle src/main.cpp)
 target_link_libraries(ladle PRIVATE ladle_cli)
-foreach(link sqoop sqoop-codegen sqoop-eval sqoop-export sqoop-help sqoop-import sqoop-import-all-tables sqoop-list-databases
+foreach(link sqoop sqoop-codegen sqoop-eval sqoop-export sqoop-help sqoop-import sqoop-import-all-tables sqoop-import-mainframe sqoop-list-databases
     sqoop-job sqoop-list-tables sqoop-merge sqoop-metastore sqoop2-server sqoop2-shell sqoop2-tool sqoop-version)
   add_custom_command(TARGET ladle POST_BUILD
     COMMAND ${CMAKE_COMMAND} -E create_symlink ladle $<TARGET_FILE_DIR:ladle>/${link})
@@ -157,6 +166,7 @@ include(packaging/bundle.cmake)
 add_subdirectory(java)
 add_subdirectory(java/bridge)
 add_subdirectory(java/oozie)
+add_subdirectory(plugins)
 
 enable_testing()
 find_package(GTest REQUIRED)

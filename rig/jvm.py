@@ -52,7 +52,7 @@ def class_path(pom: Path, **properties: str) -> str:
 
 def compiled(source: Path, libraries: str, *options: str) -> Path:
     """The folder of a source file's classes."""
-    classes = cached(source.stem, source.read_text(), libraries)
+    classes = cached(source.stem, source.read_text(), libraries, *options)
     if not classes.exists():
         unfinished = Path(tempfile.mkdtemp(dir=CACHE))
         options = ("-proc:none", *options, *(f"-J{option}" for option in QUICK))

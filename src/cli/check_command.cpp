@@ -84,11 +84,7 @@ void examine(const Tool& tool, const Invocation& invocation, Findings& findings)
   if (arguments.has("help")) return;
 
   findings.refused.append_range(refused_features(invocation));
-  if (tool.run != nullptr) {
-    findings.missing.append_range(missing_features(invocation));
-  } else if (findings.refused.empty()) {
-    findings.missing.push_back(fmt::format("the {} tool", tool.name));
-  }
+  findings.missing.append_range(missing_features(invocation));
   if (tool.job != nullptr && findings.refused.empty()) {
     const JobSpec spec = tool.job(arguments);
     findings.differences.append_range(differences_of(spec));

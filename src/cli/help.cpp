@@ -14,10 +14,6 @@ namespace {
 
 constexpr std::string_view kGenericOptions = "-D NAME=VALUE, -conf FILE, -fs URI, -libjars LIST";
 
-bool is_usable(const Option& option) {
-  return option.support == Support::kWorks || option.support == Support::kNoEffect;
-}
-
 std::vector<std::string> spellings(const Option& option) {
   std::vector<std::string> forms;
   if (option.short_name != 0) forms.push_back(fmt::format("-{}", option.short_name));
@@ -42,7 +38,7 @@ struct Section {
 std::vector<Section> sections_of(Groups groups) {
   std::vector<Section> sections;
   for (const Option& option : all_options()) {
-    if ((option.groups & groups) == 0 || !is_usable(option)) continue;
+    if ((option.groups & groups) == 0) continue;
     if (sections.empty() || sections.back().title != option.section) sections.push_back({.title = option.section});
     sections.back().options.push_back(&option);
   }

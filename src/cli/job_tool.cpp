@@ -27,7 +27,7 @@ const Tool& tool_of(const store::Command& command) { return require_tool(command
 
 void check_runnable(const Tool& tool, const Invocation& invocation) {
   check_invocation(tool, invocation);
-  require_supported(tool, invocation);
+  require_supported(invocation);
 }
 
 // For HeldJob::settle. Only a tool that runs a job makes promises.

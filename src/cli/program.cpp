@@ -134,7 +134,7 @@ class Program {
 
     logger_ = tool.logger;
     failure_prefix_ = tool.failure_prefix;
-    require_supported(tool, invocation);
+    require_supported(invocation);
     return tool.run(invocation);
   }
 

@@ -23,6 +23,12 @@ constexpr std::array kClassOptions = {"connection-manager", "validator", "valida
                                       "validation-failurehandler"};
 constexpr std::array kStockPackages = {"org.apache.sqoop.", "com.cloudera.sqoop.", "com.quest.oraoop."};
 
+bool needs_database(const Arguments& arguments, Groups groups) {
+  if ((groups & group::kConnection) == 0 || (groups & group::kMainframe) != 0 || arguments.has("left")) return false;
+  if ((groups & group::kExport) != 0) return exported_end(arguments).connector == kTableConnector;
+  return (groups & group::kOneTable) == 0 || imported_end(arguments).connector == kTableConnector;
+}
+
 void check_query(const Invocation& invocation) {
   const Arguments& arguments = invocation.arguments;
   if (mappers(arguments) > 1 && !arguments.has("split-by")) {
@@ -39,7 +45,8 @@ void check_query(const Invocation& invocation) {
 
 void check_combinations(const Invocation& invocation, Groups groups) {
   const Arguments& arguments = invocation.arguments;
-  if ((groups & group::kConnection) != 0 && !arguments.has("left")) check_connection_options(invocation.arguments);
+  if ((groups & group::kConnection) != 0) check_password_options(arguments);
+  if (needs_database(arguments, groups)) check_connection_options(arguments);
   check_declared_rules(arguments);
   // Sqoop did not look for these under --direct.
   if (!arguments.has("direct")) refuse_together(arguments, "autoreset-to-one-mapper", "split-by");
@@ -71,16 +78,10 @@ void check_create_hive_table(const Invocation& invocation) {
   require_option(invocation.arguments, "create-hive-table", {"table"});
 }
 
-void check_mainframe(const Invocation& invocation) {
-  require_option(invocation.arguments, "import-mainframe", {"dataset"});
-}
-
 std::vector<std::string> refused_features(const Invocation& invocation) {
   const Arguments& arguments = invocation.arguments;
   std::vector<std::string> features;
-  if (arguments.has("accumulo-table")) features.emplace_back("Accumulo (--accumulo-table)");
   features.append_range(refused_oraoop_properties(arguments));
-  if (arguments.has("dataset")) features.emplace_back("mainframe data sets (import-mainframe)");
   for (const char* option : kClassOptions) {
     const auto name = arguments.value(option);
     if (name && std::ranges::none_of(kStockPackages, [&](const char* package) { return name->starts_with(package); })) {
@@ -102,13 +103,12 @@ std::vector<std::string> missing_features(const Invocation& invocation) {
   return features;
 }
 
-void require_supported(const Tool& tool, const Invocation& invocation) {
+void require_supported(const Invocation& invocation) {
   for (const std::string& line : idle_parameters(invocation.arguments)) log::warning(line);
   if (oraoop_printed_times(invocation.arguments) && invocation.arguments.properties().get("oraoop.timestamp.string"))
     log::warning("oraoop.timestamp.string has no effect: dates and timestamps are written as without --direct.");
   if (const auto refused = refused_features(invocation); !refused.empty())
     fail(ErrorKind::kUsage, "Ladle does not support {}.", join(refused, ", or "));
-  if (tool.run == nullptr) fail(ErrorKind::kUsage, "This version of Ladle does not support the {} tool.", tool.name);
   if (const auto missing = missing_features(invocation); !missing.empty())
     fail(ErrorKind::kUsage, "This version of Ladle does not support {}.", join(missing, ", or "));
 }

@@ -16,13 +16,12 @@ void check_import(const Invocation& invocation);
 void check_eval(const Invocation& invocation);
 void check_merge(const Invocation& invocation);
 void check_create_hive_table(const Invocation& invocation);
-void check_mainframe(const Invocation& invocation);
 
 /// What the command asks for that Ladle leaves out for good, a phrase each.
 std::vector<std::string> refused_features(const Invocation& invocation);
 /// What it asks for that this version lacks.
 std::vector<std::string> missing_features(const Invocation& invocation);
 /// Throws a usage Error that names what either of those two finds.
-void require_supported(const Tool& tool, const Invocation& invocation);
+void require_supported(const Invocation& invocation);
 
 }  // namespace ladle::cli

@@ -87,7 +87,13 @@ constexpr auto kKeys = std::to_array<Key>({
 
     {"accumulo.table", "accumulo-table"}, {"accumulo.col.family", "accumulo-column-family"},
     {"accumulo.user", "accumulo-user"}, {"accumulo.instance", "accumulo-instance"},
-    {"accumulo.zookeepers", "accumulo-zookeepers"}, {"mainframe.input.dataset.name", "dataset"},
+    {"accumulo.zookeepers", "accumulo-zookeepers"}, {"accumulo.password", "accumulo-password"},
+    {"accumulo.row.key.col", "accumulo-row-key"}, {"accumulo.visibility", "accumulo-visibility"},
+    {"accumulo.create.table", "accumulo-create-table", kFlag}, {"accumulo.batch.size", "accumulo-batch-size", kText, "10240000"},
+    {"accumulo.max.latency", "accumulo-max-latency", kText, "5000"},
+
+    {"mainframe.input.dataset.name", "dataset"}, {"mainframe.input.dataset.type", "datasettype", kText, "p"},
+    {"mainframe.ftp.commands", "ftp-commands"},
 });
 
 /// One of the words that a key may hold. The first of each key is what Sqoop saved by default.

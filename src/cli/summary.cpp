@@ -57,7 +57,10 @@ std::string import_summary(const TransferResult& result, std::string_view target
 }
 
 std::string load_summary(const JobResult& job, std::string_view verb, std::string_view target, double seconds) {
-  const LoadResult result = job.commit.value_or(CommitResult()).load.value_or(LoadResult());
+  if (!job.commit || !job.commit->load)
+    return fmt::format("{} {} to {} in {:.2f} s.{}", verb, count_of(job.rows(), "row"), target, seconds,
+                       remarks_on(job.transfer));
+  const LoadResult& result = *job.commit->load;
   const db::LoadCounts& counts = result.counts;
   const std::string rejected = result.rejected == 0
                                    ? ""

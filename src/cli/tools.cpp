@@ -5,6 +5,7 @@
 #include "cli/cat_tool.h"
 #include "cli/check_command.h"
 #include "cli/codegen_tool.h"
+#include "cli/connector_command.h"
 #include "cli/demo.h"
 #include "cli/help.h"
 #include "cli/hive_tools.h"
@@ -90,9 +91,12 @@ constexpr std::array kTools = {
          .failure_prefix = "Error during import: ",
          .takes_extra = true},
     Tool{.name = "import-mainframe",
-         .summary = "Import mainframe data sets",
+         .summary = "Import data sets from a mainframe's FTP server",
          .groups = kAnyImport | kMainframe | kValidate,
-         .check = check_mainframe,
+         .run = run_import_mainframe_tool,
+         .job = import_mainframe_job,
+         .logger = "tool.ImportTool",
+         .failure_prefix = "Import failed: ",
          .takes_extra = true},
     Tool{.name = "job",
          .summary = "Work with saved jobs",
@@ -148,6 +152,10 @@ constexpr std::array kCommands = {
             .reads_site = true},
     Command{
         .name = "completion", .summary = "Print the completion script for bash or zsh", .run = run_completion_command},
+    Command{.name = "connector",
+            .summary = "List the connectors, or try a plug-in: connector list, connector test NAME [OPTIONS]",
+            .run = run_connector_command,
+            .reads_site = true},
     Command{.name = "demo",
             .summary = "Import a small sample database, in a new folder: demo [DIR]",
             .run = [](auto words, bool) { return run_demo(words); }},

@@ -14,7 +14,7 @@ struct Tool {
   Groups groups;
   /// Throws a usage Error if the tool's own demands on its options are not met. It opens nothing. May be null.
   void (*check)(const Invocation&) = nullptr;
-  /// Returns the exit status. Null for a tool of Sqoop's that we only know the options of.
+  /// Returns the exit status.
   int (*run)(const Invocation&) = nullptr;
   /// For a tool that runs a job.
   JobSpec (*job)(const Arguments&) = nullptr;

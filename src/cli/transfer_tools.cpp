@@ -19,11 +19,15 @@
 namespace ladle::cli {
 namespace {
 
-JobSpec from_database(const Arguments& arguments) {
-  return {.from = {.connector = std::string(kTableConnector), .options = arguments},
-          .to = choose_sink(arguments, kDirectoryConnector),
+JobSpec from_connector(std::string_view connector, const Arguments& arguments, std::string table) {
+  return {.from = {.connector = std::string(connector), .options = arguments},
+          .to = choose_sink(arguments, kDirectoryConnector, connector),
           .options = arguments,
-          .table = arguments.text("table")};
+          .table = std::move(table)};
+}
+
+JobSpec from_database(const Arguments& arguments) {
+  return from_connector(kTableConnector, arguments, arguments.text("table"));
 }
 
 void log_beginning(const std::string& table) {
@@ -66,11 +70,35 @@ void print_outcomes(const Invocation& invocation, std::vector<TableResult>& tabl
   }
 }
 
+int run_import(const Invocation& invocation, const JobSpec& spec) {
+  const Arguments& arguments = invocation.arguments;
+  if (arguments.has("hive-ddl-only")) return print_hive_script(spec);
+  if (arguments.has("delete-target-dir") && (arguments.has("incremental") || arguments.has("append")))
+    log::warning("--delete-target-dir replaces the rows of earlier runs, so the target will hold only this run's.");
+  const PreparedJob job(spec);
+  log_beginning(spec.table);
+  return run_job(invocation, job, [&](const JobResult& result, double seconds) {
+    leave_record_class_if_possible(invocation, spec.table, result.transfer.schema);
+    log::note(import_summary(result.transfer, job.destination().shown(), seconds));
+    log_sqoop_counters(result.transfer.written, result.transfer.job, seconds);
+  });
+}
+
 }  // namespace
 
 JobSpec import_job(const Arguments& arguments) {
-  require_option(arguments, "import", {"table", "query"});
-  return from_database(arguments);
+  JobSpec spec = from_connector(imported_end(arguments).connector, arguments, arguments.text("table"));
+  if (spec.from.connector == kTableConnector) {
+    require_option(arguments, "import", {"table", "query"});
+  } else if (spec.to.connector == kDirectoryConnector) {
+    require_option(arguments, "import", {"target-dir", "table"});
+  }
+  return spec;
+}
+
+JobSpec import_mainframe_job(const Arguments& arguments) {
+  require_option(arguments, "import-mainframe", {"dataset"});
+  return from_connector("mainframe", arguments, arguments.text("dataset"));
 }
 
 JobSpec import_all_job(const Arguments& arguments) {
@@ -80,10 +108,11 @@ JobSpec import_all_job(const Arguments& arguments) {
 }
 
 JobSpec export_job(const Arguments& arguments) {
-  require_option(arguments, "export", {"table", "call"});
-  const Endpoint from = choose_source(arguments, kDirectoryConnector);
+  const Endpoint to = exported_end(arguments);
+  if (to.connector == kTableConnector) require_option(arguments, "export", {"table", "call"});
+  const Endpoint from = choose_source(arguments, kDirectoryConnector, to.connector);
   if (from.connector == kDirectoryConnector) require_option(arguments, "export", {"export-dir", "hcatalog-table"});
-  return {.from = from, .to = {.connector = std::string(kTableConnector), .options = arguments}, .options = arguments};
+  return {.from = from, .to = to, .options = arguments};
 }
 
 JobSpec copy_job(const Arguments& arguments) {
@@ -100,19 +129,10 @@ RunContext run_context(const Invocation& invocation, Progress* progress) {
       .on_retry = [report = invocation.report](const Error& cause, auto pause) { report->add_retry(cause, pause); }};
 }
 
-int run_import_tool(const Invocation& invocation) {
-  const Arguments& arguments = invocation.arguments;
-  const JobSpec spec = import_job(arguments);
-  if (arguments.has("hive-ddl-only")) return print_hive_script(spec);
-  if (arguments.has("delete-target-dir") && (arguments.has("incremental") || arguments.has("append")))
-    log::warning("--delete-target-dir replaces the rows of earlier runs, so the target will hold only this run's.");
-  const PreparedJob job(spec);
-  log_beginning(spec.table);
-  return run_job(invocation, job, [&](const JobResult& result, double seconds) {
-    leave_record_class_if_possible(invocation, spec.table, result.transfer.schema);
-    log::note(import_summary(result.transfer, job.destination().shown(), seconds));
-    log_sqoop_counters(result.transfer.written, result.transfer.job, seconds);
-  });
+int run_import_tool(const Invocation& invocation) { return run_import(invocation, import_job(invocation.arguments)); }
+
+int run_import_mainframe_tool(const Invocation& invocation) {
+  return run_import(invocation, import_mainframe_job(invocation.arguments));
 }
 
 int run_import_all_tool(const Invocation& invocation) {

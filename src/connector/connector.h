@@ -176,7 +176,7 @@ struct Role {
   bool runs_on_yarn = false;
 
   /// Throws a usage Error for options that are missing, malformed or contradict each other. May be null.
-  void (*check)(const Arguments&, const Situation&) = nullptr;
+  std::function<void(const Arguments&, const Situation&)> check;
   /// What `check` lists as differing from Sqoop. May be null.
   std::vector<std::string> (*differences)(const Arguments&, const Situation&) = nullptr;
 };
@@ -186,7 +186,7 @@ struct SourceRole {
   bool is_incremental = false;
   bool lists_tables = false;
 
-  std::unique_ptr<Origin> (*make)(const Arguments&, const Situation&) = nullptr;
+  std::function<std::unique_ptr<Origin>(const Arguments&, const Situation&)> make;
   std::unique_ptr<Reader> (*open_reader)(const Packed&, const TaskContext&) = nullptr;
 };
 
@@ -198,7 +198,7 @@ struct TokenKeeping {
   /// What its addresses start with. An address that starts with no sink's is a directory's.
   std::string_view scheme;
   /// As in CommitLog, given the options of the job's sink. `discard` may be null.
-  bool (*was_committed)(const Arguments&, const Promise&, const std::stop_token&) = nullptr;
+  std::function<bool(const Arguments&, const Promise&, const std::stop_token&)> was_committed;
   void (*discard)(const Arguments&, const Promise&) = nullptr;
 };
 
@@ -222,26 +222,33 @@ struct SinkRole {
   /// Whether it takes --merge-key and --validate. Every sink takes --append.
   Merging merging = Merging::kNever;
   bool validates = false;
+  /// Otherwise a failure can leave some of the rows, and running the job again completes it.
+  bool is_atomic = true;
   /// Without a way to keep them, a run that is killed just after its commit delivers its rows again.
   TokenKeeping tokens;
   Syncing syncing;
   /// As in ReadRequest. Null if it never does.
   bool (*keeps_instants)(const Arguments&) = nullptr;
 
-  std::unique_ptr<Destination> (*make)(const Arguments&, const Situation&) = nullptr;
+  std::function<std::unique_ptr<Destination>(const Arguments&, const Situation&)> make;
   std::unique_ptr<Writer> (*open_writer)(const Packed&, const TaskContext&) = nullptr;
 };
 
-/// Each is one folder, and one line in job/registry.cpp.
+/// Those of plug-ins come from their names.
+inline constexpr int kFirstPluginNumber = 1000;
+
+/// Each is one folder and one line in job/registry.cpp, or else a plug-in.
 struct Connector {
   std::string_view name;
   /// For messages and the manual, such as "Iceberg".
   std::string_view title;
-  /// Its id in the Sqoop 2 server, whose links keep it.
+  /// Its id in the Sqoop 2 server, whose links keep it. 0 if the server does not have it.
   int number = 0;
   std::vector<OptionSet> options;
   std::optional<SourceRole> source;
   std::optional<SinkRole> sink;
+  /// Set for a plug-in, which can take the database's place in import and export: whether --connect is its address.
+  std::function<bool(const Arguments&)> claims;
 };
 
 /// For a role's `make`.

@@ -20,6 +20,8 @@ struct DirectorySpec {
   std::string basename = "part";
   /// What stands between the base name and the number.
   std::string task_mark = "-m-";
+  /// The source names them instead, as in SourceFacts.
+  bool has_named_files = false;
   /// Write _SUCCESS. As in Sqoop, an append never does.
   bool mark_success = true;
   /// The user says that older text has the same columns under other names, or lacks only the last ones.
@@ -46,7 +48,7 @@ bool writes_typed_files(const Arguments& arguments);
 /// Those of a StagedDirectory, whose address is its URI.
 bool is_token_beside_files(const Arguments& arguments, const Promise& promise, const std::stop_token& stop);
 void discard_token_beside_files(const Arguments& arguments, const Promise& promise);
-inline constexpr TokenKeeping kTokensBesideFiles{.was_committed = is_token_beside_files,
-                                                 .discard = discard_token_beside_files};
+inline const TokenKeeping kTokensBesideFiles{.was_committed = is_token_beside_files,
+                                             .discard = discard_token_beside_files};
 
 }  // namespace ladle

@@ -37,6 +37,8 @@ struct JdbcSettings {
   /// From OraOop's properties. The statements are run on each connection.
   std::vector<std::string> first_statements;
   std::vector<std::string> partitions;
+  /// The SCN to read at, if the user has chosen one.
+  std::string moment;
   bool omits_large_objects = false;
 };
 

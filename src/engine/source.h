@@ -34,6 +34,8 @@ struct SourceFacts {
   bool can_be_read_again = true;
   /// An incremental source has found at once that there is nothing to do.
   bool has_nothing_new = false;
+  /// Its rows are the lines or the bytes of files, in one column, and RowOrigin::file names those.
+  bool names_files = false;
   /// It is a database, whose decimals may be NaN and whose instants are not text.
   bool is_database = false;
   /// For a table that a native driver reads: that driver's name, and how the catalog declares the table, with one

@@ -76,6 +76,16 @@ std::unique_ptr<ByteSource> decoded_input(std::unique_ptr<ByteSource> source, co
   return std::make_unique<DecodedInput>(std::move(source), encoding, std::move(path));
 }
 
+std::string decoded(std::string_view bytes, const std::string& encoding, std::string_view path) {
+  UErrorCode status = U_ZERO_ERROR;
+  const icu::UnicodeString text(bytes.begin(), static_cast<int32_t>(bytes.size()), open_converter(encoding).getAlias(),
+                                status);
+  if (U_FAILURE(status) != 0)
+    fail(ErrorKind::kData, "'{}' is not in {}. Give its character set with --input-encoding.", path, encoding);
+  std::string utf8;
+  return text.toUTF8String(utf8);
+}
+
 std::string encoded(std::string_view utf8, const std::string& encoding) {
   const auto convert = [&](const icu::UnicodeString& text) {
     std::string bytes(text.extract(0, text.length(), nullptr, 0, encoding.c_str()), '\0');

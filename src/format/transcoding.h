@@ -13,6 +13,9 @@ namespace ladle {
 std::unique_ptr<ByteSource> decoded_input(std::unique_ptr<ByteSource> source, const std::string& encoding,
                                           std::string path);
 
+/// The same for some whole lines.
+std::string decoded(std::string_view bytes, const std::string& encoding, std::string_view path);
+
 /// A piece of such text as it was before, without a byte order mark.
 std::string encoded(std::string_view utf8, const std::string& encoding);
 

@@ -31,18 +31,22 @@ bool takes_mode(const SinkRole& sink, std::string_view option) {
 std::vector<const Option*> options_not_taken(const JobSpec& spec) {
   std::vector<const Option*> options = spec.options.given();
   std::erase_if(options, [&](const Option* option) {
-    return option->support != Support::kWorks || is_among(*option, general_options()) ||
+    return option->support == Support::kNoEffect || is_among(*option, general_options()) ||
            takes_mode(spec.sink(), option->name) || takes(spec.from, spec.source().role, *option) ||
            takes(spec.to, spec.sink().role, *option);
   });
   return options;
 }
 
+bool is_export(const JobSpec& spec) {
+  return spec.from.connector != kTableConnector && spec.to.connector == kTableConnector;
+}
+
 // The options that would have chosen the connector which declares `option`. Empty if there are none.
 std::string choosers_of(const Option& option, const JobSpec& spec) {
   for (const Connector* owner : all_connectors()) {
     if (!is_among(option, owner->options)) continue;
-    const bool as_sink = spec.from.connector == kTableConnector;
+    const bool as_sink = !is_export(spec);
     if (as_sink ? !owner->sink : !owner->source) break;
     const std::string_view names = as_sink ? owner->sink->role.chosen_by : owner->source->role.chosen_by;
     return names.empty() ? "" : "--" + replace_all(names, " ", " or --");
@@ -52,7 +56,7 @@ std::string choosers_of(const Option& option, const JobSpec& spec) {
 
 // The end that is not the database, by the option that chose it if there is one.
 std::string far_end(const JobSpec& spec) {
-  const bool is_sink = spec.from.connector == kTableConnector;
+  const bool is_sink = !is_export(spec);
   for (const std::string& option : split(is_sink ? spec.sink().role.chosen_by : spec.source().role.chosen_by, ' ')) {
     if (spec.options.has(option)) return "--" + option;
   }
@@ -132,7 +136,7 @@ std::string capabilities_page() {
     if (const auto& sink = connector->sink) {
       constexpr std::array kMerging = {"no", "with `lastmodified`", "yes"};
       sinks += heading_of(*connector, sink->role) +
-               fmt::format("| {} | {} | {} | {} | {} | {} |\n",
+               fmt::format("| {} | {} | {} | {} | {} | {} | {} |\n", sink->is_atomic ? "all or nothing" : "row by row",
                            sink->replaced_by.empty() ? "no" : fmt::format("`--{}`", sink->replaced_by),
                            kMerging.at(std::to_underlying(sink->merging)), yes_or_no(sink->validates),
                            yes_or_no(connector->source.has_value()),
@@ -143,13 +147,15 @@ std::string capabilities_page() {
   return fmt::format(
       "# What works with what\n\n<!-- Made by `ladle help --capabilities`. -->\n\n"
       "`import`, `import-all-tables` and `copy` read a database, and `export` loads one. The [server](server.md)\n"
-      "joins any source to any target. An option that neither end of a job takes is an error, unless Sqoop accepted\n"
+      "joins any source but a mainframe to any target. An option that neither end of a job takes is an error, unless "
+      "Sqoop accepted\n"
       "it there: then it draws a warning.\n\n"
       "| Source | Chosen by | `--incremental` | All tables | `--runner yarn` |\n|---|---|---|---|---|\n{}\n"
-      "Every target can be added to. One that can be replaced takes `--replace` too.\n\n"
-      "| Target | Chosen by | Replaced by | `--merge-key` | `--validate` | `verify` | A saved job delivers | "
+      "Every target can be added to. One that can be replaced takes `--replace` too. Where rows are committed\n"
+      "one by one, a failure can leave some of them, and running the command again writes them all.\n\n"
+      "| Target | Chosen by | Commits | Replaced by | `--merge-key` | `--validate` | `verify` | A saved job delivers | "
       "`--runner yarn` |\n"
-      "|---|---|---|---|---|---|---|---|\n{}",
+      "|---|---|---|---|---|---|---|---|---|\n{}",
       sources, sinks);
 }
 

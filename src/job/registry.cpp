@@ -1,26 +1,31 @@
 #include "job/registry.h"
 
-#include <array>
-
 #include "connector/directory/connector.h"
 #include "connector/hbase/connector.h"
 #include "connector/hive/connector.h"
 #include "connector/iceberg/connector.h"
 #include "connector/kafka/connector.h"
+#include "connector/mainframe/connector.h"
+#include "connector/plugin/connector.h"
 #include "connector/table/connector.h"
 #include "option/shared.h"
 
 namespace ladle {
 
 std::span<const Connector* const> all_connectors() {
-  static const std::array connectors = {
-      &table_connector(),      //
-      &directory_connector(),  //
-      &hive_connector(),       //
-      &iceberg_connector(),    //
-      &kafka_connector(),      //
-      &hbase_connector(),      //
-  };
+  static const std::vector<const Connector*> connectors = [] {
+    std::vector<const Connector*> all = {
+        &table_connector(),      //
+        &directory_connector(),  //
+        &hive_connector(),       //
+        &iceberg_connector(),    //
+        &kafka_connector(),      //
+        &hbase_connector(),      //
+        &mainframe_connector(),  //
+    };
+    all.append_range(plugin_connectors(all));
+    return all;
+  }();
   return connectors;
 }
 

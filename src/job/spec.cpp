@@ -14,12 +14,13 @@ struct PlainSpec {
 };
 
 template <class End>
-Endpoint choose(const Arguments& options, std::optional<End> Connector::* end, std::string_view usual) {
+Endpoint choose(const Arguments& options, std::optional<End> Connector::* end, std::string_view usual,
+                const std::function<bool(const Connector&)>& counts) {
   Endpoint chosen{.connector = std::string(usual), .options = options};
   std::string chooser;
   for (const Connector* connector : all_connectors()) {
     const std::optional<End>& role = connector->*end;
-    for (const std::string& option : split(role ? role->role.chosen_by : "", ' ')) {
+    for (const std::string& option : split(role && counts(*connector) ? role->role.chosen_by : "", ' ')) {
       if (!options.has(option)) continue;
       if (!chooser.empty()) fail(ErrorKind::kUsage, "--{} and --{} cannot be used together.", option, chooser);
       chooser = option;
@@ -27,6 +28,22 @@ Endpoint choose(const Arguments& options, std::optional<End> Connector::* end, s
     }
   }
   return chosen;
+}
+
+template <class End>
+Endpoint choose_beside(const Arguments& options, std::optional<End> Connector::* end, std::string_view usual,
+                       std::string_view other_end) {
+  return choose(options, end, usual, [&](const Connector& each) { return !each.claims || each.name != other_end; });
+}
+
+template <class End>
+Endpoint database_or_plugin(const Arguments& options, std::optional<End> Connector::* end) {
+  for (const Connector* connector : all_connectors()) {
+    if (connector->claims && connector->claims(options))
+      return {.connector = std::string(connector->name), .options = options};
+  }
+  return choose(options, end, kTableConnector,
+                [&](const Connector& each) { return each.claims && !options.has("connect"); });
 }
 
 }  // namespace
@@ -52,13 +69,16 @@ Situation JobSpec::situation() const {
           .is_remote = !compares && !stays_here && options.text("runner") == "yarn"};
 }
 
-Endpoint choose_source(const Arguments& options, std::string_view usual) {
-  return choose(options, &Connector::source, usual);
+Endpoint choose_source(const Arguments& options, std::string_view usual, std::string_view other_end) {
+  return choose_beside(options, &Connector::source, usual, other_end);
 }
 
-Endpoint choose_sink(const Arguments& options, std::string_view usual) {
-  return choose(options, &Connector::sink, usual);
+Endpoint choose_sink(const Arguments& options, std::string_view usual, std::string_view other_end) {
+  return choose_beside(options, &Connector::sink, usual, other_end);
 }
+
+Endpoint imported_end(const Arguments& options) { return database_or_plugin(options, &Connector::source); }
+Endpoint exported_end(const Arguments& options) { return database_or_plugin(options, &Connector::sink); }
 
 std::string to_bytes(const JobSpec& spec) {
   return pack(PlainSpec{.connectors = {spec.from.connector, spec.to.connector},

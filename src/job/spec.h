@@ -32,8 +32,14 @@ struct JobSpec {
 };
 
 /// The end that the options choose for that role, or else the `usual` one. Throws a usage Error if they choose two.
-Endpoint choose_source(const Arguments& options, std::string_view usual);
-Endpoint choose_sink(const Arguments& options, std::string_view usual);
+/// The connector of the `other_end` is passed over, if it is a plug-in.
+Endpoint choose_source(const Arguments& options, std::string_view usual, std::string_view other_end = "");
+Endpoint choose_sink(const Arguments& options, std::string_view usual, std::string_view other_end = "");
+
+/// The end of an import or an export that Sqoop had a database for. A plug-in takes its place if --connect is its
+/// address, or if there is no --connect and its options choose it.
+Endpoint imported_end(const Arguments& options);
+Endpoint exported_end(const Arguments& options);
 
 /// For another process of the same build.
 std::string to_bytes(const JobSpec& spec);

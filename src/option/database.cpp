@@ -35,6 +35,8 @@ void add_parameters(const std::string& path, db::Url& url) {
   for (const auto& [name, value] : parameters.entries()) url.set_parameter(name, value);
 }
 
+}  // namespace
+
 void check_password_options(const Arguments& arguments) {
   const int sources = static_cast<int>(arguments.has("password") || arguments.has("P")) +
                       static_cast<int>(arguments.has("password-file")) +
@@ -43,8 +45,6 @@ void check_password_options(const Arguments& arguments) {
     fail(ErrorKind::kUsage,
          "Give the password in one way only: --password or -P, --password-file, or --password-alias.");
 }
-
-}  // namespace
 
 Properties java_properties(const Properties& hadoop) {
   std::string options;
@@ -98,10 +98,9 @@ db::Url url_with_parameters(const Arguments& arguments) {
 
 void check_connection_options(const Arguments& arguments) {
   if (!arguments.has("connect")) fail(ErrorKind::kUsage, "Error: Required argument --connect is missing.");
-  check_password_options(arguments);
-  // A mainframe's address is no URL, and a JDBC driver's is its own to judge.
+  // A JDBC driver's URL is its own to judge.
   const std::string url = arguments.text("connect");
-  if (db::engine_of(url) || (!url.starts_with("jdbc:") && !arguments.has("dataset"))) db::parse_url(url);
+  if (db::engine_of(url) || !url.starts_with("jdbc:")) db::parse_url(url);
   extra_options(arguments);
 }
 

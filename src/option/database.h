@@ -24,7 +24,8 @@ db::Url database_url(const Arguments& arguments);
 /// The same with the parameters of --connection-param-file, if that can be read.
 db::Url url_with_parameters(const Arguments& arguments);
 
-/// Checks the connection options without opening or asking for anything.
+/// These two check the options without opening or asking for anything.
+void check_password_options(const Arguments& arguments);
 void check_connection_options(const Arguments& arguments);
 /// This may prompt for the password, and read files.
 db::ConnectOptions connect_options(const Arguments& arguments);

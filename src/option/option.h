@@ -46,7 +46,6 @@ inline constexpr Groups kOurs = 1ULL << 63;
 enum class Support : uint8_t {
   kWorks,
   kNoEffect,  // Accepted, because Ladle has no need of it.
-  kNever,     // Refused, because Ladle leaves the feature out.
 };
 
 struct Option {

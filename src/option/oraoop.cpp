@@ -11,12 +11,20 @@ namespace ladle {
 namespace {
 
 constexpr std::string_view kPartitions = "oraoop.import.partitions";
+constexpr std::string_view kScn = "oraoop.import.consistent.read.scn";
 
 bool uses_oraoop(const Arguments& arguments) {
   const db::JdbcSettings named{.url = arguments.text("connect"), .manager = arguments.text("connection-manager")};
   return db::jdbc::vendor_of(named).name == db::jdbc::kOracle && !arguments.has("query") &&
          (arguments.has("direct") || named.manager.ends_with("OraOopConnManager")) &&
          !arguments.properties().flag("oraoop.disabled");
+}
+
+std::string given_scn(const Properties& properties) {
+  const std::string text = hadoop_value(properties, kScn).value_or("0");
+  const auto scn = parse_integer<uint64_t>(text);
+  if (!scn) fail(ErrorKind::kUsage, "{} must be a whole number, not '{}'.", kScn, text);
+  return *scn == 0 ? "" : std::to_string(*scn);
 }
 
 // {NAME|DEFAULT} stands for a property.
@@ -50,6 +58,10 @@ void apply_oraoop(const Arguments& arguments, db::JdbcSettings& settings) {
       settings.first_statements.push_back(with_properties(std::string(trim(statement)), properties));
   }
   if (arguments.has("export-dir") || (arguments.has("hcatalog-table") && arguments.has("update-key"))) return;
+  if (properties.flag("oraoop.import.consistent.read")) settings.moment = given_scn(properties);
+  // The last value that such an import records is of the present, so it would skip the rows in between.
+  if (!settings.moment.empty() && arguments.has("incremental"))
+    fail(ErrorKind::kUsage, "An incremental import cannot read at a given SCN. Leave out {}.", kScn);
   settings.omits_large_objects = properties.flag("oraoop.import.omit.lobs.and.long");
   for (const std::string& partition : hadoop_list(properties, kPartitions))
     settings.partitions.push_back(as_oracle_name(partition));
@@ -67,9 +79,6 @@ std::vector<std::string> refused_oraoop_properties(const Arguments& arguments) {
   const Properties& properties = arguments.properties();
   if (hadoop_value(properties, "oraoop.template.table"))
     refused.emplace_back("a table that is made from a template (oraoop.template.table; create it with eval instead)");
-  if (hadoop_value(properties, "oraoop.import.consistent.read.scn").value_or("0") != "0")
-    refused.emplace_back(
-        "reading at a given SCN (oraoop.import.consistent.read.scn; use a --query with AS OF SCN instead)");
   return refused;
 }
 

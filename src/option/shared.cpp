@@ -33,7 +33,6 @@ constexpr auto kOfFiles = std::to_array<Option>({
     {"as-avrodatafile", "", kImport, "Write Avro"},
     {"as-sequencefile", "", kImport, "Write SequenceFiles"},
     {"as-orcfile", "", kImport | kNew, "Write ORC"},
-    {"as-binaryfile", "", kImport, "For mainframe data sets", kNoEffect},
     {"compress", "", kImport, "Compress with the format's usual codec", kWorks, 'z'},
     {"compression-codec", "NAME", kImport, "gzip, deflate, bzip2, snappy, lz4, zstd, lzo, lzop or none, or a Hadoop codec's class"},
     {"inline-lob-limit", "BYTES", kImport, "Put larger objects in side files; 16 MB by default"},
@@ -156,25 +155,6 @@ constexpr auto kOfSync = std::to_array<Option>({
     {"json-schema", "", kSync | kNew, "Print the file's JSON Schema, for editors"},
 });
 
-constexpr auto kLeftOut = std::to_array<Option>({
-    {"dataset", "NAME", kMainframe, "A mainframe data set", kNever},
-    Option{"datasettype", "TYPE", kMainframe, "p, s or g", kNever}.one_of("p s g"),
-    {"tape", "BOOL", kMainframe, "It is on tape", kNever},
-    {"buffersize", "BYTES", kMainframe, "The size of a transfer", kNever},
-    {"ftp-commands", "LIST", kMainframe, "Sent after the login", kNever},
-    Option{"accumulo-table", "NAME", kImport, "An Accumulo table", kNever}.excluding("as-avrodatafile as-sequencefile as-parquetfile").needing("accumulo-column-family accumulo-user accumulo-instance accumulo-zookeepers"),
-    Option{"accumulo-column-family", "NAME", kImport, "Its column family", kNever}.needing("accumulo-table"),
-    {"accumulo-row-key", "COLUMN", kImport, "The column of the row key", kNever},
-    {"accumulo-visibility", "LABEL", kImport, "The cells' label", kNever},
-    {"accumulo-create-table", "", kImport, "Create it", kNever},
-    {"accumulo-batch-size", "BYTES", kImport, "The writer's buffer", kNever},
-    {"accumulo-max-latency", "MILLIS", kImport, "The writer's longest delay", kNever},
-    {"accumulo-zookeepers", "LIST", kImport, "Its ZooKeeper hosts", kNever},
-    {"accumulo-instance", "NAME", kImport, "Its instance", kNever},
-    {"accumulo-user", "NAME", kImport, "Its login", kNever},
-    {"accumulo-password", "TEXT", kImport, "Its password", kNever},
-});
-
 constexpr auto kOfAll = std::to_array<Option>({
     {"help", "", kBasic, "Print this help"},
     {"verbose", "", kBasic, "Log each SQL statement"},
@@ -191,7 +171,6 @@ constexpr auto kGeneralSets = std::to_array<OptionSet>({
     {"Merge", kOfMerge},
     {"Saved jobs", kOfJobs},
     {"Sync", kOfSync},
-    {"Left out", kLeftOut},
     {"General", kOfAll},
 });
 

@@ -45,12 +45,6 @@ std::optional<std::vector<std::string>> match_path(const std::vector<std::string
   return arguments;
 }
 
-Response demanding_token(Response response) {
-  response.status = 401;
-  response.headers.emplace_back("WWW-Authenticate", "Bearer");
-  return response;
-}
-
 }  // namespace
 
 Gate::Gate(const Settings& settings, std::string token, std::vector<Route> routes,
@@ -61,6 +55,14 @@ Gate::Gate(const Settings& settings, std::string token, std::vector<Route> route
       routes_(std::move(routes)),
       is_certified_(std::move(is_certified)) {
   for (const Route& route : routes_) patterns_.push_back(path_steps(route.pattern));
+  if (settings.kerberos) negotiation_.emplace(*settings.kerberos, Secret(token_), settings.tls.has_value());
+}
+
+// Hadoop's clients read only one such header.
+Response Gate::demanding_login(Response response) const {
+  response.status = 401;
+  response.headers.emplace_back("WWW-Authenticate", negotiation_ ? "Negotiate" : "Bearer");
+  return response;
 }
 
 // A page elsewhere can make its own name stand for our address, and would then count as this site.
@@ -92,7 +94,8 @@ std::optional<std::string> Gate::user_of(const RequestHead& head, const Properti
   return user.empty() ? std::nullopt : std::optional(user);
 }
 
-Response Gate::dispatch(const RequestHead& head, const BodyReader& read_body) const {
+Response Gate::dispatch(const RequestHead& head, const std::optional<Negotiation::Login>& login,
+                        const BodyReader& read_body) const {
   using sqoop2::kInvalidRequest;
   if (!is_our_host(head.host))
     return error_response(403, kInvalidRequest, "The request's Host is not this server's. See ladle.server.hosts.");
@@ -117,11 +120,13 @@ Response Gate::dispatch(const RequestHead& head, const BodyReader& read_body) co
   // A link on another site may lead to the page, which holds nothing.
   if (is_cross_site(head) && (access != Access::kPage || !head.origin.empty()))
     return error_response(403, kInvalidRequest, "Requests from other sites are refused.");
-  const std::optional<std::string> user = user_of(head, request.query);
-  if (!user && access == Access::kToken) {
-    return demanding_token(
-        error_response(401, kInvalidRequest,
-                       "Send the token in the server's $LADLE_HOME/server.token as 'Authorization: Bearer TOKEN'."));
+  const std::optional<std::string> user = login ? login->user : user_of(head, request.query);
+  // Sqoop's client logs in at the OPTIONS of its first request, whichever that is.
+  if (!user && (access == Access::kToken || (negotiation_ && request.method == "OPTIONS"))) {
+    return demanding_login(error_response(
+        401, kInvalidRequest,
+        fmt::format("{} the token in the server's $LADLE_HOME/server.token as 'Authorization: Bearer TOKEN'.",
+                    negotiation_ ? "Log in with Kerberos, or send" : "Send")));
   }
   if (route == nullptr) {
     return has_path ? error_response(405, sqoop2::kWrongMethod, "That path does not take that method.")
@@ -135,13 +140,15 @@ Response Gate::dispatch(const RequestHead& head, const BodyReader& read_body) co
                           fmt::format("A request's body may have up to {} bytes.", with_commas(route->largest_body)));
   }
   Response response = route->handle(request);
-  return user || access == Access::kPublic ? response : demanding_token(std::move(response));
+  return user || access == Access::kPublic ? response : demanding_login(std::move(response));
 }
 
 Response Gate::answer(const RequestHead& head, const BodyReader& read_body) const {
   Response response;
   try {
-    response = dispatch(head, read_body);
+    const auto login = negotiation_ ? negotiation_->log_in(head.authorization, head.cookies) : std::nullopt;
+    response = dispatch(head, login, read_body);
+    if (login) response.headers.append_range(login->headers);
   } catch (const std::exception&) {
     response = failure_response();
   }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "server/http.h"
+#include "server/negotiation.h"
 #include "server/settings.h"
 
 namespace ladle::server {
@@ -19,6 +20,7 @@ struct RequestHead {
   std::string origin;
   std::string fetch_site;
   std::string authorization;
+  std::string cookies;
 };
 
 /// Decides who may ask, and finds the route. Thread-safe.
@@ -39,10 +41,13 @@ class Gate {
   bool is_cross_site(const RequestHead& head) const;
   /// Nothing if the client has not logged in.
   std::optional<std::string> user_of(const RequestHead& head, const Properties& query) const;
-  Response dispatch(const RequestHead& head, const BodyReader& read_body) const;
+  Response dispatch(const RequestHead& head, const std::optional<Negotiation::Login>& login,
+                    const BodyReader& read_body) const;
+  Response demanding_login(Response response) const;
 
   const Settings& settings_;
   std::string token_;
+  std::optional<Negotiation> negotiation_;
   std::string owner_;
   std::vector<Route> routes_;
   std::vector<std::vector<std::string>> patterns_;

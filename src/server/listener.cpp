@@ -72,7 +72,8 @@ void serve_request(const Gate& gate, const httplib::Request& sent, httplib::Resp
                          .host = sent.get_header_value_count("Host") == 1 ? sent.get_header_value("Host") : "",
                          .origin = sent.get_header_value("Origin"),
                          .fetch_site = sent.get_header_value("Sec-Fetch-Site"),
-                         .authorization = sent.get_header_value("Authorization")};
+                         .authorization = sent.get_header_value("Authorization"),
+                         .cookies = sent.get_header_value("Cookie")};
   Response response = gate.answer(head, [&](Request& request, size_t limit) {
     request.client_gone = sent.is_connection_closed;
     return content == nullptr || read_request_body(sent, *content, limit, request.body);

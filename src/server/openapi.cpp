@@ -23,7 +23,7 @@ constexpr auto kShapes = std::to_array<Shape>({
      "One value of a form. A STRING is form-encoded, a LIST is such strings joined by &, a DATETIME is milliseconds "
      "since "
      "1970 and a MAP is an object. A request needs only the name and the value. Replies leave out what is sensitive.",
-     "id:integer name:string type:STRING|INTEGER|BOOLEAN|ENUM|DATETIME|LIST|MAP value:any sensitive:boolean "
+     "id:integer name:string type:STRING|INTEGER|LONG|BOOLEAN|ENUM|DATETIME|LIST|MAP value:any sensitive:boolean "
      "editable:string overrides:string validators:object[] size:integer values:string sensitive-pattern:string"},
     {"Config", "A group of inputs.", "id:integer name:string type:LINK|JOB validators:object[] inputs:Input[]"},
     {"ConfigList", "A form.", "configs:Config[] validators:object[]"},

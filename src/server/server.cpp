@@ -46,6 +46,11 @@ Server::Server(Settings settings, std::vector<Route> routes, bool open_at_once) 
     is_certified = [&parts](const std::string& host) { return parts.identity->is_for(host); };
   }
   const Secret token(store::private_random_file(server_token_file()));
+  if (const auto& kerberos = parts.settings.kerberos; kerberos && !kerberos->own_keytab.empty()) {
+    // Each run is a process that inherits these, and gets its own tickets.
+    setenv("KRB5_CLIENT_KTNAME", kerberos->own_keytab.c_str(), 1);
+    setenv("KRB5CCNAME", "MEMORY:ladle", 1);
+  }
   if (open_at_once) parts.open_service();
 
   const ServiceSource service = [&parts]() -> Service& { return parts.open_service(); };

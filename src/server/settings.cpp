@@ -1,12 +1,15 @@
 #include "server/settings.h"
 
 #include <arpa/inet.h>
+#include <netdb.h>
+#include <unistd.h>
 
 #include <array>
 #include <cstdio>
 #include <cstdlib>
 
 #include "core/error.h"
+#include "core/scoped.h"
 
 namespace ladle::server {
 namespace {
@@ -58,13 +61,35 @@ TlsSettings tls_settings(const Properties& properties) {
   return tls;
 }
 
+std::string own_host_name() {
+  std::array<char, 256> name{};
+  gethostname(name.data(), name.size() - 1);
+  const addrinfo wanted{.ai_flags = AI_CANONNAME};
+  Handle<addrinfo, freeaddrinfo> found;
+  const bool is_known = getaddrinfo(name.data(), nullptr, &wanted, std::out_ptr(found)) == 0;
+  return lower(is_known ? found->ai_canonname : name.data());
+}
+
+KerberosSettings kerberos_settings(const Properties& properties) {
+  const std::string prefix = sqoop_key("security.authentication.kerberos.");
+  KerberosSettings kerberos{.http_principal = setting(properties, prefix + "http.principal"),
+                            .http_keytab = setting(properties, prefix + "http.keytab"),
+                            .own_keytab = setting(properties, prefix + "keytab")};
+  if (kerberos.http_principal.empty() || kerberos.http_keytab.empty())
+    fail(ErrorKind::kUsage, "KERBEROS needs {0}http.principal and {0}http.keytab.", prefix);
+  if (kerberos.http_principal.contains("_HOST"))
+    kerberos.http_principal = replace_all(kerberos.http_principal, "_HOST", own_host_name());
+  return kerberos;
+}
+
 void take_security(const Properties& properties, Settings& settings) {
   const std::string type_key = sqoop_key("security.authentication.type");
   const std::string type = setting(properties, type_key);
   settings.trusts_names = equal_ignoring_case(type, "SIMPLE");
-  if (!type.empty() && !settings.trusts_names)
-    fail(ErrorKind::kUsage, "{} can only be SIMPLE, not '{}'. Without it, clients log in with a token.", type_key,
-         type);
+  if (equal_ignoring_case(type, "KERBEROS")) settings.kerberos = kerberos_settings(properties);
+  if (!type.empty() && !settings.trusts_names && !settings.kerberos)
+    fail(ErrorKind::kUsage, "{} can only be SIMPLE or KERBEROS, not '{}'. Without it, clients log in with a token.",
+         type_key, type);
   if (properties.flag(sqoop_key("security.authentication.anonymous"), true)) {
     settings.anonymous_user =
         properties.get(sqoop_key("security.authentication.default.user")).value_or("sqoop.anonymous.user");

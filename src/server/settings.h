@@ -20,6 +20,14 @@ struct TlsSettings {
   Secret password;
 };
 
+struct KerberosSettings {
+  /// What clients get a ticket for. "*" stands for all of the keytab.
+  std::string http_principal;
+  std::string http_keytab;
+  /// With which runs log in to Hadoop. May be empty.
+  std::string own_keytab;
+};
+
 /// docs/server.md gives the property for each.
 struct Settings {
   std::string address = "127.0.0.1";
@@ -32,6 +40,8 @@ struct Settings {
   bool trusts_names = false;
   /// In that mode, the user of a client that gives none; empty if it must.
   std::string anonymous_user;
+  /// Set if a Kerberos ticket admits a client, as the token does.
+  std::optional<KerberosSettings> kerberos;
 
   int concurrency = 4;
   /// How long runs are kept, in milliseconds; 0 for no limit but their number.

@@ -8,6 +8,7 @@
 #include "db/url.h"
 #include "format/codec_names.h"
 #include "format/sqoop2/csv.h"
+#include "sqoop2/other_connectors.h"
 #include "sqoop2/secrets.h"
 #include "storage/locator/locate.h"
 
@@ -94,7 +95,8 @@ void check_name(const std::string& name) {
 
 void check_link(const Link& link, Problems& problems) {
   check_required(connector_of(link.connector).link, link.values, problems);
-  check_url(link.values, "linkConfig.connectionString", problems, check_database_url);
+  for (const char* key : {"linkConfig.connectionString", "connectionConfig.connectionString"})
+    check_url(link.values, key, problems, check_database_url);
   check_url(link.values, "linkConfig.uri", problems, check_file_system_uri);
   check_url(link.values, "linkConfig.brokerList", problems,
             [](const std::string& list) { kafka::check_brokers(list); });
@@ -112,6 +114,10 @@ void check_job(const Job& job, ConnectorId from, ConnectorId to, JobProblems& pr
   if (from == ConnectorId::kJdbc) check_table_source(job.from, of_from);
   report_failure_of(of_from, "fromJobConfig.nullValue", [&] { null_text(job.from, "fromJobConfig"); });
   if (to == ConnectorId::kHdfs) check_directory_target(job.to, of_to);
+  check_url(job.from, "fromJobConfig.uri", of_from, check_kite_uri);
+  check_url(job.to, "toJobConfig.uri", of_to, check_kite_uri);
+  check_oracle_job(job.from, of_from);
+  check_oracle_job(job.to, of_to);
   if (const std::string topic = job.to.text("toJobConfig.topic"); !topic.empty())
     report_failure_of(of_to, "toJobConfig.topic", [&] { kafka::check_topic(topic); });
   if (job.to.flag("toJobConfig.shouldClearStageTable") && job.to.text("toJobConfig.stageTableName").empty())

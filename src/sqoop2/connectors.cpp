@@ -6,6 +6,7 @@
 #include "core/error.h"
 #include "job/registry.h"
 #include "sqoop2/declared_forms.h"
+#include "sqoop2/other_connectors.h"
 
 namespace ladle::sqoop2 {
 namespace {
@@ -133,8 +134,9 @@ Connector kafka_connector() {
 std::span<const Connector> all_connectors() {
   static const std::vector<Connector> connectors = [] {
     std::vector<Connector> all = {jdbc_connector(), hdfs_connector(), kafka_connector()};
+    all.append_range(other_connectors());
     for (const ladle::Connector* connector : ladle::all_connectors()) {
-      if (!std::ranges::contains(all, connector->name, &Connector::carried_out_by))
+      if (connector->number != 0 && !std::ranges::contains(all, connector->name, &Connector::carried_out_by))
         all.push_back(declared_forms(*connector));
     }
     return all;
@@ -149,6 +151,9 @@ std::vector<Input> hadoop_inputs() {
 
 const Connector& connector_of(ConnectorId id) {
   const Connector* connector = find_connector(std::to_string(std::to_underlying(id)));
+  static const Connector missing{
+      .id = ConnectorId{kFirstPluginNumber - 1}, .name = "missing-plug-in", .carried_out_by = "missing-plug-in"};
+  if (connector == nullptr && std::to_underlying(id) >= kFirstPluginNumber) return missing;
   if (connector == nullptr)
     fail(ErrorKind::kData, "The store names connector {}, which this version of Ladle lacks.", std::to_underlying(id));
   return *connector;

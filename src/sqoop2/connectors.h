@@ -9,7 +9,7 @@
 /// What each connector asks for, declared once. The API's replies, the checks and the shell's forms all come from here.
 namespace ladle::sqoop2 {
 
-enum class InputType : uint8_t { kString, kInteger, kBoolean, kEnum, kDateTime, kList, kMap };
+enum class InputType : uint8_t { kString, kInteger, kBoolean, kEnum, kDateTime, kList, kMap, kLong };
 
 enum class Role : uint8_t {
   kPlain,
@@ -45,7 +45,8 @@ struct Config {
 using Form = std::vector<Config>;
 
 /// As Connector::number in connector/connector.h. Sqoop's own have those that its tutorials show.
-enum class ConnectorId : uint8_t { kJdbc = 1, kHdfs = 3, kKafka = 4 };
+// NOLINTNEXTLINE(performance-enum-size): a plug-in's is far larger.
+enum class ConnectorId : int32_t { kJdbc = 1, kKite = 2, kHdfs = 3, kKafka = 4, kFtp = 5, kSftp = 6, kOracle = 7 };
 
 struct Connector {
   ConnectorId id;
@@ -60,6 +61,7 @@ struct Connector {
 };
 
 std::span<const Connector> all_connectors();
+/// That of a plug-in which is no longer installed has no inputs, and cannot run.
 const Connector& connector_of(ConnectorId id);
 /// By name or by id; null if there is none.
 const Connector* find_connector(std::string_view name);

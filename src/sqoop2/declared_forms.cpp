@@ -47,7 +47,9 @@ Connector declared_forms(const ladle::Connector& connector) {
   const SinkRole sink = connector.sink.value_or(SinkRole());
   for (const Option& option : all_options()) {
     const bool is_own = std::ranges::contains(connector.options, option.section, &OptionSet::title);
-    const bool is_mode = sink.merging == Merging::kAlways && (option.name == "append" || option.name == "merge-key");
+    const bool is_mode =
+        (sink.merging == Merging::kAlways && (option.name == "append" || option.name == "merge-key")) ||
+        (connector.claims && option.name == sink.replaced_by);
     if (option.support != Support::kWorks || option.name == "hive-ddl-only" || (!is_own && !is_mode)) continue;
     if (option.is_a_setting()) {
       link.inputs.push_back(input_for(link.name, option));

@@ -105,7 +105,9 @@ class DumpLoader {
     if (contents->link_named(link.name) != nullptr) refuse(kInvalidArgument, "The dump has two links of that name.");
     if (contents->links.contains(link.id)) link.id = 0;
     check_link(link, problems);
-    const bool lacks_password = !has_secrets_ && !link.values.text("linkConfig.username").empty();
+    const bool lacks_password =
+        !has_secrets_ &&
+        !(link.values.text("linkConfig.username") + link.values.text("connectionConfig.username")).empty();
     seal(link, vault_);
     repository_.save(link);
     links_.add(json, link.id);

@@ -6,6 +6,7 @@
 #include "option/shared.h"
 #include "option/site.h"
 #include "sqoop2/checks.h"
+#include "sqoop2/other_connectors.h"
 #include "storage/hadoop_config.h"
 #include "storage/local.h"
 
@@ -106,20 +107,27 @@ class Translation {
   }
 
   JobSpec spec() const {
-    JobSpec spec{.from = end_of(from_), .to = end_of(to_), .options = site_.arguments(all_)};
+    JobSpec spec{.from = end_of(from_, job_.from), .to = end_of(to_, job_.to), .options = site_.arguments(all_)};
     Arguments& from = spec.from.options;
-    if (from_.connector == ConnectorId::kJdbc) {
-      read_table(job_, to_.connector == ConnectorId::kJdbc, from);
-    } else if (from_.connector == ConnectorId::kHdfs) {
-      read_directory(job_.from, from);
-    } else {
-      take_declared_inputs(connector_of(from_.connector).from, job_.from, from);
+    switch (from_.connector) {
+      case ConnectorId::kJdbc: read_table(job_, to_.connector == ConnectorId::kJdbc, from); break;
+      case ConnectorId::kHdfs: read_directory(job_.from, from); break;
+      case ConnectorId::kKite: use_kite_dataset(from_, job_.from, false, spec.from); break;
+      case ConnectorId::kOracle: use_oracle_table(from_, job_.from, false, from); break;
+      default: take_declared_inputs(connector_of(from_.connector).from, job_.from, from);
     }
     Arguments& to = spec.to.options;
     switch (to_.connector) {
       case ConnectorId::kJdbc: load_table(job_.to, to); break;
       case ConnectorId::kHdfs: write_directory(job_.to, to); break;
       case ConnectorId::kKafka: write_topic(to_, job_.to, to); break;
+      case ConnectorId::kKite: use_kite_dataset(to_, job_.to, true, spec.to); break;
+      case ConnectorId::kOracle: use_oracle_table(to_, job_.to, true, to); break;
+      case ConnectorId::kFtp:
+      case ConnectorId::kSftp:
+        use_sqoop2_files(job_.to, "toJobConfig", to);
+        write_to_ftp(job_.to, to);
+        break;
       default: take_declared_inputs(connector_of(to_.connector).to, job_.to, to);
     }
     spec.table = from.text("table");
@@ -128,10 +136,13 @@ class Translation {
   }
 
  private:
-  Endpoint end_of(const Link& link) const {
+  Endpoint end_of(const Link& link, const Values& inputs) const {
     const std::string name(connector_of(link.connector).carried_out_by);
-    if (link.connector == ConnectorId::kJdbc)
-      return {.connector = name, .options = database_options(link, site_.arguments(all_))};
+    if (name == kTableConnector) {
+      Properties own = all_;
+      add_link_properties(link, inputs, own);
+      return {.connector = name, .options = database_options(link, site_.arguments(own))};
+    }
     // Each link's files are reached with its own properties alone, so that its keys go nowhere else.
     Properties own;
     for (const Option& option : all_options()) {
@@ -141,6 +152,7 @@ class Translation {
         own.set(property, *value);
     }
     add_all(link_properties(link), own);
+    add_link_properties(link, inputs, own);
     Endpoint end{.connector = name, .options = site_.arguments(own)};
     take_declared_inputs(connector_of(link.connector).link, link.values, end.options);
     return end;
@@ -157,7 +169,7 @@ class Translation {
     // A link serves many jobs, of which only some have the column.
     options.set("map-column-java", options.properties().get("ladle.map-column-java"));
     options.set("optional-mappings", "");
-    options.set("merge-key", to.value("merge-key"));
+    for (const char* mode : {"merge-key", "replace"}) options.set(mode, to.value(mode));
     set_flag(options, "append",
              to.has("append") || (!job_.position_input().empty() && to_.connector != ConnectorId::kHdfs));
   }
@@ -192,12 +204,13 @@ Arguments Site::arguments(const Properties& own) const {
 
 Arguments database_options(const Link& link, Arguments arguments) {
   const Values& values = link.values;
-  arguments.set("connect", values.text("linkConfig.connectionString"));
-  arguments.set("driver", values.text("linkConfig.jdbcDriver"));
-  arguments.set("fetch-size", std::to_string(std::max<int64_t>(values.integer("linkConfig.fetchSize").value_or(0), 0)));
-  Properties::Entries parameters(std::from_range, values.map("linkConfig.jdbcProperties"));
-  if (const std::string user = values.text("linkConfig.username"); !user.empty()) parameters["user"] = user;
-  if (const std::string password = values.text("linkConfig.password"); !password.empty())
+  const std::string config = link.connector == ConnectorId::kOracle ? "connectionConfig." : "linkConfig.";
+  arguments.set("connect", values.text(config + "connectionString"));
+  set_text(arguments, "driver", values.text(config + "jdbcDriver"));
+  arguments.set("fetch-size", std::to_string(std::max<int64_t>(values.integer(config + "fetchSize").value_or(0), 0)));
+  Properties::Entries parameters(std::from_range, values.map(config + "jdbcProperties"));
+  if (const std::string user = values.text(config + "username"); !user.empty()) parameters["user"] = user;
+  if (const std::string password = values.text(config + "password"); !password.empty())
     parameters["password"] = password;
   arguments.set("parameters", pack(parameters).bytes);
   return arguments;

@@ -12,8 +12,8 @@ namespace {
 
 constexpr const char* kCounterGroup = "org.apache.sqoop.submission.counter.SqoopCounters";
 constexpr int kDriverId = 8;
-constexpr std::array<std::string_view, 7> kInputTypeNames = {"STRING",   "INTEGER", "BOOLEAN", "ENUM",
-                                                             "DATETIME", "LIST",    "MAP"};
+constexpr std::array<std::string_view, 8> kInputTypeNames = {"STRING",   "INTEGER", "BOOLEAN", "ENUM",
+                                                             "DATETIME", "LIST",    "MAP",     "LONG"};
 
 enum class Side : uint8_t { kLink, kFrom, kTo, kDriver };
 
@@ -179,7 +179,8 @@ Json input_value(const Input& input, const Json& value, bool has_commas) {
   }
   if (input.type == InputType::kDateTime && !parse_integer<int64_t>(text))
     fail(ErrorKind::kUsage, "must be milliseconds since 1970");
-  if (input.type == InputType::kInteger && !parse_integer<int32_t>(text))
+  if ((input.type == InputType::kInteger && !parse_integer<int32_t>(text)) ||
+      (input.type == InputType::kLong && !parse_integer<int64_t>(text)))
     fail(ErrorKind::kUsage, "must be a whole number");
   return text;
 }
@@ -189,7 +190,7 @@ void take_input(const Json& json, const Form& form, Values& values, Problems& pr
   const Json& value = member_of(json, "value");
   if (value.is_null()) return;
   // 1.99.6 has this in place of a list.
-  const bool has_commas = name.ends_with("JobConfig.columns");
+  const bool has_commas = name.ends_with("JobConfig.columns") && find_input(form, name) == nullptr;
   const Input* input = find_input(form, has_commas ? replace_all(name, ".columns", ".columnList") : name);
   if (input == nullptr) {
     if (!value.is_string() || !scalar_text(value).empty())

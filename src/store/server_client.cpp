@@ -55,9 +55,11 @@ bool ServerAddress::is_loopback() const {
 
 ServerClient::ServerClient(ServerAddress address, std::string authorities, std::optional<Secret> token)
     : address_(std::move(address)),
+      named_origin_(address_.origin()),
       given_token_(std::move(token)),
       user_(login_name()),
-      http_({.authorities = std::move(authorities)}) {
+      http_({.authorities = authorities}),
+      with_ticket_({.authorities = std::move(authorities), .login = http::Login::kNegotiate}) {
   // The name also stands for ::1, where another user's process could wait for the token on the same port.
   if (!address_.tls && equal_ignoring_case(address_.host, "localhost")) address_.host = "127.0.0.1";
 }
@@ -96,6 +98,13 @@ std::string ServerClient::call(const std::string& method, const std::string& pat
                         .stop = stop};
   if (const auto secret = token()) request.headers.push_back("Authorization: Bearer " + secret->reveal());
   http::Response response = http_.send(request);
+  if (response.status == http::kUnauthorized && response.body.contains("Kerberos")) {
+    request.headers.resize(1);
+    request.url.replace(0, address_.origin().size(), named_origin_);
+    response = with_ticket_.send(request);
+    if (response.status == http::kUnauthorized)
+      fail(ErrorKind::kUsage, "{} demands a Kerberos login, and accepted no ticket. Run kinit.", named_origin_);
+  }
   if (response.status == http::kUnauthorized) fail_to_log_in();
   if (response.ok() && nlohmann::json::accept(response.body)) return std::move(response.body);
 

@@ -29,7 +29,8 @@ struct ServerAddress {
 /// How the shell and the job tool talk to a server of ours. Thread-safe.
 ///
 /// The token is that in the file $LADLE_SERVER_TOKEN_FILE, else the one given, else, for a server on loopback, that in
-/// $LADLE_HOME/server.token. It never crosses a network without TLS.
+/// $LADLE_HOME/server.token. It never crosses a network without TLS. A server that is not content is offered a Kerberos
+/// ticket.
 class ServerClient {
  public:
   /// `authorities` are PEM; if empty, those that this machine trusts.
@@ -47,9 +48,12 @@ class ServerClient {
   [[noreturn]] void fail_to_log_in() const;
 
   ServerAddress address_;
+  /// A ticket is for the host as the user named it.
+  std::string named_origin_;
   std::optional<Secret> given_token_;
   std::string user_;
   http::Client http_;
+  http::Client with_ticket_;
 };
 
 }  // namespace ladle::store

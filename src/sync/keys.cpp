@@ -25,8 +25,9 @@ constexpr Option kServerName{"name", "NAME", 0, "What stands for this server in 
 
 // A sync decides these itself, or could not keep its promises with them.
 constexpr std::string_view kNotInSync =
-    " append bindir boundary-query call clear-staging-table commit create-hive-table create-table delete-target-dir"
-    " hive-ddl-only hive-overwrite iceberg-overwrite iceberg-table incremental init json-schema key left log-format"
+    " append as-binaryfile bindir boundary-query call clear-staging-table commit create-hive-table create-table"
+    " delete-target-dir hive-ddl-only hive-overwrite iceberg-overwrite iceberg-table incremental init json-schema key "
+    "left log-format"
     " mapreduce-job-name only drop follow plan query reload replace right runner runs staging-table table to-table "
     "update-key"
     " update-mode verify verbose help ";

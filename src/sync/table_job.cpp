@@ -57,7 +57,8 @@ JobSpec job_of(Arguments arguments, const std::string& target) {
   const Endpoint to = choose_sink(arguments, kDirectoryConnector);
   if (to.connector == kDirectoryConnector && !arguments.has("warehouse-dir") && !arguments.has("target-dir")) {
     fail(ErrorKind::kUsage,
-         "'to' needs a place to write: warehouse-dir, hive-database, iceberg-namespace, kafka-topic, hbase-table or "
+         "'to' needs a place to write, such as warehouse-dir, hive-database, iceberg-namespace, kafka-topic, "
+         "hbase-table or "
          "connect.");
   }
   return {.from = {.connector = std::string(kTableConnector), .options = arguments},

@@ -26,6 +26,7 @@ class TakenOrigin final : public RowOrigin {
   std::string place(int64_t row) const override { return whole_->place(rows_[row]); }
   std::string record(int64_t row) const override { return whole_->record(rows_[row]); }
   size_t memory() const override { return whole_->memory(); }
+  std::string file() const override { return whole_->file(); }
 
  private:
   std::shared_ptr<const RowOrigin> whole_;

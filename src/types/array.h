@@ -39,6 +39,9 @@ class Array {
     return ~load_little<uint64_t>(validity_ + (first >> 3)) & low_bits(count);
   }
 
+  /// A bit for each row that has a value, if any is NULL.
+  const char* validity() const { return validity_; }
+
   /// T is the type that column.h gives for the column's Kind.
   template <class T>
   T get(int64_t row) const {

@@ -19,6 +19,8 @@ class RowOrigin {
   virtual std::string record(int64_t row) const = 0;
   /// The bytes that it keeps, if they may be far more than the batch's values.
   virtual size_t memory() const { return 0; }
+  /// Under SourceFacts::names_files: the file that they belong in, without its extension.
+  virtual std::string file() const { return {}; }
 };
 
 /// The origin of rows that never were text. Their records are in the default text format.

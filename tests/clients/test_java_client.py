@@ -4,6 +4,7 @@ import subprocess
 from pathlib import Path
 
 from rig import jvm
+from rig.kdc import Kdc
 from rig.server import HOST
 from tests.e2e.support.program import PATIENCE_SECONDS
 from tests.e2e.support.shell import WIDGETS
@@ -53,3 +54,33 @@ def test_client_manages_links_and_jobs_and_moves_rows_both_ways(ladle, db, idle)
         "left": "0",
     }
     assert db.query("SELECT * FROM copied ORDER BY id") == [("2", "gizmo"), ("3", "gadget")]
+
+
+def test_kerberos_admits_sqoops_client_and_the_shell_and_nobody_without_a_ticket(ladle, idle):
+    prefix = "org.apache.sqoop.security.authentication."
+    with Kdc() as kdc:
+        settings = {"type": "KERBEROS", "kerberos.http.principal": f"HTTP/localhost@{kdc.realm}"}
+        settings["kerberos.http.keytab"] = kdc.keytab("HTTP/localhost")
+        ladle.environment["KRB5_CONFIG"] = str(kdc.config)
+        server = idle.start({prefix + name: value for name, value in settings.items()})
+        libraries = jvm.class_path(HERE / "pom.xml")
+        java = jvm.java_command(ladle.home, 128, jvm.compiled(HERE / "KerberosLink.java", libraries), libraries)
+        command = [*java, f"-Djava.security.krb5.conf={kdc.config}", "KerberosLink"]
+        command += [f"http://localhost:{server.port}/sqoop/", f"ann@{kdc.realm}", kdc.keytab("ann")]
+        done = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE_SECONDS)
+        assert done.stdout == "OK ann\n", done.stderr
+
+        forged = 'hadoop.auth="u=ann&p=ann&t=kerberos&e=99999999999999&s=AAAA"'
+        for header in (
+            {"Authorization": None},
+            {"Authorization": "Negotiate AAAA"},
+            {"Authorization": None, "Cookie": forged},
+        ):
+            refusal = server.request("GET", "link/all?user.name=ann", headers=header)
+            assert (refusal.status_code, refusal.headers["WWW-Authenticate"]) == (401, "Negotiate")
+
+        (ladle.home / "script").write_text(f"set server --host localhost --port {server.port}\nshow link\n")
+        ladle.environment["LADLE_HOME"] = str(ladle.home / "elsewhere")
+        assert "Run kinit" in ladle.run("shell", "script").stderr
+        ladle.environment |= kdc.login("bob")
+        assert "by-ann" in ladle.run("shell", "script").succeeded().stdout

@@ -226,6 +226,49 @@ class HBase(End):
         return [(key, row["label"].decode() if "label" in row else None) for key, row in cells.items()]
 
 
+class Accumulo(End):
+    title = "Accumulo"
+
+    def open(self, request):
+        self.server, self.family = request.getfixturevalue("accumulo"), uuid.uuid4().hex
+        self.ladle.environment |= self.server.environment
+        self.writing = [*self.server.options, "--accumulo-table", "items", "--accumulo-column-family", self.family]
+        self.writing += ["--accumulo-create-table"]
+        login = self.server.login
+        self.syncing = {
+            f"accumulo-{k}": v for k, v in (login | {"table": "{table}", "column-family": self.family}).items()
+        }
+        self.link = "accumulo-connector", {f"accumulo{name.title()}": value for name, value in login.items()}
+        self.writes = {"accumuloTable": "items", "accumuloColumnFamily": self.family, "accumuloCreateTable": True}
+
+    def read(self):
+        return [(key, row.get("label")) for key, row in self.server.scan("items", self.family).items()]
+
+
+class Couchbase(End):
+    title = "Couchbase"
+
+    def open(self, request):
+        self.server, start = request.getfixturevalue("couchbase"), uuid.uuid4().hex
+        self.ladle.environment |= self.server.environment
+        self.prefix = start + self.name
+        self.writing = [*self.server.options, "--couchbase-key-prefix", self.prefix, "--couchbase-create-view"]
+        self.reading = self.writing
+        given = dict(zip(self.server.options[::2], self.server.options[1::2], strict=True))
+        self.syncing = {name[2:]: value for name, value in given.items()} | {"couchbase-key-prefix": start + "{table}"}
+        self.link = (
+            "couchbase-connector",
+            {"couchbaseUrl": self.server.url, "couchbasePassword": given["--couchbase-password"]},
+        )
+        self.writes = {"couchbaseBucket": given["--couchbase-bucket"], "couchbaseKeyPrefix": self.prefix}
+
+    def read(self):
+        documents = self.server.documents(*(f"{self.prefix}{n}" for n in range(200)))
+        return [(found["id"], found["label"]) for found in map(json.loads, documents.values())]
+
+
+# Their servers need a network of their own, so tests/plugins takes them through this suite.
+PLUGINS = {"accumulo": Accumulo, "couchbase": Couchbase}
 ENDS = {end.__name__.lower(): end for end in [Postgres, Mysql, Sqlite, Directory, Hive, Iceberg, Kafka, HBase]}
 SOURCES = [name for name, end in ENDS.items() if end.title in capabilities()["Source"]]
 

@@ -85,14 +85,9 @@ def test_run_and_check_refuse_alike_what_no_end_of_the_job_takes(ladle, check, l
     assert check(line).failed(mention) == ladle.run(*shlex.split(line)).failed()
 
 
-ACCUMULO = "--accumulo-column-family f --accumulo-user u --accumulo-instance i --accumulo-zookeepers z"
-
-
 @pytest.mark.parametrize(
     ("line", "feature"),
     [
-        (f"import {DB} --table t --accumulo-table t {ACCUMULO}", "Accumulo"),
-        ("import-mainframe --connect 127.0.0.1:1 --dataset A.B", "mainframe"),
         (f"import {DB} --table t --connection-manager com.example.Manager", "com.example.Manager"),
         (f"import {DB} --table t --validate --validator com.example.Validator", "com.example.Validator"),
     ],

@@ -167,7 +167,7 @@ def test_bad_bodies_are_refused_and_the_server_goes_on(server):
         ({"links": [{"connector-name": HDFS}]}, "SERIALIZATION_003"),
         ({"links": [{"connector-name": HDFS, "enabled": "yes"}]}, "SERIALIZATION_004"),
         ({"links": []}, "SERVER_0003"),
-        (link_body("l", "kite-connector"), "SERVER_0006"),
+        (link_body("l", "other-connector"), "SERVER_0006"),
     ):
         assert server.refusal("POST", "link/", body)[0] == code
     assert server.request("PUT", "connector/all").status_code == 405
@@ -293,7 +293,7 @@ def test_validation_errors_are_keyed_by_input_and_save_nothing(server, db):
         ("l", JDBC, {"connectionString": "jdbc:sqlite:x"}, "linkConfig.jdbcDriver"),
         ("l", JDBC, login_of(db) | {"connectionString": "mysql://h/d"}, "linkConfig.connectionString"),
         ("l", JDBC, login_of(db) | {"fetchSize": "many"}, "linkConfig.fetchSize"),
-        ("l", HDFS, {"uri": "ftp://h"}, "linkConfig.uri"),
+        ("l", HDFS, {"uri": "ofs://h"}, "linkConfig.uri"),
         ("l", HDFS, {"confDir": "/no/such/folder"}, "linkConfig.confDir"),
         ("l", HDFS, {"url": "file:///"}, ""),
         *((name, HDFS, {}, "") for name in ("db", "all", "two\nlines")),

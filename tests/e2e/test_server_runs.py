@@ -219,7 +219,7 @@ def test_dump_of_1_99_6_loads_all_that_can_run_here(ladle, idle, db):
         job(3, 7, outputDirectory="o", compression="CUSTOM", customCompression="Brotli"),
     ]
     dump = {
-        "links": [link(6, JDBC, **login_of(db)), link(7, HDFS, uri="file:///"), link(8, "kite-connector")],
+        "links": [link(6, JDBC, **login_of(db)), link(7, HDFS, uri="file:///"), link(8, "other-connector")],
         "jobs": {"jobs": jobs},
         "submissions": {"submissions": [{"job": 1, "status": "RUNNING", "creation-date": 5, "external-id": "job_1_1"}]},
     }
@@ -229,7 +229,7 @@ def test_dump_of_1_99_6_loads_all_that_can_run_here(ladle, idle, db):
     loaded = ladle.run("repository", "repositoryload", "-i", "dump.json")
     loaded.failed("2 of 6")
     assert loaded.stdout.splitlines()[2:] == [
-        "link \"8\": NOT loaded. There is no connector 'kite-connector'.",
+        "link \"8\": NOT loaded. There is no connector 'other-connector'.",
         'job "1": loaded with id 1',
         "job \"2\": NOT loaded. Its 'to' link was not loaded.",
         'job "3": loaded with id 3, but it cannot run as it is. Ladle has no codec Brotli. '

@@ -1,6 +1,7 @@
 """What is particular to one dialect, as far as H2's modes can show it."""
 
 import re
+from functools import partial
 from pathlib import Path
 
 import pyarrow as pa
@@ -84,7 +85,19 @@ def test_oraoops_properties_choose_partitions_and_columns(ladle, other, flashbac
     first = "SET SCHEMA {my.schema|public}; -- nothing; DELETE FROM items"
     with_properties(ladle, command, oracle_session_initialization_statements=first).succeeded()
     assert ladle.target.rows() == []
-    with_properties(ladle, command, import_consistent_read_scn=5).failed("oraoop.import.consistent.read.scn")
+
+
+@only("oracle")
+@pytest.mark.parametrize("how", [["-m", 1], ["-m", 3], ["-m", 3, "--snapshot", "none"]])
+def test_oraoop_reads_at_the_scn_that_it_is_given(ladle, other, flashback, how):
+    other.create("id INTEGER PRIMARY KEY", "0")
+    other.double(8, "id + {n}")
+    command = ladle.import_args(other, "--table", "ITEMS", "--verbose", *how, *flashback)
+    at = partial(with_properties, ladle, import_consistent_read="true")
+    log = at(command, import_consistent_read_scn=5).succeeded().stderr
+    assert ladle.target.ids() == list(range(256))
+    assert set(re.findall(r'debug: SELECT .* FROM "ITEMS"( AS OF SCN \d+|)', log)) == {" AS OF SCN 5"}
+    at(command, import_consistent_read_scn="5 OR 1").failed("must be a whole number")
 
 
 @only("oracle")

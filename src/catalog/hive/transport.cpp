@@ -13,6 +13,7 @@
 #include <array>
 #include <map>
 
+#include "core/base64.h"
 #include "core/bytes.h"
 #include "core/error.h"
 #include "core/scoped.h"
@@ -182,8 +183,8 @@ class SaslMessages final : public Messages {
     const char* answer = nullptr;
     unsigned size = 0;
     // Any other question is whom to act for, where no answer means oneself.
-    std::map<unsigned long, std::string> known{{SASL_CB_AUTHNAME, hdfs::to_base64(endpoint_.token.identifier)},
-                                               {SASL_CB_PASS, hdfs::to_base64(endpoint_.token.password)},
+    std::map<unsigned long, std::string> known{{SASL_CB_AUTHNAME, to_base64(endpoint_.token.identifier)},
+                                               {SASL_CB_PASS, to_base64(endpoint_.token.password)},
                                                {SASL_CB_GETREALM, host}};
     const auto answering = [&](auto step) {
       sasl_interact_t* questions = nullptr;

@@ -29,7 +29,7 @@ constexpr auto kOfDirectories = std::to_array<Option>({
 
 constexpr auto kReadingFiles = std::to_array<Option>({
     {"export-dir", "PATH", kExport, "The file, directory or glob to read"},
-    {"input-encoding", "NAME", kExport | kOurs, "The character set of text files; UTF-8 by default"},
+    {"input-encoding", "NAME", kExport | kMainframe | kOurs, "The character set of text files; UTF-8 by default"},
     Option{"input-decimal-mark", "CHAR", kExport | kOurs, "A comma or a point; the other may then separate thousands"}.one_of(", ."),
     {"input-date-format", "PATTERN", kExport | kOurs, "The layout of dates in text, such as dd/MM/yyyy"},
     Option{"input-header", "yes|no", kExport | kOurs, "Whether each text file starts with a row of names; by default it is detected"}.one_of("yes no"),

@@ -22,6 +22,52 @@ class DiscardedFile final : public OutputFile {
 
 using CreateFile = std::function<std::unique_ptr<OutputFile>(const std::string& name)>;
 
+/// The bytes of the one column, with nothing between its values.
+class RawFile final : public LaneWriter {
+ public:
+  explicit RawFile(std::unique_ptr<OutputFile> file) : file_(std::move(file)) {}
+
+  void write(const Batch& batch, LossLog& /*losses*/) override {
+    file_->write(batch.columns.front().all_bytes());
+    rows_ += batch.rows;
+  }
+  TaskResult close() override {
+    file_->close();
+    return {.rows = rows_, .bytes = file_->size(), .files = 1};
+  }
+
+ private:
+  std::unique_ptr<OutputFile> file_;
+  int64_t rows_ = 0;
+};
+
+/// Starts a file whenever the rows' origin names another.
+class NamedFiles final : public LaneWriter {
+ public:
+  using Open = std::function<std::unique_ptr<LaneWriter>(const std::string& stem)>;
+
+  explicit NamedFiles(Open open) : open_(std::move(open)) {}
+
+  void write(const Batch& batch, LossLog& losses) override {
+    if (std::string stem = batch.origin->file(); stem != stem_) {
+      close();
+      file_ = open_(stem);
+      stem_ = std::move(stem);
+    }
+    file_->write(batch, losses);
+  }
+  TaskResult close() override {
+    if (file_) result_ += std::exchange(file_, nullptr)->close();
+    return result_;
+  }
+
+ private:
+  Open open_;
+  std::string stem_;
+  std::unique_ptr<LaneWriter> file_;
+  TaskResult result_;
+};
+
 class PartsWriter final : public Writer {
  public:
   /// `stage` may be empty.
@@ -37,7 +83,13 @@ class PartsWriter final : public Writer {
   }
 
   std::unique_ptr<LaneWriter> open_lane(int lane) override {
-    return partitioned_ ? partitioned_->open_lane() : open(context_.number + lane, WrittenPart::kRows);
+    if (partitioned_) return partitioned_->open_lane();
+    const int number = context_.number + lane;
+    if (!details_.spec.has_named_files) return open(number, WrittenPart::kRows);
+    return std::make_unique<NamedFiles>([=, this](const std::string& stem) -> std::unique_ptr<LaneWriter> {
+      if (columns_.front().kind == Kind::kBinary) return std::make_unique<RawFile>(stage_(stem));
+      return open(number, WrittenPart::kRows, "", stem + format_->extension());
+    });
   }
 
   std::unique_ptr<LaneWriter> open_deletions(int lane) override {
@@ -54,19 +106,20 @@ class PartsWriter final : public Writer {
   }
 
  private:
-  /// `folder` is empty, or ends in a slash.
-  std::unique_ptr<PartitionFile> open(int number, WrittenPart::Content content, const std::string& folder = "") {
+  /// `folder` is empty, or ends in a slash. Without a `name`, the number gives one.
+  std::unique_ptr<PartitionFile> open(int number, WrittenPart::Content content, const std::string& folder = "",
+                                      std::string name = "") {
     const bool deletes = content == WrittenPart::kDeletions;
     const std::string mark = context_.attempt + (folder.empty() ? "" : fmt::format("p{}", partitions_++));
-    const auto create_side_file = [=, this](const std::string& name) -> std::unique_ptr<OutputFile> {
+    const auto create_side_file = [=, this](const std::string& side) -> std::unique_ptr<OutputFile> {
       if (deletes) return std::make_unique<DiscardedFile>();
-      if (stage_) return stage_(folder + name);
-      const Location file = note({WrittenPart::kLargeObjects, mark + "-" + name_of(name), folder + name});
+      if (stage_) return stage_(folder + side);
+      const Location file = note({WrittenPart::kLargeObjects, mark + "-" + name_of(side), folder + side});
       return file.files->create(file.path);
     };
     const DirectorySpec& spec = details_.spec;
     lob::Spiller spiller(columns_, spec.inline_lob_limit, number, create_side_file);
-    const std::string name = part_name(spec, details_.first_number + number, *format_);
+    if (name.empty()) name = part_name(spec, details_.first_number + number, *format_);
     if (!details_.scratch.files)
       return std::make_unique<PartWriter>(stage_(folder + name), *format_, std::move(spiller));
 

@@ -19,7 +19,7 @@ using namespace group;
 
 // clang-format off
 constexpr auto kDeclared = std::to_array<Option>({
-    Option{"hbase-table", "NAME", kImport, "Write to this HBase table; {table} stands for the source's name"}.excluding("accumulo-table as-avrodatafile as-sequencefile as-parquetfile as-orcfile").needing("column-family"),
+    Option{"hbase-table", "NAME", kImport, "Write to this HBase table; {table} stands for the source's name"}.excluding("as-avrodatafile as-sequencefile as-parquetfile as-orcfile").needing("column-family"),
     Option{"column-family", "NAME", kImport, "Its column family"}.needing("hbase-table"),
     {"hbase-row-key", "LIST", kImport, "The columns of the row key; by default the primary key, else --split-by"},
     {"hbase-create-table", "", kImport, "Create the table or family if it is missing"},
@@ -35,6 +35,8 @@ constexpr auto kDeclared = std::to_array<Option>({
 
 // Creating a table, or waiting for a region that moves, takes a gateway longer than most requests may.
 constexpr std::chrono::seconds kGatewaySilence{180};
+
+constexpr size_t kLongestRowKey = 32'767;
 
 // Sqoop 1.4.7 deleted, except in a bulk load.
 bool deletes_nulls(const Arguments& arguments) {
@@ -101,15 +103,16 @@ hbase::Spec hbase_spec(const Arguments& arguments, const std::string& table) {
   const bool add_row_key = access.properties.flag("sqoop.hbase.add.row.key");
   warn_of_other_cluster(arguments);
   if (arguments.has("hbase-bulkload")) log::note("--hbase-bulkload writes ordinary puts, and no HFiles.");
+  RowKeys::Rules keys = RowKeys::Rules::of("HBase", "hbase", arguments);
+  keys.longest = kLongestRowKey;
+  keys.has_raw_bytes = arguments.text("hbase-binary") == "raw";
   return {.access = std::move(access),
           .table = with_table(arguments.text("hbase-table"), table),
           .family = with_table(arguments.text("column-family"), table),
           .create = arguments.has("hbase-create-table"),
-          .row_key = parse_list(arguments.text("hbase-row-key")),
+          .keys = std::move(keys),
           .format = format_options(arguments, table),
           .add_row_key = add_row_key,
-          .allow_duplicates = arguments.has("hbase-allow-duplicates") ||
-                              (kAllLosses & ~transfer_options(arguments).allowed_losses).none(),
           .delete_nulls = deletes_nulls(arguments),
           .raw_binary = arguments.text("hbase-binary") == "raw",
           .plain_decimals = arguments.properties().flag("sqoop.bigdecimal.format.string", true)};
@@ -161,6 +164,7 @@ const Connector& hbase_connector() {
                                                              .was_in_sqoop = true,
                                                              .check = check_hbase_sink,
                                                              .differences = hbase_differences},
+                                                    .is_atomic = false,
                                                     .syncing = {.implies = "hbase-create-table"},
                                                     .make = make_as<CellDestination, Destination>}};
   return connector;

@@ -1,13 +1,12 @@
 #include "connector/hbase/gateway.h"
 
-#include <simdutf.h>
-
 #include <algorithm>
 #include <array>
 #include <nlohmann/json.hpp>
 #include <set>
 #include <utility>
 
+#include "core/base64.h"
 #include "core/log.h"
 #include "storage/hadoop_config.h"
 #include "types/utf8.h"
@@ -42,12 +41,6 @@ std::string row_path(const Row& row) {
 
 bool has_safe_names(const Row& row) {
   return is_safe_in_url(row.key) && std::ranges::all_of(row.cells, is_safe_in_url, &Cell::column);
-}
-
-std::string base64_of(std::string_view bytes) {
-  std::string text(simdutf::base64_length_from_binary(bytes.size()), '\0');
-  std::ignore = simdutf::binary_to_base64(bytes.begin(), bytes.size(), text.data());
-  return text;
 }
 
 // A reply is a word for its status and then a stack trace, or else a page of the web server's.
@@ -218,7 +211,7 @@ std::vector<bool> Gateway::find_present(std::span<const Row> rows, const std::st
     const json found = reply.ok() ? json::parse(room.first(reply.received)).at("Row") : json::array();
     std::set<std::string> keys;
     for (const json& row : found) keys.insert(row.at("key").get<std::string>());
-    for (size_t i = 0; i < rows.size(); ++i) present[i] = keys.contains(base64_of(rows[i].key));
+    for (size_t i = 0; i < rows.size(); ++i) present[i] = keys.contains(to_base64(rows[i].key));
   } catch (const Error& error) {
     // The old values are too large to look at, or the login may only write. Deleting all is slower, and as right.
     if (error.kind() != ErrorKind::kData && error.kind() != ErrorKind::kUsage) throw;

@@ -10,7 +10,6 @@
 #include "connector/hbase/staging.h"
 #include "connector/text_columns.h"
 #include "core/log.h"
-#include "core/visible_text.h"
 #include "engine/parallel.h"
 #include "types/utf8.h"
 
@@ -18,7 +17,6 @@ namespace ladle::hbase {
 namespace {
 
 constexpr size_t kLongestFamily = 127;
-constexpr size_t kLongestKeyShown = 80;
 constexpr int kFewestSenders = 4;
 
 /// Row keys are compared across all lanes, so these stay in the job's process.
@@ -47,25 +45,23 @@ class CellSink final : public Sink {
   WritePlan prepare(const Schema& offered, bool /*is_remote*/) override {
     const FormatOptions& format = spec_.format;
     Schema stored = text_columns(offered, format.types);
-    key_names_ = choose_key(names_of(stored));
+    keys_ = std::make_unique<RowKeys>(spec_.keys, stored, request_);
     staging_ = std::make_unique<Staging>(Layout{.stored = stored,
                                                 .family = spec_.family,
-                                                .key = named_columns(stored, key_names_, "The row key"),
                                                 .zone = format.zone,
                                                 .largest_cell = largest_cell(spec_.access.properties),
                                                 .add_row_key = spec_.add_row_key,
                                                 .delete_nulls = spec_.delete_nulls,
                                                 .raw_binary = spec_.raw_binary,
-                                                .plain_decimals = spec_.plain_decimals,
-                                                .is_partial = request_.advance && !spec_.allow_duplicates},
-                                         request_.writers);
+                                                .plain_decimals = spec_.plain_decimals},
+                                         *keys_);
     return {.stored = stored, .open = [this](const Packed& /*details*/, const TaskContext& /*context*/) {
               return std::make_unique<CellWriter>(*staging_);
             }};
   }
 
   CommitResult commit() override {
-    const bool has_duplicates = settle_duplicates();
+    const bool has_duplicates = keys_->settle_duplicates(stop_);
     if (request_.is_rehearsal) return {};
     const bool is_new = provide_family();
     try {
@@ -110,43 +106,6 @@ class CellSink final : public Sink {
     return true;
   }
 
-  std::vector<std::string> choose_key(const std::vector<std::string>& columns) const {
-    if (!spec_.row_key.empty()) return spec_.row_key;
-    const std::vector<std::string>& primary = request_.source.primary_key;
-    const auto is_imported = [&](const std::string& name) { return std::ranges::contains(columns, name); };
-    // In a query, the split column may be given with its table.
-    const std::string split_by = is_imported(request_.source.split_by)
-                                     ? request_.source.split_by
-                                     : request_.source.split_by.substr(request_.source.split_by.rfind('.') + 1);
-    if (primary.empty() || !std::ranges::all_of(primary, is_imported)) {
-      if (!split_by.empty()) return {split_by};
-      fail(ErrorKind::kUsage, "Could not determine the row-key column, since {}. Use --hbase-row-key.",
-           primary.empty() ? "the rows have no primary key" : "--columns leaves out part of the primary key");
-    }
-    if (!split_by.empty() && (primary.size() > 1 || !equal_ignoring_case(primary.front(), split_by))) {
-      log::warning(fmt::format("The row key is the primary key, {}. For Sqoop's choice, add --hbase-row-key {}.",
-                               join(primary, ","), split_by));
-    }
-    return primary;
-  }
-
-  // Returns whether there are any.
-  bool settle_duplicates() {
-    const auto [rows, key] = staging_->find_duplicates(stop_);
-    if (rows == 0) return false;
-    const std::string finding =
-        fmt::format("Several rows have the same row key, such as '{}' from {}, which loses {} of them",
-                    visible(key.substr(0, kLongestKeyShown)), join(key_names_, ","), with_commas(rows));
-    if (!spec_.allow_duplicates) {
-      fail(ErrorKind::kData,
-           "{}. Nothing was written. Give an --hbase-row-key that tells them apart or, to accept the loss, "
-           "--hbase-allow-duplicates.",
-           finding);
-    }
-    log::warning(finding + ".");
-    return true;
-  }
-
   void write(bool is_new, bool has_duplicates) {
     // Among rows with one key, the last that was read must be the last to arrive.
     const size_t senders = has_duplicates ? 1 : std::max(request_.writers, kFewestSenders);
@@ -166,7 +125,7 @@ class CellSink final : public Sink {
   WriteRequest request_;
   std::stop_token stop_;
   Gateway gateway_;
-  std::vector<std::string> key_names_;
+  std::unique_ptr<RowKeys> keys_;
   std::unique_ptr<Staging> staging_;
 };
 

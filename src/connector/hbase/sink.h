@@ -7,6 +7,7 @@
 
 #include "connector/connector.h"
 #include "connector/hbase/access.h"
+#include "connector/row_keys.h"
 #include "format/options.h"
 
 /// A table that gets a row for each row and a cell for each value, as docs/hbase.md describes.
@@ -20,14 +21,11 @@ struct Spec {
   /// Make the table or the family if it is missing.
   bool create = false;
 
-  /// If empty, the source's primary key, or else its split column.
-  std::vector<std::string> row_key;
+  RowKeys::Rules keys;
   /// Its types and zone count.
   FormatOptions format;
   /// The key's columns are cells too.
   bool add_row_key = false;
-  /// Rows with the same key may overwrite each other.
-  bool allow_duplicates = false;
 
   /// A NULL removes what the cell held before.
   bool delete_nulls = true;

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "connector/outbox.h"
-#include "engine/merge/key_contest.h"
+#include "connector/row_keys.h"
 #include "engine/sink.h"
 
 namespace ladle::hbase {
@@ -17,7 +17,6 @@ struct Layout {
   /// From text_columns.
   Schema stored;
   std::string family;
-  std::vector<size_t> key;
   std::string zone;
   int64_t largest_cell = 0;
 
@@ -26,25 +25,16 @@ struct Layout {
   bool delete_nulls = true;
   bool raw_binary = false;
   bool plain_decimals = true;
-  /// The table also has rows that this run does not see, so a key that could be another row's is a misfit.
-  bool is_partial = false;
 };
 
 /// All of a run's rows, checked and ready to be sent.
 class Staging {
  public:
-  Staging(Layout layout, int tasks);
+  /// `keys` must outlive it.
+  Staging(Layout layout, RowKeys& keys) : layout_(std::move(layout)), keys_(keys) {}
 
   /// It must not outlive this.
   std::unique_ptr<LaneWriter> open_writer(int task);
-
-  struct Duplicates {
-    /// The rows that another would overwrite.
-    int64_t rows = 0;
-    std::string example_key;
-  };
-  /// Once, when all writers are closed.
-  Duplicates find_duplicates(const std::stop_token& stop);
 
   /// Each block is a CellSet. That of `nulls` names the cells to delete.
   const Outbox& values() const { return values_; }
@@ -56,10 +46,9 @@ class Staging {
   class Writer;
 
   Layout layout_;
-  int tasks_;
+  RowKeys& keys_;
   Outbox values_;
   Outbox nulls_;
-  KeyContest contest_;
   std::atomic<int64_t> bare_rows_ = 0;
 };
 

@@ -19,7 +19,9 @@ constexpr auto kLongestLag = std::chrono::seconds(4);
 
 class JdbcConnection final : public Connection, public Sharing {
  public:
-  explicit JdbcConnection(const ConnectOptions& options) : session_(options), vendor_(session_.vendor()) {}
+  explicit JdbcConnection(const ConnectOptions& options) : session_(options), vendor_(session_.vendor()) {
+    if (!given_moment().empty()) as_of_ = fill(vendor_.as_of, given_moment());
+  }
 
   const Dialect& dialect() const override { return session_.dialect(); }
   std::vector<Row> query(const std::string& sql) override { return first_rows(sql, 0); }
@@ -151,7 +153,11 @@ class JdbcConnection final : public Connection, public Sharing {
     return sql;
   }
 
+  const std::string& given_moment() const { return session_.options().url.jdbc.moment; }
+
   bool join_moment(const std::string& moment) {
+    // If a table cannot be read at the user's moment, the job must fail rather than read another.
+    if (!given_moment().empty()) return true;
     const auto can_be_read = [&](const std::string& table) {
       try {
         session_.query(on_chosen_rows("SELECT 1 FROM " + table), 1);
@@ -181,6 +187,7 @@ class JdbcConnection final : public Connection, public Sharing {
 
   // The token of a point in time that this connection is at, and that others can join.
   std::optional<std::string> share_moment() {
+    if (!given_moment().empty()) return given_moment();
     std::optional<std::string> moment = find_moment();
     return moment && (!vendor_.all_join || join_moment(*moment)) ? moment : std::nullopt;
   }

@@ -1,41 +1,29 @@
 #include "db/jdbc/jvm.h"
 
 #include <fcntl.h>
-#include <spawn.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 
 #include <array>
-#include <csignal>
 #include <filesystem>
 #include <fstream>
 #include <map>
-#include <thread>
 
 #include "core/log.h"
 #include "core/process.h"
-#include "core/scoped.h"
-#include "core/secret_names.h"
 
 namespace ladle::db::jdbc {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr auto kTimeToEnd = std::chrono::seconds(3);
 constexpr int kPipeBytes = 1 << 20;
-constexpr size_t kLongestLastWords = 400;
 // The heap grows beyond its first size only for large values. In a smaller young generation, the rows that several
-// connections have fetched are copied by each collection. Oracle's login can stall on /dev/random.
-constexpr std::array kJvmOptions = {"-XX:+IgnoreUnrecognizedVMOptions",
-                                    "-XX:+UseSerialGC",
-                                    "-XX:-UsePerfData",
-                                    "-Xms160m",
-                                    "-Xmn96m",
-                                    "-Xmx1g",
-                                    "-Djava.awt.headless=true",
-                                    "-Djava.security.egd=file:/dev/./urandom"};
+// connections have fetched are copied by each collection.
+constexpr std::array kHeapOptions = {"-Xms160m", "-Xmn96m", "-Xmx1g"};
+// Oracle's login can stall on /dev/random.
+constexpr std::array kJvmOptions = {"-XX:+IgnoreUnrecognizedVMOptions", "-XX:+UseSerialGC", "-XX:-UsePerfData",
+                                    "-Djava.awt.headless=true", "-Djava.security.egd=file:/dev/./urandom"};
 
 std::string variable(const char* name) {
   const char* value = std::getenv(name);
@@ -57,62 +45,6 @@ std::shared_ptr<const std::string> make_private_folder() {
             fs::remove_all(*folder, ignored);
             delete folder;
           }};
-}
-
-std::vector<std::string> environment_without_secrets() {
-  std::vector<std::string> variables;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string_view text = *entry;
-    const std::string value(text.substr(text.find('=') + 1));
-    const std::string name = lower(text.substr(0, text.find('=')));
-    // A password such as "oracle" is also a part of many paths.
-    const bool secret = (is_secret_name(name) && !name.ends_with("pwd")) ||
-                        (!value.starts_with('/') && !name.ends_with("java_options") && redact(value) != value);
-    if (!secret) variables.emplace_back(text);
-  }
-  return variables;
-}
-
-// Logs what the JVM prints until it ends, and returns the last of it but for stack frames.
-std::string follow_output(const Descriptor& output) {
-  std::string words;
-  std::string line;
-  std::array<char, 4096> buffer{};
-  for (ssize_t size = 0; (size = read(output.get(), buffer.data(), buffer.size())) != 0;) {
-    if (size < 0 && errno != EINTR) break;
-    for (const char c : std::string_view(buffer.data(), std::max<ssize_t>(size, 0))) {
-      if (c != '\n' && line.size() < buffer.size()) line += c;
-      if (c != '\n') continue;
-      log::debug(line);
-      if (!line.starts_with('\t')) words += " " + redact(line);
-      words.erase(0, words.size() - std::min(words.size(), kLongestLastWords));
-      line.clear();
-    }
-  }
-  return std::string(trim(words));
-}
-
-pid_t spawn(std::vector<std::string> command, int input, int output) {
-  posix_spawn_file_actions_t actions;
-  posix_spawnattr_t attributes;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawnattr_init(&attributes);
-  const ScopeExit release([&] {
-    posix_spawn_file_actions_destroy(&actions);
-    posix_spawnattr_destroy(&attributes);
-  });
-  posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
-  // In a group of its own, it outlives Ctrl-C and can cancel its statements.
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
-  std::vector<std::string> variables = environment_without_secrets();
-  pid_t process = 0;
-  if (const int error = posix_spawn(&process, command.front().c_str(), &actions, &attributes,
-                                    pointers_to(command).data(), pointers_to(variables).data())) {
-    fail(ErrorKind::kUsage, "Cannot run {}: {}.", command.front(), std::strerror(error));
-  }
-  return process;
 }
 
 }  // namespace
@@ -145,7 +77,10 @@ std::shared_ptr<Jvm> Jvm::get(const ConnectOptions& options) {
   std::vector<std::string> command{*java};
   command.append_range(kJvmOptions);
   command.push_back("-Duser.timezone=" + options.client_zone);
-  command.append_range(split(variable("LADLE_JAVA_OPTIONS"), ' '));
+  const std::string given = variable("LADLE_JAVA_OPTIONS");
+  // Java does not start with a first size above the limit.
+  if (!given.contains("-Xmx")) command.append_range(kHeapOptions);
+  command.append_range(split(given, ' '));
   std::erase(command, "");
   const std::string class_path = join(driver_class_path(options.url.jdbc), ":");
 
@@ -169,27 +104,14 @@ Jvm::Jvm(std::vector<std::string> command, const std::string& class_path, const 
   checked(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "make a socket");
   orders_ = Descriptor(ends[0]);
   const Descriptor input(ends[1]);
-  checked(pipe2(ends.data(), O_CLOEXEC), "make a pipe");
-  Descriptor printed(ends[0]);
-  const Descriptor output(ends[1]);
-  process_ = spawn(std::move(command), input.get(), output.get());
-
-  // Detached, since a driver's own child could keep the pipe open.
-  std::packaged_task<std::string()> follow([from = std::move(printed)] { return follow_output(from); });
-  last_words_ = follow.get_future().share();
-  std::thread(std::move(follow)).detach();
+  helper_.emplace(std::move(command), input.get());
   // These may hold the password of a key store, and so are not arguments.
   for (const auto& [name, value] : properties.entries()) {
     if (name != "user.timezone") send(Message(Order::kSetProperty).add(name).add(value));
   }
 }
 
-Jvm::~Jvm() {
-  orders_ = Descriptor();
-  if (last_words_.wait_for(kTimeToEnd) != std::future_status::ready) kill(process_, SIGKILL);
-  while (waitpid(process_, nullptr, 0) < 0 && errno == EINTR) {
-  }
-}
+Jvm::~Jvm() { orders_ = Descriptor(); }
 
 void Jvm::send(Message& order) {
   // A failure means that the JVM has ended, which the next read shows.
@@ -231,12 +153,7 @@ void Jvm::cancel(int64_t id, int64_t serial) noexcept {
 }
 
 void Jvm::fail_as_ended() const {
-  const std::string words = last_words_.wait_for(kTimeToEnd) == std::future_status::ready ? last_words_.get() : "";
-  siginfo_t ending{};
-  waitid(P_PID, process_, &ending, WEXITED | WNOHANG | WNOWAIT);
-  const bool killed = ending.si_pid != 0 && ending.si_code != CLD_EXITED;
-  fail(ErrorKind::kTransient, "The Java process that runs the JDBC driver ended{}{}",
-       killed ? fmt::format(" by signal {}", ending.si_status) : "", words.empty() ? "." : ": " + words);
+  fail(ErrorKind::kTransient, "The Java process that runs the JDBC driver ended{}", helper_->ending());
 }
 
 }  // namespace ladle::db::jdbc

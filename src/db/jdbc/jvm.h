@@ -1,15 +1,12 @@
 #pragma once
 
-#include <sys/types.h>
-#include <unistd.h>
-
-#include <future>
 #include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "core/helper.h"
 #include "db/connection.h"
 #include "db/jdbc/protocol.h"
 
@@ -26,23 +23,6 @@ std::vector<std::string> driver_class_path(const JdbcSettings& settings);
 
 /// The compiled classes of java/bridge.
 std::string_view bridge_jar();
-
-class Descriptor {
- public:
-  explicit Descriptor(int number = -1) : number_(number) {}
-  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
-  Descriptor& operator=(Descriptor&& other) noexcept {
-    std::swap(number_, other.number_);
-    return *this;
-  }
-  ~Descriptor() {
-    if (number_ >= 0) close(number_);
-  }
-  int get() const { return number_; }
-
- private:
-  int number_;
-};
 
 /// Our ends of one connection's pipes. Neither blocks, and `replies` ends if the JVM does.
 struct Pipes {
@@ -74,10 +54,8 @@ class Jvm {
   /// Holds the jar until the JVM has opened it.
   std::shared_ptr<const std::string> jar_folder_;
   Descriptor orders_;
-  pid_t process_ = 0;
+  std::optional<Helper> helper_;
   int64_t next_id_ = 0;
-  /// Ready when the process has closed its output.
-  std::shared_future<std::string> last_words_;
 };
 
 }  // namespace ladle::db::jdbc

@@ -1,13 +1,13 @@
 #include "storage/hdfs/tokens.h"
 
 #include <netdb.h>
-#include <openssl/evp.h>
 
 #include <algorithm>
 #include <array>
 #include <utility>
 #include <vector>
 
+#include "core/base64.h"
 #include "core/bytes.h"
 #include "core/error.h"
 #include "core/scoped.h"
@@ -135,13 +135,6 @@ std::optional<Secret> given_hdfs_token(const std::string& server) {
     if (is_for(token, server)) return token.encoded();
   }
   return std::nullopt;
-}
-
-std::string to_base64(std::string_view bytes) {
-  std::string text((bytes.size() / 3 * 4) + 5, '\0');
-  text.resize(EVP_EncodeBlock(reinterpret_cast<unsigned char*>(text.data()),
-                              reinterpret_cast<const unsigned char*>(bytes.data()), static_cast<int>(bytes.size())));
-  return text;
 }
 
 }  // namespace ladle::hdfs

@@ -27,6 +27,4 @@ std::vector<Token> given_tokens();
 /// The given token that HDFS issued for `server`, which is a nameservice or a host name, as WebHDFS takes it.
 std::optional<Secret> given_hdfs_token(const std::string& server);
 
-std::string to_base64(std::string_view bytes);
-
 }  // namespace ladle::hdfs

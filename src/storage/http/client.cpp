@@ -105,7 +105,7 @@ class Client::Exchange {
     if (const std::string cookies = shared.cookies(origin_); !cookies.empty()) set(CURLOPT_COOKIE, cookies.c_str());
     add_header("Expect:");
     for (const std::string& header : request.headers) add_header(header);
-    set_trust();
+    set_trust(easy_.get(), shared.options());
     set_login(login);
   }
   Exchange(const Exchange&) = delete;
@@ -175,19 +175,6 @@ class Client::Exchange {
       fail(ErrorKind::kUsage, "An HTTP header for {} holds a line break.", origin_);
     }
     headers_.reset(curl_slist_append(headers_.release(), header.c_str()));
-  }
-
-  void set_trust() {
-    const Options& options = shared_.options();
-    if (!options.verify_host_name) set(CURLOPT_SSL_VERIFYHOST, 0L);
-    if (!options.authorities.empty()) {
-      std::string pem = options.authorities;
-      curl_blob blob{.data = pem.data(), .len = pem.size(), .flags = CURL_BLOB_COPY};
-      set(CURLOPT_CAINFO_BLOB, &blob);
-      set(CURLOPT_CAPATH, nullptr);
-    } else if (static const std::string file = system_authorities_file(); !file.empty()) {
-      set(CURLOPT_CAINFO, file.c_str());
-    }
   }
 
   void set_login(Login login) {
@@ -313,6 +300,18 @@ Response Client::send(const Request& request) {
 
 std::unique_ptr<Upload> Client::start_upload(const Request& request) {
   return std::make_unique<ChunkedUpload>(*shared_, request);
+}
+
+void set_trust(void* easy, const Options& options) {
+  if (!options.verify_host_name) curl_easy_setopt(easy, CURLOPT_SSL_VERIFYHOST, 0L);
+  if (!options.authorities.empty()) {
+    std::string pem = options.authorities;
+    curl_blob blob{.data = pem.data(), .len = pem.size(), .flags = CURL_BLOB_COPY};
+    curl_easy_setopt(easy, CURLOPT_CAINFO_BLOB, &blob);
+    curl_easy_setopt(easy, CURLOPT_CAPATH, nullptr);
+  } else if (static const std::string file = system_authorities_file(); !file.empty()) {
+    curl_easy_setopt(easy, CURLOPT_CAINFO, file.c_str());
+  }
 }
 
 std::string percent_encode(std::string_view text, std::string_view keep) {

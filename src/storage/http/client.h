@@ -103,6 +103,9 @@ class Client {
   std::unique_ptr<Shared> shared_;
 };
 
+/// Tells one of libcurl's easy handles whom to trust.
+void set_trust(void* easy, const Options& options);
+
 /// Writes %XX for every byte but letters, digits, "-._~" and those in `keep`.
 std::string percent_encode(std::string_view text, std::string_view keep = "");
 

@@ -10,6 +10,7 @@
 #include "core/error.h"
 #include "core/part.h"
 #include "storage/arrow/part.h"
+#include "storage/ftp/files.h"
 #include "storage/hadoop_config.h"
 #include "storage/hdfs/webhdfs.h"
 #include "storage/local.h"
@@ -52,6 +53,8 @@ Uri qualified(const std::string& path, const Properties& properties) {
   if (home.scheme.empty()) home = Uri("hdfs://" + name);
   if (uri.scheme.empty()) uri.scheme = home.scheme;
   if (uri.scheme == home.scheme && uri.scheme != "file") uri.authority = home.authority;
+  if (uri.authority.empty() && uri.scheme.contains("ftp"))
+    uri.authority = hadoop_value(properties, uri.scheme == "sftp" ? "fs.sftp.host" : "fs.ftp.host").value_or("");
   return uri;
 }
 
@@ -104,6 +107,11 @@ Remote open_azure(const Uri& uri, const Properties& properties) {
   return {.files = as_file_system(std::move(store), properties)};
 }
 
+Remote open_ftp(const Uri& uri, const Properties& properties) {
+  const std::shared_ptr<ftp::Files> files = ftp::open_files(uri.scheme, uri.authority, store_settings(uri, properties));
+  return {.files = files, .home = [files] { return files->home(); }};
+}
+
 struct Scheme {
   std::string_view name;
   Remote (*open)(const Uri&, const Properties&);
@@ -117,6 +125,9 @@ constexpr auto kSchemes = std::to_array<Scheme>({{"hdfs", open_hdfs},
                                                  {"s3n", open_s3},
                                                  {"oss", open_s3},
                                                  {"cosn", open_s3},
+                                                 {"ftp", open_ftp},
+                                                 {"ftps", open_ftp},
+                                                 {"sftp", open_ftp},
                                                  {"gs", open_google},
                                                  {"wasb", open_azure},
                                                  {"wasbs", open_azure},
@@ -136,9 +147,11 @@ auto& opened_remotes() {
 }
 
 Remote shared_remote(const Scheme& scheme, const Uri& uri, const Properties& properties) {
-  Properties::Entries identity{{"", uri.scheme + "://" + uri.authority}};
+  // Location::uri has no password, and must lead to the same login.
+  Properties::Entries identity{{"", uri.scheme + "://" + ftp::without_password(uri.authority)}};
   for (const auto& [name, value] : properties.entries()) {
-    for (const char* prefix : {"fs.", "dfs.", "hadoop.", "ssl.", "google.", "ladle.hdfs.", "ladle.storage."}) {
+    for (const char* prefix :
+         {"fs.", "dfs.", "hadoop.", "ssl.", "google.", "ladle.hdfs.", "ladle.sftp.", "ladle.storage."}) {
       if (name.starts_with(prefix)) identity[name] = value;
     }
   }

@@ -1,0 +1,3 @@
+package org.apache.accumulo.core.client.security.tokens;
+
+public interface AuthenticationToken {}

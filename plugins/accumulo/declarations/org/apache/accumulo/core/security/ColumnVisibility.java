@@ -1,0 +1,5 @@
+package org.apache.accumulo.core.security;
+
+public class ColumnVisibility {
+  public ColumnVisibility(String expression) {}
+}

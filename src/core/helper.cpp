@@ -1,0 +1,116 @@
+#include "core/helper.h"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/wait.h>
+
+#include <array>
+#include <csignal>
+#include <cstring>
+#include <thread>
+
+#include "core/error.h"
+#include "core/log.h"
+#include "core/process.h"
+#include "core/scoped.h"
+#include "core/secret.h"
+#include "core/secret_names.h"
+
+namespace ladle {
+namespace {
+
+constexpr auto kTimeToEnd = std::chrono::seconds(3);
+constexpr size_t kLongestLastWords = 400;
+
+std::vector<std::string> environment_without_secrets() {
+  std::vector<std::string> variables;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    const std::string value(text.substr(text.find('=') + 1));
+    const std::string name = lower(text.substr(0, text.find('=')));
+    // A password such as "oracle" is also a part of many paths.
+    const bool secret = (is_secret_name(name) && !name.ends_with("pwd")) ||
+                        (!value.starts_with('/') && !name.ends_with("java_options") && redact(value) != value);
+    if (!secret) variables.emplace_back(text);
+  }
+  return variables;
+}
+
+// Logs what it prints until it ends, and returns the last of it but for stack frames.
+std::string follow_output(const Descriptor& output) {
+  std::string words;
+  std::string line;
+  std::array<char, 4096> buffer{};
+  for (ssize_t size = 0; (size = read(output.get(), buffer.data(), buffer.size())) != 0;) {
+    if (size < 0 && errno != EINTR) break;
+    for (const char c : std::string_view(buffer.data(), std::max<ssize_t>(size, 0))) {
+      if (c != '\n' && line.size() < buffer.size()) line += c;
+      if (c != '\n') continue;
+      log::debug(line);
+      if (!line.starts_with('\t')) words += " " + redact(line);
+      words.erase(0, words.size() - std::min(words.size(), kLongestLastWords));
+      line.clear();
+    }
+  }
+  return std::string(trim(words));
+}
+
+pid_t spawn(std::vector<std::string> command, int input, int output, int errors) {
+  posix_spawn_file_actions_t actions;
+  posix_spawnattr_t attributes;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawnattr_init(&attributes);
+  const ScopeExit release([&] {
+    posix_spawn_file_actions_destroy(&actions);
+    posix_spawnattr_destroy(&attributes);
+  });
+  posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, errors, STDERR_FILENO);
+  // In a group of its own, it outlives Ctrl-C and can clear up.
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+  std::vector<std::string> variables = environment_without_secrets();
+  pid_t process = 0;
+  if (const int error = posix_spawn(&process, command.front().c_str(), &actions, &attributes,
+                                    pointers_to(command).data(), pointers_to(variables).data())) {
+    fail(ErrorKind::kUsage, "Cannot run {}: {}.", command.front(), std::strerror(error));
+  }
+  return process;
+}
+
+}  // namespace
+
+Pipe::Pipe() {
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) < 0) fail(ErrorKind::kTransient, "Cannot make a pipe: {}.", std::strerror(errno));
+  reading = Descriptor(ends[0]);
+  writing = Descriptor(ends[1]);
+}
+
+Helper::Helper(std::vector<std::string> command, int input, std::optional<int> output) {
+  Pipe printed;
+  id_ = spawn(std::move(command), input, output.value_or(printed.writing.get()), printed.writing.get());
+  // Detached, since a child of its own could keep the pipe open.
+  std::packaged_task<std::string()> follow([from = std::move(printed.reading)] { return follow_output(from); });
+  last_words_ = follow.get_future().share();
+  std::thread(std::move(follow)).detach();
+}
+
+Helper::~Helper() {
+  last_words_.wait_for(kTimeToEnd);
+  kill();
+  while (waitpid(id_, nullptr, 0) < 0 && errno == EINTR) {
+  }
+}
+
+void Helper::kill() const { ::kill(-id_, SIGKILL); }
+
+std::string Helper::ending() const {
+  const std::string words = last_words_.wait_for(kTimeToEnd) == std::future_status::ready ? last_words_.get() : "";
+  siginfo_t ending{};
+  waitid(P_PID, id_, &ending, WEXITED | WNOHANG | WNOWAIT);
+  const bool killed = ending.si_pid != 0 && ending.si_code != CLD_EXITED;
+  return (killed ? fmt::format(" by signal {}", ending.si_status) : "") + (words.empty() ? "." : ": " + words);
+}
+
+}  // namespace ladle

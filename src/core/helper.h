@@ -1,0 +1,60 @@
+#pragma once
+
+#include <sys/types.h>
+#include <unistd.h>
+
+#include <future>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace ladle {
+
+class Descriptor {
+ public:
+  explicit Descriptor(int number = -1) : number_(number) {}
+  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+  Descriptor& operator=(Descriptor&& other) noexcept {
+    std::swap(number_, other.number_);
+    return *this;
+  }
+  ~Descriptor() {
+    if (number_ >= 0) close(number_);
+  }
+  int get() const { return number_; }
+
+ private:
+  int number_;
+};
+
+/// Neither end reaches a program that is started, unless it is handed over.
+struct Pipe {
+  Pipe();
+  Descriptor reading;
+  Descriptor writing;
+};
+
+/// A program that works for us until its input ends, as that does however we end. It gets no variable that holds a
+/// secret. What it prints is logged under --verbose.
+class Helper {
+ public:
+  /// Without an `output`, its standard output is logged too. Throws a usage Error if it cannot be started.
+  Helper(std::vector<std::string> command, int input, std::optional<int> output = std::nullopt);
+  Helper(const Helper&) = delete;
+  Helper& operator=(const Helper&) = delete;
+  /// Its input should be closed by now. It has a few seconds to end, and is then killed.
+  ~Helper();
+
+  /// With whatever it has started.
+  void kill() const;
+  /// Once it has left off: the end of a sentence, with any signal and its last words.
+  std::string ending() const;
+
+ private:
+  pid_t id_ = 0;
+  /// Ready when it has closed its standard error.
+  std::shared_future<std::string> last_words_;
+};
+
+}  // namespace ladle

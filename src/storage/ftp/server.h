@@ -1,0 +1,11 @@
+#pragma once
+
+#include "storage/ftp/client.h"
+#include "storage/store_settings.h"
+
+namespace ladle::ftp {
+
+/// As for `open_files`.
+Server server_of(const std::string& scheme, const std::string& authority, const StoreSettings& settings);
+
+}  // namespace ladle::ftp
