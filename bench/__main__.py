@@ -18,19 +18,19 @@ from bench import (
     imports,
     increments,
     loads,
+    plugins,
     server,
     services,
     stores,
     syncs,
 )
-from bench.chart import chart
 from bench.checking import Checker, WrongResultError
 from bench.loading import ensure_loaded
 from bench.measuring import Sample, measure, median
 from bench.regression import compare
 from bench.report import report
 from bench.route import Job, Plan, Route, Workshop
-from bench.tables import LINEITEM, open_generator
+from bench.tables import open_generator
 from rig import Database, MySql, Postgres, ServerDatabase, Session, SqliteDatabase
 
 CACHE_MB = 2048
@@ -45,7 +45,6 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--list", action="store_true", help="print the names of the routes and stop")
     parser.add_argument("--tenfold", action="store_true", help="also check memory at ten times the rows")
     parser.add_argument("--peers", action="store_true", help="also install other tools, and measure them")
-    parser.add_argument("--chart", metavar="SVG", type=Path, help="also draw the imports of lineitem")
     parser.add_argument("--keep-data", metavar="DIR", type=Path, help="keep the databases here for later runs")
     parser.add_argument("--ladle", metavar="PATH", type=Path, default=DEFAULT_LADLE, help="the program to measure")
     parser.add_argument("--against", metavar="PATH", type=Path, help="only compare it with this earlier build")
@@ -67,6 +66,7 @@ def make_plan(arguments: argparse.Namespace) -> Plan:
     stores.plan_stores(plan, arguments.rows)
     iceberg.plan_iceberg(plan, arguments.rows)
     services.plan_services(plan, arguments.rows // 3)
+    plugins.plan_plugins(plan, arguments.rows)
     server.plan_server(plan, arguments.rows)
     bridge.plan_bridge(plan, arguments.rows)
     return plan
@@ -143,9 +143,6 @@ def main() -> None:
         for route in routes:
             if route.epilogue:
                 print(f"\n{route.epilogue(Job(shop, shop.databases[route.dialect], route.table))}")
-    if arguments.chart:
-        measured = {route: sample for route, sample in outcomes.items() if sample}
-        arguments.chart.write_text(chart(measured, LINEITEM.sized(arguments.rows)))
 
 
 main()

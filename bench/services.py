@@ -4,6 +4,8 @@ import itertools
 import shutil
 import sys
 import time
+from collections.abc import Mapping
+from pathlib import Path
 
 import pyarrow as pa
 
@@ -61,22 +63,24 @@ def kafka_route(table: Table, by_ladle: bool) -> Route:
     return Route("postgres", table, "kafka/m2" if by_ladle else "kafka-java-producer", commands, check)
 
 
+def check_cells(job: Job, cells_by_key: Mapping[str, Mapping[str, str | bytes]]) -> None:
+    key_names = job.table.key.split(", ")
+    rows = [{**cells, **dict(zip(key_names, key.split("_"), strict=True))} for key, cells in cells_by_key.items()]
+
+    def read_back(_: Path, names: list[str]) -> list[pa.RecordBatch]:
+        return [pa.RecordBatch.from_pylist(rows, pa.schema((name, pa.string()) for name in names))]
+
+    job.shop.checker.files([job.target], read_back, job.table)
+
+
 def hbase_route(table: Table) -> Route:
     def commands(job: Job) -> list[Command]:
         hbase(job).create(table.name, FAMILY)
         target = ("--hbase-table", table.name, "--column-family", FAMILY, "--hbase-url", hbase(job).url)
         return [job.ladle("import", "--table", table.name, "-m", 2, *target, "--hbase-row-key", table.key)]
 
-    def read_back(job: Job, names: list[str]) -> list[pa.RecordBatch]:
-        key_names = table.key.split(", ")
-        rows = [
-            cells | dict(zip(key_names, key.split(b"_"), strict=True))
-            for key, cells in hbase(job).scan(table.name, FAMILY).items()
-        ]
-        return [pa.RecordBatch.from_pylist(rows, pa.schema((name, pa.string()) for name in names))]
-
     def check(job: Job, _printed: str) -> None:
-        job.shop.checker.files([job.target], lambda _, names: read_back(job, names), table)
+        check_cells(job, {key.decode(): cells for key, cells in hbase(job).scan(table.name, FAMILY).items()})
         hbase(job).request("drop", table.name)
 
     return Route("postgres", table, "hbase/m2", commands, check)

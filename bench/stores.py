@@ -1,7 +1,7 @@
-"""Imports to HDFS, S3 and Hive, beside the same to a local directory. The servers share the machine."""
+"""Imports to HDFS, S3, FTP, SFTP and Hive, beside the same to a local directory. The servers share the machine."""
 
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from pyarrow import fs
 
@@ -10,6 +10,7 @@ from bench.formats import MAIN_FORMATS, Format
 from bench.imports import SMALL, import_route
 from bench.route import Command, Job, Plan, Route, Target
 from bench.tables import LINEITEM, Table
+from rig.ftp import Ftp, Sftp
 from rig.hdfs import Hdfs
 from rig.hive import Hive4
 from rig.s3 import BUCKET, S3
@@ -28,12 +29,22 @@ def s3(job: Job) -> S3:
     return server
 
 
+def ftp(job: Job) -> Ftp:
+    server: Ftp = job.shop.once(Ftp, lambda: job.shop.stack.enter_context(Ftp()))
+    return server
+
+
+def sftp(job: Job) -> Sftp:
+    server: Sftp = job.shop.once(Sftp, lambda: job.shop.stack.enter_context(Sftp()))
+    return server
+
+
 def hive(job: Job) -> Hive4:
     server: Hive4 = job.shop.once(Hive4, lambda: job.shop.stack.enter_context(Hive4(hdfs=hdfs(job))))
     return server
 
 
-def import_with(job: Job, site: dict[str, object], *options: str, source: tuple[str, ...] = ()) -> list[Command]:
+def import_with(job: Job, site: Mapping[str, object], *options: str, source: tuple[str, ...] = ()) -> list[Command]:
     program, tool, *rest = job.ladle("import", *(source or ("--table", job.table.name)), "-m", 2, *options)
     return [[program, tool, *(f"-D{name}={value}" for name, value in site.items()), *rest]]
 
@@ -51,7 +62,9 @@ def fetch_from_s3(job: Job) -> None:
     s3(job).client.delete_dir(BUCKET + REMOTE)
 
 
-STORES: dict[str, tuple[Callable[[Job], Hdfs | S3], Callable[[Job], None]]] = {
+STORES: dict[str, tuple[Callable[[Job], Hdfs | S3 | Ftp | Sftp], Callable[[Job], object]]] = {
+    "ftp": (ftp, lambda job: shutil.move(f"{ftp(job).files}{REMOTE}", job.target)),
+    "sftp": (sftp, lambda job: shutil.move(f"{sftp(job).files}{REMOTE}", job.target)),
     "hdfs": (hdfs, fetch_from_hdfs),
     "s3": (s3, fetch_from_s3),
 }

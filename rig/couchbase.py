@@ -35,7 +35,9 @@ class Couchbase(Daemon):
         for key in keys:
             copies = self.ask(f"keyinfo?Bucket={BUCKET}&Key={key}")["payload"]
             assert isinstance(copies, list)
-            found |= {key: copy["Cache"]["Value"] for copy in copies if copy and copy.get("Cache")}
+            for copy in filter(None, copies):
+                if copy.get("Cache"):
+                    found[key] = copy["Cache"]["Value"]
         return found
 
     def _bring_up(self) -> None:

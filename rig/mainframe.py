@@ -1,4 +1,4 @@
-"""An FTP server that answers as that of z/OS does. It was written from IBM's manual and the listings that Sqoop knew."""
+"""An FTP server that answers as that of z/OS does. It follows IBM's manual and the listings that Sqoop knew."""
 
 import socket
 from socketserver import StreamRequestHandler, ThreadingTCPServer

@@ -46,8 +46,10 @@ int list_connectors() {
   }
   size_t plugins = 0;
   for (const Connector* connector : all_connectors()) {
-    const Role& role = connector->sink ? connector->sink->role : connector->source.value().role;
-    const std::string chooser(role.chosen_by.substr(0, role.chosen_by.find(' ')));
+    std::string chooser;
+    if (connector->source) chooser = connector->source->role.chosen_by;
+    if (connector->sink) chooser = connector->sink->role.chosen_by;
+    chooser = chooser.substr(0, chooser.find(' '));
     plugins += connector->claims ? 1 : 0;
     add({connector->name, roles_of(connector->source.has_value(), connector->sink.has_value()),
          chooser.empty() ? "-" : "--" + chooser,
@@ -89,7 +91,7 @@ class PluginTest {
       passed(was_committed(options_, {.token = token, .target = address_}, stop_), "It knows that commit's token.");
       passed(!was_committed(options_, {.token = random_token(), .target = address_}, stop_), "It knows no other.");
     }
-    const int64_t before = plugin_.source ? count_rows(1) : 0;
+    const int64_t before = count_rows(1);
     write_sample(false);
     if (!plugin_.source) return;
     passed(before >= kSampleRows && count_rows(4) == before,
@@ -111,7 +113,8 @@ class PluginTest {
   }
 
   int64_t count_rows(int readers) const {
-    const SourceRole& role = plugin_.source.value();
+    if (!plugin_.source) return 0;
+    const SourceRole& role = *plugin_.source;
     role.role.check(options_, {.table = "sample"});
     const auto origin = role.make(options_, {.table = "sample"});
     CountingSink sink;

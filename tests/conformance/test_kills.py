@@ -23,7 +23,8 @@ def kills(ladle, next_command):
     killed = 0
     for step in range(max(steps - LAST_STEPS, 1), steps + 1):
         result = ladle.run(*next_command(), wrapper=faulty_disk(SENDS_COUNT=1, KILL_AT_STEP=step))
-        assert result.status in (0, -signal.SIGKILL), result.stderr
+        # A plug-in inherits the switch, and may reach that step first.
+        assert result.status in (0, -signal.SIGKILL) or "ended by signal 9" in result.stderr, result.stderr
         killed += result.status != 0
         yield
     assert killed >= min(steps, LAST_STEPS) / 2

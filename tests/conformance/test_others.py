@@ -29,5 +29,7 @@ def test_kite_dataset_in_hive_is_made_and_read_back(ladle, source, target):
     assert rows_of(server.run(server.job("there", table, kite, source.reads, dataset | {"fileFormat": "PARQUET"}))) == 9
     assert target.rows() == rows
     source.db.run(f"DELETE FROM {source.name}")
-    assert rows_of(server.run(server.job("back", kite, table, dataset, source.writes))) == 9
+    # As in Kite, the timestamp has become a BIGINT.
+    writes = source.writes | {"columnList": ["id", "label"]}
+    assert rows_of(server.run(server.job("back", kite, table, dataset, writes))) == 9
     assert source.rows() == rows

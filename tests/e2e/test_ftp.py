@@ -80,13 +80,17 @@ def test_saved_job_delivers_each_row_once_wherever_it_is_killed(ladle, db, place
     make_items(db, 1)
     command = place.args("import", "--table", "items", "--target-dir", place.uri, *BY_ID, "-m", 1)
     ladle.run("job", RECORD_PASSWORD, "--create", "j", "--", *command).succeeded()
-    rows = 1
+    rows, collected = 1, []
     for step in range(1, 10_000, 7):
         rows += 1
         db.run(f"INSERT INTO items VALUES ({rows}, 'x')")
         killed = ladle.run("job", "--exec", "j", wrapper=faulty_disk(SENDS_COUNT=1, KILL_AT_STEP=step))
         ladle.run("job", "--exec", "j").succeeded()
-        assert place.ids() == list(range(1, rows + 1))
+        # Each file that stayed would add steps to the next run.
+        collected += place.ids()
+        for part in place.path.glob("part-*"):
+            part.unlink()
+        assert collected == list(range(1, rows + 1))
         if killed.status != -signal.SIGKILL:
             break
     assert rows > 10

@@ -107,7 +107,7 @@ def test_value_that_ladle_cannot_hold_stops_the_job(ladle, db, column, mention):
 
 FAULTS = {
     "crash": ('sys.exit("out of ink")', "out of ink"),
-    "signal": ("os.kill(os.getpid(), 9)", "ended before"),
+    "signal": ("os.kill(os.getpid(), 9)", "ended by signal 9"),
     "hang": ("__import__('time').sleep(600)", "silent for 2 s"),
     "noise": ("print('Loading...', flush=True)", "Loading..."),
     "half a line": ("print('{\"rows\": ', flush=True)", "does not keep to the protocol"),

@@ -10,7 +10,8 @@ from tests.e2e.support.server import JDBC, form, login_of, rows_of
 
 pytestmark = on("sqlite")
 
-TABLES = """CREATE TABLE items (id INTEGER PRIMARY KEY, label TEXT); CREATE TABLE twin (id INTEGER PRIMARY KEY, label TEXT);
+TABLES = """CREATE TABLE items (id INTEGER PRIMARY KEY, label TEXT);
+    CREATE TABLE twin (id INTEGER PRIMARY KEY, label TEXT);
     INSERT INTO items VALUES (1, 'a,"b"'), (2, NULL), (3, 'c')"""
 
 

@@ -32,7 +32,7 @@ Descriptor as_our_end(Descriptor end) {
 Conversation::Conversation(Launch launch, std::stop_token stop) : launch_(std::move(launch)), stop_(std::move(stop)) {
   Pipe calls;
   Pipe replies;
-  helper_.emplace(std::vector{launch_.program}, calls.reading.get(), replies.writing.get());
+  helper_ = std::make_unique<Helper>(std::vector{launch_.program}, calls.reading.get(), replies.writing.get());
   input_ = as_our_end(std::move(calls.writing));
   output_ = as_our_end(std::move(replies.reading));
 }
@@ -68,7 +68,10 @@ void Conversation::reply(const std::function<void(const Json&)>& take) {
       if (depth > kDeepestReply) fail_as_malformed("a reply is nested too deeply");
       return true;
     });
-    if (!said.contains("error")) return take(said);
+    if (!said.contains("error")) {
+      take(said);
+      return;
+    }
     const std::string words = visible(said.at("error").get<std::string>().substr(0, kLongestError));
     const std::string message = fmt::format("{}: {}{}", launch_.name, words, words.ends_with('.') ? "" : ".");
     const std::string kind = said.value("kind", "data");
@@ -137,7 +140,7 @@ void Conversation::fill() {
   ssize_t count = 0;
   while ((count = read(output_.get(), room, kPipeBytes)) < 0) wait(false);
   if (count == 0)
-    fail(ErrorKind::kData, "The plug-in {} ended before its work was done{}", launch_.name, helper_->ending());
+    fail(ErrorKind::kData, "Before its work was done, the plug-in {} ended{}", launch_.name, helper_->ending());
   unread_ = {room, static_cast<size_t>(count)};
 }
 

@@ -64,7 +64,7 @@ class Conversation {
   std::atomic<bool> is_interrupted_ = false;
   Descriptor input_;
   Descriptor output_;
-  std::optional<Helper> helper_;
+  std::unique_ptr<Helper> helper_;
   ByteBuffer received_;
   std::string_view unread_;
 };

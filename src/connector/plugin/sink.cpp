@@ -41,7 +41,7 @@ class Presenter final : public LaneWriter {
 
   void write(const Batch& batch, LossLog& losses) override {
     Batch sent{.rows = batch.rows};
-    if (keys_) sent.columns.push_back(keys_of(batch, losses));
+    if (keys_ && shared_.keys) sent.columns.push_back(keys_of(shared_.keys->columns(), *keys_, batch, losses));
     for (size_t i = 0; i < presenters_.size(); ++i)
       sent.columns.push_back(presenters_[i](batch.columns[i], {.log = &losses, .column = i}));
     shared_.deliver(sent);
@@ -54,14 +54,13 @@ class Presenter final : public LaneWriter {
   }
 
  private:
-  Array keys_of(const Batch& batch, LossLog& losses) {
+  Array keys_of(std::span<const size_t> columns, RowKeys::Lane& lane, const Batch& batch, LossLog& losses) {
     // The column's own conversion counts what is lost.
     LossLog counted_anyway({}, 0);
-    for (const size_t i : shared_.keys->columns())
+    for (const size_t i : columns)
       key_texts_[i] = printers_[i](batch.columns[i], {.log = &counted_anyway, .column = i});
     ArrayBuilder keys(key_column(), batch.rows);
-    for (int64_t row = 0; row < batch.rows; ++row)
-      keys.set_bytes(row, keys_->take(key_texts_, row, losses).value_or(""));
+    for (int64_t row = 0; row < batch.rows; ++row) keys.set_bytes(row, lane.take(key_texts_, row, losses).value_or(""));
     return keys.finish();
   }
 
@@ -170,9 +169,12 @@ class PluginSink final : public Sink {
     if (shared_.keys) sent.insert(sent.begin(), key_column());
     if (spec_.abilities.is_atomic) announce_rows();
     stream_ = from_part<ipc::Streams>().open_writer(sent, [this](std::string_view bytes) {
-      if (spec_.abilities.is_atomic) return conversation_.send(bytes);
-      holder_.records().append(bytes);
-      holder_.end_record();
+      if (spec_.abilities.is_atomic) {
+        conversation_.send(bytes);
+      } else {
+        holder_.records().append(bytes);
+        holder_.end_record();
+      }
     });
   }
 

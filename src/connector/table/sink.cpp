@@ -197,7 +197,7 @@ class TableSink final : public Sink {
   /// With only the columns that are loaded.
   const db::Target& target() const { return session_.plan.load.target; }
 
-  bool rename_commits() const { return session_.stand_in && !connection().dialect().has_transactional_ddl; }
+  bool rename_commits() const { return !connection().dialect().has_transactional_ddl; }
 
   std::optional<Schema> expected() const {
     if (!session_.target) return std::nullopt;
@@ -394,7 +394,7 @@ class TableSink final : public Sink {
     const std::vector<std::string> undo = std::exchange(undo_, {});
     const bool were_in = rows_may_be_in_.exchange(true);
     try {
-      if (rename_commits()) {
+      if (session_.stand_in && rename_commits()) {
         connection().query(session_.stand_in->rename);
       } else {
         connection().transact(db::Step::kCommit);

@@ -104,7 +104,7 @@ Jvm::Jvm(std::vector<std::string> command, const std::string& class_path, const 
   checked(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "make a socket");
   orders_ = Descriptor(ends[0]);
   const Descriptor input(ends[1]);
-  helper_.emplace(std::move(command), input.get());
+  helper_ = std::make_unique<Helper>(std::move(command), input.get());
   // These may hold the password of a key store, and so are not arguments.
   for (const auto& [name, value] : properties.entries()) {
     if (name != "user.timezone") send(Message(Order::kSetProperty).add(name).add(value));

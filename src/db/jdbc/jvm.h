@@ -54,7 +54,7 @@ class Jvm {
   /// Holds the jar until the JVM has opened it.
   std::shared_ptr<const std::string> jar_folder_;
   Descriptor orders_;
-  std::optional<Helper> helper_;
+  std::unique_ptr<Helper> helper_;
   int64_t next_id_ = 0;
 };
 

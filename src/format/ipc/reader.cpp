@@ -64,7 +64,7 @@ Array take_bytes(const Column& column, const arrow::Array& array, ColumnLosses /
 template <class Stored>
 Array take_times(const Column& column, const arrow::Array& array, ColumnLosses losses) {
   constexpr std::array<int64_t, 4> kNanosIn = {1'000'000'000, 1'000'000, 1000, 1};
-  const int64_t nanos = kNanosIn.at(static_cast<const typename Stored::TypeClass&>(*array.type()).unit());
+  const int64_t nanos = kNanosIn.at(static_cast<const Stored::TypeClass&>(*array.type()).unit());
   return map_values<int64_t>(column, Slots{array}, [&](int64_t row) {
     return micros_of_nanos(Int128{static_cast<const Stored&>(array).Value(row)} * nanos, row, losses);
   });

@@ -131,7 +131,7 @@ class Client::Transfer {
     set(CURLOPT_PASSWORD, server_.password.value_or(Secret()).reveal().c_str());
     if (server_.is_active) set(CURLOPT_FTPPORT, "-");
     if (server_.protocol == Protocol::kFtps) {
-      set(CURLOPT_USE_SSL, static_cast<long>(CURLUSESSL_ALL));
+      set(CURLOPT_USE_SSL, CURLUSESSL_ALL);
       http::set_trust(easy_, server_.tls);
     }
     if (server_.protocol != Protocol::kSftp) return;
@@ -149,8 +149,7 @@ class Client::Transfer {
   }
 
   void set_work() {
-    set(CURLOPT_FTP_FILEMETHOD,
-        static_cast<long>(request_.path.starts_with('/') ? CURLFTPMETHOD_SINGLECWD : CURLFTPMETHOD_NOCWD));
+    set(CURLOPT_FTP_FILEMETHOD, request_.path.starts_with('/') ? CURLFTPMETHOD_SINGLECWD : CURLFTPMETHOD_NOCWD);
     set(CURLOPT_QUOTE, commands_.get());
     set(CURLOPT_PREQUOTE, late_commands_.get());
     if (!request_.lister.empty()) set(CURLOPT_CUSTOMREQUEST, request_.lister.c_str());
