@@ -108,7 +108,11 @@ void Helper::kill() const { ::kill(-id_, SIGKILL); }
 std::string Helper::ending() const {
   const std::string words = last_words_.wait_for(kTimeToEnd) == std::future_status::ready ? last_words_.get() : "";
   siginfo_t ending{};
-  waitid(P_PID, id_, &ending, WEXITED | WNOHANG | WNOWAIT);
+  // A process closes its pipes a moment before it has ended.
+  for (int tries = 0; tries < 100; ++tries) {
+    if (waitid(P_PID, id_, &ending, WEXITED | WNOHANG | WNOWAIT) != 0 || ending.si_pid != 0) break;
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  }
   const bool killed = ending.si_pid != 0 && ending.si_code != CLD_EXITED;
   return (killed ? fmt::format(" by signal {}", ending.si_status) : "") + (words.empty() ? "." : ": " + words);
 }

@@ -69,7 +69,9 @@ def test_update_on_a_key_without_an_index_counts_and_matches_as_with_one(ladle, 
     export(ladle, user, records + "z,null,0,0\n", "--update-key", "code").failed("line 7 of")
     result = export(ladle, user, records, "--update-key", "code").succeeded()
     assert "3 updated, 3 unmatched" in result.stderr
-    assert ("reads the whole table" in result.stderr) == ("TEMPORARY" not in grants)
+    # Under GTIDs, 5.7 makes no temporary table within a transaction.
+    is_slow = "TEMPORARY" not in grants or db.query("SELECT VERSION()")[0][0].startswith("5.7")
+    assert ("reads the whole table" in result.stderr) == is_slow
     found = [(code, int(n), int(f)) for code, n, f in db.query("SELECT code, n, flags + 0 FROM items ORDER BY 1")]
     assert found == [(None, 0, 0), ("a", 5, 5), ("b", 3, 3), ("b", 3, 3), ("z", 0, 0)]
     assert table_rows(db)[1][2] == price
