@@ -76,7 +76,7 @@ def mainframe_route(table: Table) -> Route:
         return (job.imported("--table", table.name, "-m", 1) / "part-m-00000").read_text().splitlines()
 
     def commands(job: Job) -> list[Command]:
-        host: Mainframe = job.shop.once(Mainframe, lambda: job.shop.stack.enter_context(Mainframe()))
+        host = job.shop.server(Mainframe)
         records = lines(job)
         for n in range(MEMBERS):
             host.put(f"BENCH(M{n})", *records[n::MEMBERS])

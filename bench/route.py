@@ -1,17 +1,18 @@
 """The terms in which the other modules say what is measured."""
 
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 from subprocess import run
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from bench.checking import Checker
 from bench.tables import Table
 from rig import Database
 
 Command = list[str]
+Started = TypeVar("Started")
 Figure = Literal["wall", "client", "server", "peak_mb"]
 DIALECTS = ("postgres", "mysql", "sqlite")
 SERVERS = ("postgres", "mysql")
@@ -32,6 +33,11 @@ class Workshop:
         if key not in self.made:
             self.made[key] = make()
         return self.made[key]
+
+    def server(self, make: Callable[[], AbstractContextManager[Started]]) -> Started:
+        """Started on first use, and kept until the benchmark ends."""
+        started: Started = self.once(make, lambda: self.stack.enter_context(make()))
+        return started
 
 
 @dataclass(frozen=True)

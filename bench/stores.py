@@ -20,23 +20,19 @@ REMOTE = "/tmp/bench"
 
 
 def hdfs(job: Job) -> Hdfs:
-    server: Hdfs = job.shop.once(Hdfs, lambda: job.shop.stack.enter_context(Hdfs()))
-    return server
+    return job.shop.server(Hdfs)
 
 
 def s3(job: Job) -> S3:
-    server: S3 = job.shop.once(S3, lambda: job.shop.stack.enter_context(S3()))
-    return server
+    return job.shop.server(S3)
 
 
 def ftp(job: Job) -> Ftp:
-    server: Ftp = job.shop.once(Ftp, lambda: job.shop.stack.enter_context(Ftp()))
-    return server
+    return job.shop.server(Ftp)
 
 
 def sftp(job: Job) -> Sftp:
-    server: Sftp = job.shop.once(Sftp, lambda: job.shop.stack.enter_context(Sftp()))
-    return server
+    return job.shop.server(Sftp)
 
 
 def hive(job: Job) -> Hive4:
