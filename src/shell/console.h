@@ -39,6 +39,7 @@ class Console {
 std::unique_ptr<Console> open_script(const std::string& path);
 
 /// Edits lines on the terminal, with completion, and keeps the commands that hold no secret in `history_file`.
+/// From now on, Ctrl-C cancels the present or next reading or pause. A second one before that ends the process.
 std::unique_ptr<Console> open_terminal(const std::string& history_file, Vocabulary vocabulary);
 
 }  // namespace ladle::shell

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <clocale>
 #include <csignal>
 #include <cstdlib>
@@ -23,30 +24,38 @@ namespace {
 
 constexpr int kCommandsKept = 1000;
 
-volatile std::sig_atomic_t interrupted = 0;
+// A signal that comes just before a read does not end it. So at a prompt Ctrl-C is an ordinary key, which waits in the
+// terminal until it is read. At other times it is a signal, which is noted here for the next prompt or pause.
+std::atomic<bool> interrupted = false;
 
-extern "C" void note_interruption(int /*signal*/) { interrupted = 1; }
+extern "C" void note_interruption(int /*signal*/) { interrupted = true; }
 
-/// While it lives, Ctrl-C ends a wait and not the shell.
-class Interruptible {
- public:
-  Interruptible() {
-    interrupted = 0;
-    struct sigaction action{};
-    action.sa_handler = note_interruption;
-    sigaction(SIGINT, &action, &before_);
-  }
-  Interruptible(const Interruptible&) = delete;
-  Interruptible& operator=(const Interruptible&) = delete;
-  ~Interruptible() { sigaction(SIGINT, &before_, nullptr); }
+// Only one is caught, so that a second ends a shell that waits for a silent server.
+void catch_next_interruption() {
+  struct sigaction action{};
+  action.sa_handler = note_interruption;
+  action.sa_flags = SA_RESETHAND;
+  sigaction(SIGINT, &action, nullptr);
+}
 
- private:
-  struct sigaction before_{};
-};
+/// Whether Ctrl-C was pressed since the last call.
+bool take_interruption() {
+  if (!interrupted.exchange(false)) return false;
+  catch_next_interruption();
+  return true;
+}
 
-[[noreturn]] void cancel_reading() {
+/// Ends the line of a prompt that got no answer, because of Ctrl-C or the end of the input.
+std::nullopt_t unanswered() {
   say("\n");
-  fail(ErrorKind::kCancelled, "Cancelled.");
+  if (take_interruption()) fail(ErrorKind::kCancelled, "Cancelled.");
+  return std::nullopt;
+}
+
+termios terminal_settings() {
+  termios settings{};
+  tcgetattr(STDIN_FILENO, &settings);
+  return settings;
 }
 
 bool continues_character(char c) { return (c & 0xC0) == 0x80; }
@@ -74,12 +83,16 @@ class TerminalConsole final : public Console {
       el_set(editor->get(), EL_EDITOR, "emacs");
       el_set(editor->get(), EL_SIGNAL, 1);
       el_set(editor->get(), EL_PROMPT, +[](EditLine* line) { return of(line).prompt_.data(); });
+      // While it edits, Ctrl-C sends no signal: neither now, nor after it has copied the terminal's keys again.
+      el_set(editor->get(), EL_SETTY, "-d", "intr=", "-intr", nullptr);
+      el_set(editor->get(), EL_GETCFN, read_key);
     }
     EditLine* editor = command_editor_.get();
     el_set(editor, EL_HIST, ::history, commands_.get());
     el_set(editor, EL_ADDFN, "complete", "Complete the word", +[](EditLine* line, int) { return of(line).complete(); });
     el_set(editor, EL_BIND, "^I", "complete", nullptr);
     el_set(editor, EL_BIND, "^R", "em-inc-search-prev", nullptr);
+    catch_next_interruption();
   }
 
   std::optional<std::string> read_command(const std::string& prompt) override {
@@ -99,8 +112,7 @@ class TerminalConsole final : public Console {
   }
 
   std::optional<std::string> read_secret(const std::string& prompt) override {
-    termios before{};
-    tcgetattr(STDIN_FILENO, &before);
+    const termios before = terminal_settings();
     termios quiet = before;
     quiet.c_lflag &= ~(ECHO | ICANON | ISIG);
     quiet.c_cc[VMIN] = 1;
@@ -114,13 +126,14 @@ class TerminalConsole final : public Console {
       secret.pop_back();
       say("\b \b");
     };
-    for (char c = 0; read(STDIN_FILENO, &c, 1) == 1 && c != before.c_cc[VEOF];) {
+    for (char c = 0; !interrupted && read(STDIN_FILENO, &c, 1) == 1 && c != before.c_cc[VEOF];) {
       if (c == '\n' || c == '\r') {
         say("\n");
         return secret;
       }
-      if (c == before.c_cc[VINTR]) cancel_reading();
-      if (c == before.c_cc[VERASE] || c == '\b') {
+      if (c == before.c_cc[VINTR]) {
+        interrupted = true;
+      } else if (c == before.c_cc[VERASE] || c == '\b') {
         erase_character();
       } else if (c == before.c_cc[VKILL]) {
         while (!secret.empty()) erase_character();
@@ -129,14 +142,12 @@ class TerminalConsole final : public Console {
         if (!continues_character(c)) say("*");
       }
     }
-    say("\n");
-    return std::nullopt;
+    return unanswered();
   }
 
   bool pause(std::chrono::milliseconds time) override {
-    const Interruptible interruptible;
-    poll(nullptr, 0, static_cast<int>(time.count()));
-    return interrupted == 0;
+    if (!interrupted) poll(nullptr, 0, static_cast<int>(time.count()));
+    return !take_interruption();
   }
 
   std::vector<std::string> history() const override {
@@ -153,6 +164,17 @@ class TerminalConsole final : public Console {
     return *static_cast<TerminalConsole*>(self);
   }
 
+  // A key binding would miss a Ctrl-C that follows Escape. The editor's own reader still does the reading, since it
+  // also deals with a resized window and with `fg`.
+  static int read_key(EditLine* editor, wchar_t* key) {
+    if (interrupted) return -1;
+    el_set(editor, EL_GETCFN, el_rfunc_t{EL_BUILTIN_GETCFN});
+    const int count = el_wgetc(editor, key);
+    el_set(editor, EL_GETCFN, read_key);
+    if (count == 1 && *key == of(editor).interrupt_key_) interrupted = true;
+    return interrupted ? -1 : count;
+  }
+
   template <class Argument>
   void remember(int operation, Argument argument) {
     HistEvent event{};
@@ -161,16 +183,12 @@ class TerminalConsole final : public Console {
 
   std::optional<std::string> edit(EditLine* editor, const std::string& prompt) {
     prompt_ = prompt;
-    const Interruptible interruptible;
+    interrupt_key_ = terminal_settings().c_cc[VINTR];
     // The editor would do this only after showing an old answer, and the terminal would take keys typed meanwhile.
     el_set(editor, EL_PREP_TERM, 1);
     int size = 0;
     const char* line = el_gets(editor, &size);
-    if (interrupted != 0) cancel_reading();
-    if (line == nullptr) {
-      say("\n");
-      return std::nullopt;
-    }
+    if (line == nullptr || interrupted) return unanswered();
     const std::string_view text = line;
     return std::string(text.substr(0, text.find_last_not_of("\r\n") + 1));
   }
@@ -211,6 +229,7 @@ class TerminalConsole final : public Console {
   std::string history_file_;
   Vocabulary vocabulary_;
   std::string prompt_;
+  wchar_t interrupt_key_ = 0;
   Handle<History, history_end> commands_;
   Handle<EditLine, el_end> command_editor_;
   Handle<EditLine, el_end> answer_editor_;  // It has no history, so that no answer is kept.

@@ -1,6 +1,7 @@
 """The Sqoop 2 shell against a real server: scripts, piped answers, and a terminal."""
 
 import re
+import socket
 import stat
 
 import pytest
@@ -8,7 +9,7 @@ import pytest
 from rig.certificates import issue_certificates
 from rig.server import free_port
 from tests.e2e.support.dialects import on, stuck_sessions
-from tests.e2e.support.program import wait_until
+from tests.e2e.support.program import PATIENCE_SECONDS, wait_until
 from tests.e2e.support.shell import (
     FILES_LINK,
     PROMPT,
@@ -220,6 +221,24 @@ def test_terminal_completes_words_and_keeps_a_history_without_secrets(ladle, ser
     again.press("\x1b[A", "file:///tmp")
     assert "successfully updated" in again.press("\n", PROMPT)
     assert "1  create link -c 1\n" in again.command(":history")
+
+
+@pytest.mark.parametrize("keys", ["show link --name \t", "show link\n"], ids=["completing", "running"])
+def test_ctrl_c_is_not_lost_while_the_shell_is_busy(ladle, keys):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        listener.settimeout(PATIENCE_SECONDS)
+        typist = Typist(ladle)
+        typist.command(f"set server --host 127.0.0.1 --port {listener.getsockname()[1]}")
+        typist.terminal.type(keys)
+        request, _ = listener.accept()
+        with request:
+            request.recv(65536)
+            typist.terminal.type("\x03")
+            if keys.endswith("\n"):
+                typist.expect("^C")
+            request.sendall(b'HTTP/1.1 200 OK\r\nContent-Length: 12\r\n\r\n{"links":[]}')
+            typist.expect(PROMPT)
+    assert "Verbose = false" in typist.press("show option\n", "Poll-timeout")
 
 
 @on("postgres")
