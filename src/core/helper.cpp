@@ -1,7 +1,6 @@
 #include "core/helper.h"
 
 #include <fcntl.h>
-#include <spawn.h>
 #include <sys/wait.h>
 
 #include <array>
@@ -12,7 +11,6 @@
 #include "core/error.h"
 #include "core/log.h"
 #include "core/process.h"
-#include "core/scoped.h"
 #include "core/secret.h"
 #include "core/secret_names.h"
 
@@ -55,29 +53,6 @@ std::string follow_output(const Descriptor& output) {
   return std::string(trim(words));
 }
 
-pid_t spawn(std::vector<std::string> command, int input, int output, int errors) {
-  posix_spawn_file_actions_t actions;
-  posix_spawnattr_t attributes;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawnattr_init(&attributes);
-  const ScopeExit release([&] {
-    posix_spawn_file_actions_destroy(&actions);
-    posix_spawnattr_destroy(&attributes);
-  });
-  posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, errors, STDERR_FILENO);
-  // In a group of its own, it outlives Ctrl-C and can clear up.
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
-  std::vector<std::string> variables = environment_without_secrets();
-  pid_t process = 0;
-  if (const int error = posix_spawn(&process, command.front().c_str(), &actions, &attributes,
-                                    pointers_to(command).data(), pointers_to(variables).data())) {
-    fail(ErrorKind::kUsage, "Cannot run {}: {}.", command.front(), std::strerror(error));
-  }
-  return process;
-}
-
 }  // namespace
 
 Pipe::Pipe() {
@@ -89,7 +64,9 @@ Pipe::Pipe() {
 
 Helper::Helper(std::vector<std::string> command, int input, std::optional<int> output) {
   Pipe printed;
-  id_ = spawn(std::move(command), input, output.value_or(printed.writing.get()), printed.writing.get());
+  // In a group of its own, it outlives Ctrl-C and can clear up.
+  id_ = start_process(std::move(command), environment_without_secrets(),
+                      {input, output.value_or(printed.writing.get()), printed.writing.get()}, true);
   // Detached, since a child of its own could keep the pipe open.
   std::packaged_task<std::string()> follow([from = std::move(printed.reading)] { return follow_output(from); });
   last_words_ = follow.get_future().share();

@@ -35,8 +35,8 @@ struct Pipe {
   Descriptor writing;
 };
 
-/// A program that works for us until its input ends, as that does however we end. It gets no variable that holds a
-/// secret. What it prints is logged under --verbose.
+/// A program that works for us until its input is closed, which also happens if we are killed. It gets no variable that
+/// holds a secret. What it prints is logged under --verbose.
 class Helper {
  public:
   /// Without an `output`, its standard output is logged too. Throws a usage Error if it cannot be started.
@@ -46,9 +46,10 @@ class Helper {
   /// Its input should be closed by now. It has a few seconds to end, and is then killed.
   ~Helper();
 
-  /// With whatever it has started.
+  /// Kills it, and any process that it has started.
   void kill() const;
-  /// Once it has left off: the end of a sentence, with any signal and its last words.
+  /// Once it has stopped answering: the rest of a sentence such as "It ended", with any signal and what it last
+  /// printed.
   std::string ending() const;
 
  private:

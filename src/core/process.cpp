@@ -27,6 +27,33 @@ void add_inherited(std::vector<std::string>& variables) {
 
 }  // namespace
 
+pid_t start_process(std::vector<std::string> words, std::vector<std::string> variables,
+                    const std::array<StandardStream, 3>& streams, bool detached) {
+  posix_spawn_file_actions_t actions;
+  posix_spawnattr_t attributes;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawnattr_init(&attributes);
+  const ScopeExit release([&] {
+    posix_spawn_file_actions_destroy(&actions);
+    posix_spawnattr_destroy(&attributes);
+  });
+  if (detached) posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+  for (const int number : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (const auto* file = std::get_if<std::filesystem::path>(&streams.at(number))) {
+      const int flags = number == STDIN_FILENO ? O_RDONLY : O_WRONLY | O_CREAT | O_TRUNC | O_APPEND;
+      posix_spawn_file_actions_addopen(&actions, number, file->c_str(), flags, 0600);
+    } else {
+      posix_spawn_file_actions_adddup2(&actions, std::get<int>(streams.at(number)), number);
+    }
+  }
+  pid_t id = 0;
+  if (const int error = posix_spawn(&id, words.front().c_str(), &actions, &attributes, pointers_to(words).data(),
+                                    pointers_to(variables).data())) {
+    fail(ErrorKind::kUsage, "Cannot run {}: {}.", words.front(), std::strerror(error));
+  }
+  return id;
+}
+
 TemporaryFolder::TemporaryFolder(std::string_view prefix) {
   std::string pattern =
       std::filesystem::absolute(std::filesystem::temp_directory_path()) / fmt::format("{}-XXXXXX", prefix);
@@ -41,24 +68,9 @@ TemporaryFolder::~TemporaryFolder() {
 }
 
 ChildProcess::ChildProcess(Command command) : detached_(command.detached) {
-  posix_spawn_file_actions_t actions;
-  posix_spawnattr_t attributes;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawnattr_init(&attributes);
-  const ScopeExit release([&] {
-    posix_spawn_file_actions_destroy(&actions);
-    posix_spawnattr_destroy(&attributes);
-  });
-  if (detached_) posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
-  constexpr int kFresh = O_WRONLY | O_CREAT | O_TRUNC | O_APPEND;
-  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, command.output.c_str(), kFresh, 0600);
-  posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, command.errors.c_str(), kFresh, 0600);
   add_inherited(command.variables);
-  if (const int error = posix_spawn(&id_, command.words.front().c_str(), &actions, &attributes,
-                                    pointers_to(command.words).data(), pointers_to(command.variables).data())) {
-    fail(ErrorKind::kUsage, "Cannot run {}: {}.", command.words.front(), std::strerror(error));
-  }
+  id_ = start_process(std::move(command.words), std::move(command.variables),
+                      {std::filesystem::path("/dev/null"), command.output, command.errors}, detached_);
 }
 
 ChildProcess::~ChildProcess() {

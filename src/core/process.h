@@ -2,10 +2,12 @@
 
 #include <sys/types.h>
 
+#include <array>
 #include <cstdlib>
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "core/strings.h"
@@ -21,6 +23,14 @@ inline std::vector<char*> pointers_to(std::vector<std::string>& words) {
   pointers.push_back(nullptr);
   return pointers;
 }
+
+/// A standard stream of a new process: one of our descriptors, or a file. A file for output is emptied first.
+using StandardStream = std::variant<int, std::filesystem::path>;
+
+/// Starts the program `words[0]` with just these variables, and with that input, output and error stream. If
+/// `detached`, it leads a process group of its own. Throws a usage Error if it cannot be started.
+pid_t start_process(std::vector<std::string> words, std::vector<std::string> variables,
+                    const std::array<StandardStream, 3>& streams, bool detached);
 
 /// Where Java's programs are looked for: in $JAVA_HOME, and then along $PATH.
 inline std::vector<std::string> java_folders() {
