@@ -13,9 +13,16 @@ namespace {
 // Masking "a" or "12" wherever it occurs would garble every message, and give the secret away by the gaps.
 constexpr size_t kShortestMasked = 4;
 
+// A secret may hold another, and masking that one first would leave the rest of it in view.
+struct LongestFirst {
+  bool operator()(const std::string& a, const std::string& b) const {
+    return a.size() != b.size() ? a.size() > b.size() : a < b;
+  }
+};
+
 struct Known {
   std::mutex mutex;
-  std::set<std::string> secrets;
+  std::set<std::string, LongestFirst> secrets;
 };
 
 Known& known() {

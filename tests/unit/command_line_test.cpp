@@ -107,5 +107,11 @@ TEST(Redact, MasksKnownSecretsAndWhatLooksLikeOne) {
   EXPECT_EQ(redact("jdbc:mysql://host:3306/db as a@b"), "jdbc:mysql://host:3306/db as a@b");
 }
 
+TEST(Redact, MasksAllOfASecretThatHoldsAnother) {
+  const Secret part("sesame");
+  const Secret whole(part.reveal() + "-2024");
+  EXPECT_EQ(redact(whole.reveal()), "********");
+}
+
 }  // namespace
 }  // namespace ladle::cli
