@@ -3,22 +3,21 @@
 #include <pwd.h>
 #include <unistd.h>
 
-#include <cstdlib>
-
+#include "core/environment.h"
 #include "core/error.h"
 
 namespace ladle {
 
 std::string user_home() {
-  if (const char* path = std::getenv("HOME"); path != nullptr && *path != '\0') return path;
+  if (const auto path = nonempty_variable("HOME")) return *path;
   const passwd* user = getpwuid(getuid());
   if (user == nullptr) fail(ErrorKind::kUsage, "There is no home directory to keep jobs in. Set LADLE_HOME.");
   return user->pw_dir;
 }
 
 std::string ladle_home() {
-  const char* path = std::getenv("LADLE_HOME");
-  return path != nullptr && *path != '\0' ? path : user_home() + "/.ladle";
+  const auto path = nonempty_variable("LADLE_HOME");
+  return path ? *path : user_home() + "/.ladle";
 }
 
 }  // namespace ladle

@@ -10,6 +10,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "core/environment.h"
 #include "core/error.h"
 #include "core/scoped.h"
 
@@ -52,6 +53,13 @@ pid_t start_process(std::vector<std::string> words, std::vector<std::string> var
     fail(ErrorKind::kUsage, "Cannot run {}: {}.", words.front(), std::strerror(error));
   }
   return id;
+}
+
+std::vector<std::string> java_folders() {
+  std::vector<std::string> folders = split(nonempty_variable("PATH").value_or(""), ':');
+  std::erase(folders, "");
+  if (const auto home = nonempty_variable("JAVA_HOME")) folders.insert(folders.begin(), *home + "/bin");
+  return folders;
 }
 
 TemporaryFolder::TemporaryFolder(std::string_view prefix) {

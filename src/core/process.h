@@ -33,14 +33,7 @@ pid_t start_process(std::vector<std::string> words, std::vector<std::string> var
                     const std::array<StandardStream, 3>& streams, bool detached);
 
 /// Where Java's programs are looked for: in $JAVA_HOME, and then along $PATH.
-inline std::vector<std::string> java_folders() {
-  std::vector<std::string> folders;
-  if (const char* path = std::getenv("PATH")) folders = split(path, ':');
-  std::erase(folders, "");
-  if (const char* home = std::getenv("JAVA_HOME"); home != nullptr && *home != '\0')
-    folders.insert(folders.begin(), std::string(home) + "/bin");
-  return folders;
-}
+std::vector<std::string> java_folders();
 
 /// A folder in $TMPDIR that only this user can enter. It is removed with its contents.
 class TemporaryFolder {

@@ -28,6 +28,8 @@ std::string replace_all(std::string_view text, std::string_view from, std::strin
 
 /// Undoes %XX. A '%' that starts no such escape stays.
 std::string percent_decode(std::string_view text);
+/// As Java's URLDecoder: a '+' also stands for a space.
+inline std::string form_decode(std::string_view text) { return percent_decode(replace_all(text, "+", " ")); }
 void append_utf8(std::string& text, char32_t code_point);
 
 /// The whole of `text` as a number, or nothing.

@@ -59,10 +59,10 @@ std::vector<std::pair<std::string, std::string>> parse_mapping(std::string_view 
   }
   std::vector<std::pair<std::string, std::string>> mapping;
   for (const std::string& item : items) {
-    const std::vector<std::string> sides = split(replace_all(item, "+", " "), '=');
+    const std::vector<std::string> sides = split(item, '=');
     if (sides.size() != 2 || sides[1].empty())
       fail(ErrorKind::kUsage, "Malformed mapping. --{} takes COLUMN=TYPE, not '{}'.", option, item);
-    mapping.emplace_back(percent_decode(sides[0]), percent_decode(sides[1]));
+    mapping.emplace_back(form_decode(sides[0]), form_decode(sides[1]));
   }
   return mapping;
 }

@@ -1,26 +1,19 @@
 #include "shell/api.h"
 
 #include <algorithm>
-#include <cstdlib>
 
+#include "core/environment.h"
 #include "core/error.h"
 #include "core/strings.h"
 
 namespace ladle::shell {
-namespace {
-
-std::string variable_or(const char* name, std::string_view otherwise) {
-  const char* value = std::getenv(name);
-  return std::string(value == nullptr || *value == '\0' ? otherwise : value);
-}
-
-}  // namespace
 
 Api::Api()
-    : address_{.port = store::parse_port(variable_or("SQOOP2_PORT", variable_or("SQOOP_HTTP_PORT", "12000"))),
-               .tls = equal_ignoring_case(variable_or("SQOOP2_PROTOCOL", "http"), "https")},
-      webapp_(variable_or("SQOOP2_WEBAPP", "sqoop")) {
-  address_.set_authority(variable_or("SQOOP2_HOST", "localhost"), address_.port);
+    : address_{.port = store::parse_port(
+                   nonempty_variable("SQOOP2_PORT").value_or(nonempty_variable("SQOOP_HTTP_PORT").value_or("12000"))),
+               .tls = equal_ignoring_case(nonempty_variable("SQOOP2_PROTOCOL").value_or("http"), "https")},
+      webapp_(nonempty_variable("SQOOP2_WEBAPP").value_or("sqoop")) {
+  address_.set_authority(nonempty_variable("SQOOP2_HOST").value_or("localhost"), address_.port);
 }
 
 std::string Api::url() const { return fmt::format("{}/{}/", address_.origin(), webapp_); }

@@ -19,16 +19,14 @@ InputType type_named(const std::string& name) {
   return found == types.end() ? InputType::kString : found->second;
 }
 
-std::string form_decoded(const std::string& text) { return percent_decode(replace_all(text, "+", " ")); }
-
 Json value_from_wire(InputType type, const Json& input) {
   const auto value = input.find("value");
   if (value == input.end() || value->is_null()) return nullptr;
   if (type == InputType::kMap) return *value;
   const std::string text = text_at(input, "value");
-  if (type != InputType::kList) return type == InputType::kString ? form_decoded(text) : text;
+  if (type != InputType::kList) return type == InputType::kString ? form_decode(text) : text;
   std::vector<std::string> elements = split(text, '&');
-  std::ranges::transform(elements, elements.begin(), form_decoded);
+  std::ranges::transform(elements, elements.begin(), form_decode);
   return elements;
 }
 

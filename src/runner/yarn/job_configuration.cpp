@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdlib>
 #include <pugixml.hpp>
 #include <sstream>
 
+#include "core/environment.h"
 #include "core/secret_names.h"
 #include "storage/hadoop_config.h"
 
@@ -50,8 +50,8 @@ bool starts_with_any(std::string_view name, std::span<const char* const> prefixe
 
 // Whoever HDFS takes this process for.
 std::string acting_user() {
-  const char* proxied = std::getenv("HADOOP_PROXY_USER");
-  return proxied != nullptr && *proxied != '\0' ? proxied : hadoop_user();
+  const auto proxied = nonempty_variable("HADOOP_PROXY_USER");
+  return proxied ? *proxied : hadoop_user();
 }
 
 }  // namespace
