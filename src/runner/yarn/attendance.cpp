@@ -1,11 +1,11 @@
 #include "runner/yarn/attendance.h"
 
 #include <algorithm>
-#include <condition_variable>
 #include <cstdio>
 
 #include "core/error.h"
 #include "core/log.h"
+#include "core/pause.h"
 
 namespace ladle::yarn {
 namespace {
@@ -43,10 +43,7 @@ Attendance::Attendance(Location folder, int task, std::string attempt, milliseco
   // The line with the task's number was no record.
   add_to_framework_counter("MAP_INPUT_RECORDS", -1);
   heart_ = std::jthread([this](const std::stop_token& ending) {
-    std::mutex idle;
-    std::unique_lock lock(idle);
-    std::condition_variable_any never;
-    while (!never.wait_for(lock, ending, kBeat, [&] { return ending.stop_requested(); })) {
+    while (pause_for(kBeat, ending)) {
       try {
         beat();
       } catch (const std::exception& error) {
@@ -55,8 +52,6 @@ Attendance::Attendance(Location folder, int task, std::string attempt, milliseco
     }
   });
 }
-
-Attendance::~Attendance() { heart_ = {}; }
 
 Attendance::Names Attendance::look() {
   Names names;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <chrono>
 #include <functional>
 #include <mutex>
@@ -23,9 +22,6 @@ class Attendance {
 
   /// The job counts as dead once its lease has not been renewed for `lease`.
   Attendance(Location folder, int task, std::string attempt, std::chrono::milliseconds lease, std::stop_token stop);
-  Attendance(const Attendance&) = delete;
-  Attendance& operator=(const Attendance&) = delete;
-  ~Attendance();
 
   /// Stops when the process is told to, or the job is found to be gone.
   std::stop_token stop() const { return stop_.get_token(); }
@@ -60,7 +56,7 @@ class Attendance {
   Progress progress_;
   Note posted_;
   std::stop_callback<std::function<void()>> on_stop_;
-  std::jthread heart_;
+  std::jthread heart_;  // Last, so that it ends before the members that it uses.
 };
 
 /// Adds to one of the job's counters in the group Ladle.

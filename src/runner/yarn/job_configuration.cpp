@@ -54,8 +54,7 @@ std::string acting_user() {
   return proxied ? *proxied : hadoop_user();
 }
 
-}  // namespace
-
+// The cluster shows a job's configuration to others, and keeps it in its history.
 bool is_fit_to_publish(std::string_view name, const std::string& value) {
   if (is_secret_name(name)) return false;
   if (starts_with_any(name, kPrivatePrefixes)) return starts_with_any(name, kPublicPrefixes);
@@ -64,6 +63,8 @@ bool is_fit_to_publish(std::string_view name, const std::string& value) {
   std::string url = value;
   return !lower(value).contains("password=") && (!is_url(url) || hide_in_url(url, "").empty());
 }
+
+}  // namespace
 
 std::string job_configuration(const YarnOptions& options, const std::string& folder) {
   pugi::xml_document document;

@@ -12,9 +12,6 @@ inline constexpr std::string_view kConfigurationLink = "ladle-job.xml";
 inline constexpr std::string_view kFolderProperty = "ladle.task.folder";
 inline constexpr std::string_view kUserProperty = "ladle.task.user";
 
-/// Whether a property may be in a job's configuration, which the cluster shows to others and keeps in its history.
-bool is_fit_to_publish(std::string_view name, const std::string& value);
-
 /// Hadoop's XML for the job whose run folder has the URI `folder`. Later entries win over earlier ones.
 std::string job_configuration(const YarnOptions& options, const std::string& folder);
 

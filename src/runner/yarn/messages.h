@@ -43,8 +43,9 @@ struct Order {
   WriteRules rules;
   /// For one task.
   RateLimits limits;
-  /// No other order will follow, or none for any but that one task.
+  /// No other order will follow.
   bool is_last = false;
+  /// If set, later orders will be for that task alone, so the others may end.
   std::optional<int> only_task;
 };
 

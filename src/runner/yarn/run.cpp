@@ -71,11 +71,8 @@ Run::~Run() {
 
 void Run::clear_up() noexcept {
   lease_.reset();
-  try {
-    folder_.files->remove_all(folder_.path);
-  } catch (const std::exception& error) {
-    log::warning(fmt::format("{} Remove '{}', which holds the job's passwords.", error.what(), folder_.shown()));
-  }
+  log::or_warn(fmt::format("Remove '{}', which holds the job's passwords.", folder_.shown()),
+               [this] { folder_.files->remove_all(folder_.path); });
 }
 
 void Run::await(const std::stop_token& stop, const std::function<bool(std::span<const Note>)>& done) {

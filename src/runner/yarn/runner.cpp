@@ -39,7 +39,7 @@ class Supervision {
     try {
       run_.await(stop, [this](std::span<const Note> notes) { return take(notes); });
     } catch (const Error& error) {
-      if (failure_ || !order_.rules.tasks_publish || !has_permitted_) throw;
+      if (task_failed_ || !order_.rules.tasks_publish || !has_permitted_) throw;
       fail(error.kind(), "{} A task had permission to commit: see whether the rows are in before running it again.",
            error.what());
     }
@@ -53,7 +53,7 @@ class Supervision {
     for (const Note& note : notes) {
       if (note.order != number_) continue;
       if (note.kind == Note::kFailure) {
-        failure_ = true;
+        task_failed_ = true;
         rethrow(fetch<Failure>(run_.outbox().child(note.name())));
       }
       if (note.kind == Note::kCommitted) ++committed;
@@ -96,7 +96,7 @@ class Supervision {
   std::map<int, std::set<std::string>> attempts_;
   std::map<int, Report> reports_;
   bool has_permitted_ = false;
-  bool failure_ = false;
+  bool task_failed_ = false;
 };
 
 class YarnRunner final : public Runner {
@@ -120,7 +120,7 @@ class YarnRunner final : public Runner {
     if (!work.reading.why_local.empty()) refuse_remote_tasks(work.reading.why_local);
     snapshot_ = work.reading.snapshot;
     Order order{.plan = work.task, .rules = work.writing.rules, .is_last = !stays_};
-    // Those of a single transfer go with it, and before the sink clears up after them.
+    // The tasks of a single transfer must have ended before the sink clears up after them.
     const ScopeExit dismiss([this] {
       if (!stays_) run_.reset();
     });

@@ -16,7 +16,7 @@
 namespace ladle::yarn {
 namespace {
 
-// For another attempt that has reported to get its permit, and commit.
+// How long another attempt, which has already reported, is given to get its permit and commit.
 constexpr double kSecondsForRival = 30;
 
 Failure failure_of(const std::exception& cause) {
@@ -40,13 +40,13 @@ class Container {
     setenv("HADOOP_CLASSPATH", setup_.class_path.c_str(), 1);
   }
 
-  /// Returns the seconds that went into rows, and into waiting for the job.
+  /// Returns the seconds that went into rows and into waiting for the job. The rest of its time is overhead.
   double run() {
     try {
       if (setup_.invitation) join(*setup_.invitation);
     } catch (const Error&) {
       // It matters only if this task is given work.
-      unjoined_ = std::current_exception();
+      join_failure_ = std::current_exception();
     }
     for (int number = next_order(0); number > 0; number = next_order(number)) {
       const std::optional<Order> order = read_order(number);
@@ -55,7 +55,7 @@ class Container {
         guarded(number, *order, piece->second);
       if (order->is_last || order->only_task.value_or(number_) != number_) break;
     }
-    return excused_;
+    return accounted_seconds_;
   }
 
  private:
@@ -71,7 +71,7 @@ class Container {
       session_ = dynamic_cast<db::Sharing&>(*reader_).accept(invitation, number_);
     }
     if (!invitation.database.holds_locks) watch_.emplace(invitation.scope, std::vector{reader_.get()});
-    if (invitation.fit == db::Fit::kAligned) excused_ += waiting.seconds();
+    if (invitation.fit == db::Fit::kAligned) accounted_seconds_ += waiting.seconds();
   }
 
   // 0 if there will be none.
@@ -92,7 +92,7 @@ class Container {
       if (!waiting) waiting.emplace();
       return done(names);
     });
-    if (waiting) excused_ += waiting->seconds();
+    if (waiting) accounted_seconds_ += waiting->seconds();
   }
 
   bool is_withdrawn(int order) { return !attendance_.look().contains(order_name(order)); }
@@ -134,7 +134,7 @@ class Container {
     const std::stop_token stop = attendance_.begin(number);
     if (!has_note(Note::kReport, number)) {
       try {
-        require_fitness(number, order, piece);
+        require_can_run(number, order, piece);
         if (stage(number, order, piece, stop)) return;
       } catch (const Error&) {
         // The keys that another attempt has just committed are no fault in the data.
@@ -153,14 +153,14 @@ class Container {
     });
   }
 
-  void require_fitness(int number, const Order& order, const Piece& piece) {
+  void require_can_run(int number, const Order& order, const Piece& piece) {
     is_beyond_retry_ = true;
     if (!piece.session.empty() && piece.session != session_)
       fail(Setback::kLost, "Task {} was started again, and cannot rejoin the job's snapshot.", number_);
     if (!order.rules.is_repeatable && !post(note(Note::kBegun, number)))
       fail(Setback::kLost, "Task {} was started again, and what it did before cannot be rolled back.", number_);
     is_beyond_retry_ = false;
-    if (unjoined_) std::rethrow_exception(unjoined_);
+    if (join_failure_) std::rethrow_exception(join_failure_);
   }
 
   // Returns false, having committed nothing, if another attempt was quicker.
@@ -178,7 +178,7 @@ class Container {
     const Stopwatch working;
     task.read(order.limits.any() ? &throttle : nullptr, &attendance_.progress().rows);
     task.stage();
-    excused_ += working.seconds();
+    accounted_seconds_ += working.seconds();
     if (!send(note(Note::kReport, number), Report{.session = session_, .task = task.report()})) return false;
     reported_ = number;
     attendance_.end(task.report().written);
@@ -203,11 +203,11 @@ class Container {
   std::unique_ptr<db::Connection> reader_;
   std::optional<db::LockWatch> watch_;
   std::string session_;
-  std::exception_ptr unjoined_;
+  std::exception_ptr join_failure_;
   /// Another attempt could do no better.
   bool is_beyond_retry_ = false;
   int reported_ = 0;  // The last order whose report is this attempt's.
-  double excused_ = 0;
+  double accounted_seconds_ = 0;
 };
 
 }  // namespace
@@ -224,8 +224,8 @@ void run_task(const std::function<TaskEnds(const std::string& job)>& ends_of, co
   setenv("HADOOP_USER_NAME", configuration.get(kUserProperty).value_or("").c_str(), 1);
   unsetenv("HADOOP_PROXY_USER");
   const Location folder = locate_privately(configuration.get(kFolderProperty).value_or(""), configuration);
-  const double excused = Container(folder, *number, configuration, ends_of, stop).run();
-  add_to_counter("Overhead milliseconds", static_cast<int64_t>(1000 * (stopwatch.seconds() - excused)));
+  const double accounted = Container(folder, *number, configuration, ends_of, stop).run();
+  add_to_counter("Overhead milliseconds", static_cast<int64_t>(1000 * (stopwatch.seconds() - accounted)));
 }
 
 }  // namespace ladle::yarn
