@@ -25,7 +25,7 @@ void debug(std::string_view message);
 /// alter a row count: pass nothing that could hold a secret.
 void sqoop_line(std::string_view logger, std::string_view message);
 
-/// For a step whose failure fails no job. It warns of that, and adds the sentence `consequence`.
+/// Runs a step that may fail without failing the job. If it throws, warns with its message and then `consequence`.
 void or_warn(std::string_view consequence, const std::function<void()>& step) noexcept;
 
 }  // namespace ladle::log

@@ -2,9 +2,10 @@
 
 #include <string_view>
 
-/// A part is code of ours that is loaded when a job first needs it, since loading its libraries would cost several
-/// times as much as a small job. It may call anything in the program. The program reaches it through one structure of
-/// functions, which names the part in `kPart` and which the part's `extern "C"` function `ladle_part` returns.
+/// A part is a shared library of ours that is loaded when a job first needs it, since loading its libraries would cost
+/// several times as much as a small job. It may call anything in the program. The program reaches it through one
+/// structure of functions, which names the part in `kPart` and which the part's `extern "C"` function `ladle_part`
+/// returns.
 namespace ladle {
 
 /// Throws a usage Error if the part's file is missing or cannot be loaded.

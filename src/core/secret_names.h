@@ -8,7 +8,7 @@
 namespace ladle {
 
 inline constexpr std::string_view kMasked = "********";
-/// Despite its name, it holds no secret.
+/// A property that holds no secret, despite its name.
 inline constexpr std::string_view kRecordPassword = "sqoop.metastore.client.record.password";
 
 /// The one rule for what is never shown, saved or passed on. It goes by the name's words: `fs.azure.account.key.HOST`

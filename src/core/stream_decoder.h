@@ -17,7 +17,7 @@ constexpr int window_bits(Compression form) {
   return form == Compression::kZlib ? 15 : 31;
 }
 
-/// One face for the libraries that decompress streams.
+/// One interface to the libraries that decompress streams.
 class StreamDecoder {
  public:
   StreamDecoder() = default;

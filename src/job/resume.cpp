@@ -143,13 +143,7 @@ class SavingSource final : public ResumingSource {
         resumed_, saved_.ranges.size(), std::chrono::sys_seconds(std::chrono::seconds(saved_.started / 1000)));
   }
 
-  void forget() override {
-    // Without its plan, what is left of the folder counts for nothing.
-    for (const FileInfo& file :
-         folder_.files->stat(folder_.path) ? folder_.files->list(folder_.path) : std::vector<FileInfo>())
-      folder_.files->remove_all(child_of(folder_.path, file.name));
-    folder_.files->remove_all(folder_.path);
-  }
+  void forget() override { folder_.files->remove_all(folder_.path); }
 
  private:
   bool load(const Location& plan) {

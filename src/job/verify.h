@@ -21,7 +21,7 @@ Verdict verify(const JobSpec& spec, const RunContext& context);
 /// Reads what the job has written. Throws a usage Error if its sink's connector cannot.
 std::unique_ptr<Origin> target_as_origin(const JobSpec& spec);
 
-/// One attempt at the same, with `left` in place of the job's source. It was opened under ReadRequest::rereads.
+/// One attempt at `verify`, with `left` in place of the job's source. It was opened under ReadRequest::rereads.
 Comparison compare_with_target(const JobSpec& spec, Source& left, const RunContext& context);
 
 }  // namespace ladle

@@ -37,9 +37,9 @@ inline constexpr Groups kCopy = 1ULL << 22;
 inline constexpr Groups kVerify = 1ULL << 23;
 inline constexpr Groups kSync = 1ULL << 24;
 
-/// These two are no tool's. Sqoop had neither kind of option, and one of the second can be set by the property
-/// ladle.NAME too. An option that is in no tool's group is for a front end to set.
+/// Marks an option that Sqoop did not have. If it is in no other group, only a front end can set it.
 inline constexpr Groups kNew = 1ULL << 62;
+/// As kNew, for an option that the property ladle.NAME can also set.
 inline constexpr Groups kOurs = 1ULL << 63;
 }  // namespace group
 

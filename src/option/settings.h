@@ -15,7 +15,7 @@ namespace ladle {
 /// The value of -m.
 int mappers(const Arguments& arguments);
 
-/// Of a value of -m that `mappers` does not give as it is.
+/// Warns if -m is out of range, so that `mappers` gives another number.
 void warn_of_odd_mappers(const Arguments& arguments);
 
 TransferOptions transfer_options(const Arguments& arguments);

@@ -7,9 +7,9 @@
 #include <array>
 
 #include "core/error.h"
+#include "core/java_text.h"
 #include "core/log.h"
 #include "core/scoped.h"
-#include "option/values.h"
 #include "security/credential_store.h"
 #include "storage/locator/locate.h"
 

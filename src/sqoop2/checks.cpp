@@ -116,8 +116,7 @@ void check_job(const Job& job, ConnectorId from, ConnectorId to, JobProblems& pr
   if (to == ConnectorId::kHdfs) check_directory_target(job.to, of_to);
   check_url(job.from, "fromJobConfig.uri", of_from, check_kite_uri);
   check_url(job.to, "toJobConfig.uri", of_to, check_kite_uri);
-  check_oracle_job(job.from, of_from);
-  check_oracle_job(job.to, of_to);
+  check_oracle_target(job.to, of_to);
   if (const std::string topic = job.to.text("toJobConfig.topic"); !topic.empty())
     report_failure_of(of_to, "toJobConfig.topic", [&] { kafka::check_topic(topic); });
   if (job.to.flag("toJobConfig.shouldClearStageTable") && job.to.text("toJobConfig.stageTableName").empty())

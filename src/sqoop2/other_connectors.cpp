@@ -246,8 +246,8 @@ void use_oracle_table(const Link& link, const Values& job, bool is_target, Argum
   if (link.values.text("connectionConfig.connectionString").starts_with("jdbc:oracle:")) options.set("direct", "");
 }
 
-void check_oracle_job(const Values& job, Problems& problems) {
-  if (!trim(job.text("toJobConfig.templateTable")).empty())
+void check_oracle_target(const Values& to, Problems& problems) {
+  if (!trim(to.text("toJobConfig.templateTable")).empty())
     problems.error("toJobConfig.templateTable",
                    "Ladle makes no table from a template. Create the table, and unset this.");
 }

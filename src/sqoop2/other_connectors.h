@@ -11,11 +11,13 @@ std::vector<Connector> other_connectors();
 /// Adds what such a link says to the properties of its end. `job` has the inputs of that end.
 void add_link_properties(const Link& link, const Values& job, Properties& properties);
 
-/// Each throws a usage Error for an input that is malformed, or that asks for what we do not do.
+/// These turn the inputs of one end of a job into its options.
 void write_to_ftp(const Values& to, Arguments& options);
 void use_kite_dataset(const Link& link, const Values& job, bool is_target, Endpoint& end);
-void check_kite_uri(const std::string& uri);
 void use_oracle_table(const Link& link, const Values& job, bool is_target, Arguments& options);
-void check_oracle_job(const Values& job, Problems& problems);
+
+/// Throws a usage Error unless it is the URI of a dataset in HDFS, on this machine or in Hive.
+void check_kite_uri(const std::string& uri);
+void check_oracle_target(const Values& to, Problems& problems);
 
 }  // namespace ladle::sqoop2

@@ -66,8 +66,7 @@ Transferred run_job(Repository& repository, int64_t id, const Site& site, const 
   } catch (const CommitInDoubt& doubt) {
     fail(ErrorKind::kUsage,
          "An earlier run ended while it was committing, so its rows may or may not be in the table. If they are, set "
-         "{} to "
-         "{}. If they are not, update the job without a change.",
+         "{} to {}. If they are not, update the job without a change.",
          job.position_input(), doubt.last_value());
   } catch (const Error& error) {
     // A server's job has no command line, and takes these options as properties.
