@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "connector/kafka/sink.h"
+#include "core/secret_names.h"
 #include "core/strings.h"
 #include "db/url.h"
 #include "format/codec_names.h"
@@ -18,6 +19,7 @@ namespace {
 constexpr size_t kLongestEntityName = 255;
 constexpr size_t kLongestUrl = 4096;
 constexpr int64_t kMostExtractors = 1024;
+constexpr const char* kMaskedUrl = "The URL has asterisks in place of its password. Enter the password again.";
 constexpr std::array<std::string_view, 8> kWordsInPaths = {"all",    "status",  "start", "stop",
                                                            "enable", "disable", ".",     ".."};
 
@@ -44,9 +46,18 @@ void check_url(const Values& values, std::string_view key, Problems& problems, v
   if (url.size() > kLongestUrl) {
     problems.error(key, fmt::format("A URL may have up to {} bytes.", kLongestUrl));
   } else if (is_masked(url)) {
-    problems.error(key, "The URL has asterisks in place of its password. Enter the password again.");
+    problems.error(key, kMaskedUrl);
   } else if (!url.empty()) {
     report_failure_of(problems, key, [&] { parse(url); });
+  }
+}
+
+void check_urls_in_maps(const Values& values, Problems& problems) {
+  for (const auto& [name, value] : values.entries.items()) {
+    if (!value.is_object()) continue;
+    for (const auto& [key, setting] : values.map(name)) {
+      if (is_url(setting) && is_masked(setting)) problems.error(name, fmt::format("{}: {}", key, kMaskedUrl));
+    }
   }
 }
 
@@ -97,6 +108,7 @@ void check_link(const Link& link, Problems& problems) {
   check_required(connector_of(link.connector).link, link.values, problems);
   for (const char* key : {"linkConfig.connectionString", "connectionConfig.connectionString"})
     check_url(link.values, key, problems, check_database_url);
+  check_urls_in_maps(link.values, problems);
   check_url(link.values, "linkConfig.uri", problems, check_file_system_uri);
   check_url(link.values, "linkConfig.brokerList", problems,
             [](const std::string& list) { kafka::check_brokers(list); });

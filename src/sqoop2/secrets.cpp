@@ -25,7 +25,9 @@ Values shown_values(const Form& form, const Values& values) {
     if (input->type == InputType::kString) hide_in_url(copy.get_ref<std::string&>(), kMasked);
     if (input->type != InputType::kMap) continue;
     for (const auto& [key, setting] : copy.items()) {
-      if (is_secret_key(*input, key)) setting = "";
+      auto& text = setting.get_ref<std::string&>();
+      if (is_secret_key(*input, key)) text.clear();
+      if (is_url(text)) hide_in_url(text, kMasked);
     }
   }
   return shown;
@@ -53,8 +55,9 @@ void restore_secret(const Input& input, const Values& old, const Values& old_sho
   if (!old.has(input.name)) return;
   if (input.type == InputType::kMap) {
     const auto before = old.map(input.name);
+    const auto shown = old_shown.map(input.name);
     for (const auto& [key, setting] : values.map(input.name)) {
-      if (setting.empty() && is_secret_key(input, key) && before.contains(key))
+      if (before.contains(key) && shown.contains(key) && setting == shown.at(key))
         values.entries[input.name][key] = before.at(key);
     }
   } else if (input.role == Role::kSecret ? !values.has(input.name)

@@ -5,7 +5,7 @@
 #include "sqoop2/model.h"
 #include "store/vault.h"
 
-/// A link's secrets: its password, those within its URL, and the values of its maps' sensitive keys.
+/// A link's secrets: its password, those within its URLs, and the values of its maps' sensitive keys.
 namespace ladle::sqoop2 {
 
 /// With the key file in $LADLE_HOME.

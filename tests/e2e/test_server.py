@@ -353,6 +353,18 @@ def test_password_is_encrypted_never_shown_and_not_sent_to_a_new_address(server,
     server.running.signal(signal.SIGTERM).succeeded()
 
 
+def test_password_within_a_url_among_the_overrides_is_a_secret(server):
+    url = "postgresql://me:hunter2@127.0.0.1/metastore"
+    server.link("lake", HDFS, configOverrides={"javax.jdo.option.ConnectionURL": url})
+    shown = server.call("GET", "link/lake")
+    assert "hunter2" not in str(shown)
+    assert b"hunter2" not in (server.folder / "store.db").read_bytes()
+    assert server.call("PUT", "link/lake", shown)["validation-result"] == [{}]
+
+    copy = link_body("copy", HDFS, **values_of(shown["links"][0]["link-config-values"]))
+    assert "Enter the password again" in messages(server.call("POST", "link/", copy))["linkConfig.configOverrides"]
+
+
 @on("postgres")
 def test_link_whose_key_was_lost_says_so_until_it_gets_its_password_again(ladle, server, db):
     make_items(db, 3)
