@@ -35,17 +35,7 @@ int checked(int result, std::string_view action) {
   return result;
 }
 
-// Only we can enter it, and it goes with the last copy of the pointer.
-std::shared_ptr<const std::string> make_private_folder() {
-  const std::string temporary = variable("TMPDIR");
-  std::string path = fs::absolute(temporary.empty() ? "/tmp" : temporary) / "ladle-jdbc-XXXXXX";
-  checked(mkdtemp(path.data()) == nullptr ? -1 : 0, fmt::format("make '{}'", path));
-  return {new std::string(path), [](const std::string* folder) {
-            std::error_code ignored;
-            fs::remove_all(*folder, ignored);
-            delete folder;
-          }};
-}
+std::unique_ptr<TemporaryFolder> make_bridge_folder() { return std::make_unique<TemporaryFolder>("ladle-jdbc"); }
 
 }  // namespace
 
@@ -94,8 +84,8 @@ std::shared_ptr<Jvm> Jvm::get(const ConnectOptions& options) {
 }
 
 Jvm::Jvm(std::vector<std::string> command, const std::string& class_path, const Properties& properties)
-    : jar_folder_(make_private_folder()) {
-  const std::string jar = *jar_folder_ + "/bridge.jar";
+    : jar_folder_(make_bridge_folder()) {
+  const std::string jar = jar_folder_->path() / "bridge.jar";
   checked(std::ofstream(jar, std::ios::binary) << bridge_jar() << std::flush ? 0 : -1, fmt::format("write '{}'", jar));
   command.insert(command.end(), {"-cp", jar + ":" + class_path, "ladle.bridge.Bridge"});
   log::debug(join(command, " "));
@@ -123,15 +113,15 @@ void Jvm::send(Message& order) {
 // Java cannot be handed a descriptor once it runs, so the pipes have names until both sides have opened them.
 Pipes Jvm::open_pipes() {
   const std::scoped_lock lock(mutex_);
-  const auto folder = jar_folder_ ? std::exchange(jar_folder_, nullptr) : make_private_folder();
+  const auto folder = jar_folder_ ? std::move(jar_folder_) : make_bridge_folder();
   const auto make = [](const std::string& path, int mode) {
     checked(mkfifo(path.c_str(), 0600), "make a pipe");
     Descriptor end(checked(open(path.c_str(), mode | O_NONBLOCK | O_CLOEXEC), "open a pipe"));
     fcntl(end.get(), F_SETPIPE_SZ, kPipeBytes);
     return end;
   };
-  const std::string requests = *folder + "/requests";
-  const std::string replies = *folder + "/replies";
+  const std::string requests = folder->path() / "requests";
+  const std::string replies = folder->path() / "replies";
   // A pipe that we also read from never raises SIGPIPE.
   Pipes pipes{.id = next_id_++, .requests = make(requests, O_RDWR), .replies = make(replies, O_RDONLY)};
   send(Message(Order::kOpen).add_long(pipes.id).add(requests).add(replies));

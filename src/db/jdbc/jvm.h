@@ -10,6 +10,10 @@
 #include "db/connection.h"
 #include "db/jdbc/protocol.h"
 
+namespace ladle {
+class TemporaryFolder;
+}
+
 namespace ladle::db::jdbc {
 
 inline constexpr std::string_view kJavaAdvice =
@@ -52,7 +56,7 @@ class Jvm {
 
   std::mutex mutex_;
   /// Holds the jar until the JVM has opened it.
-  std::shared_ptr<const std::string> jar_folder_;
+  std::unique_ptr<TemporaryFolder> jar_folder_;
   Descriptor orders_;
   std::unique_ptr<Helper> helper_;
   int64_t next_id_ = 0;
