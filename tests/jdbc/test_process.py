@@ -1,6 +1,7 @@
 """Finding Java and the driver, keeping the password, and how the JVM ends."""
 
 import os
+import pwd
 import shutil
 import signal
 from pathlib import Path
@@ -38,6 +39,13 @@ def test_driver_is_found_in_each_place(ladle, place):
     }.get(place, {})
     generic = ["-libjars", f"file://{jar}"] if place == "libjars" else []
     assert "| found" in ladle.run("eval", *generic, *EMBEDDED).succeeded().stdout
+
+
+def test_drivers_are_looked_for_in_the_accounts_home_without_the_variable(ladle):
+    del ladle.environment["HOME"]
+    ladle.environment["HADOOP_CLASSPATH"] = ":".join(jars_of("h2-"))
+    log = ladle.run("eval", *EMBEDDED, "--verbose").succeeded().stderr
+    assert f":{pwd.getpwuid(os.getuid()).pw_dir}/.ladle/drivers/*:" in log
 
 
 def test_missing_driver_or_java_says_what_to_put_where(ladle):

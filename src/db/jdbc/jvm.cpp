@@ -9,6 +9,7 @@
 #include <fstream>
 #include <map>
 
+#include "core/home.h"
 #include "core/log.h"
 #include "core/process.h"
 
@@ -45,8 +46,7 @@ std::vector<std::string> driver_class_path(const JdbcSettings& settings) {
     if (!jar.ends_with('*') && access(jar.c_str(), R_OK) != 0)
       fail(ErrorKind::kUsage, "Cannot read '{}', which -libjars names: {}.", jar, std::strerror(errno));
   }
-  const std::string home = variable("LADLE_HOME");
-  entries.push_back((home.empty() ? variable("HOME") + "/.ladle" : home) + "/drivers/*");
+  entries.push_back(ladle_home() + "/drivers/*");
   if (const std::string sqoop = variable("SQOOP_HOME"); !sqoop.empty()) entries.push_back(sqoop + "/lib/*");
   entries.append_range(split(variable("HADOOP_CLASSPATH"), ':'));
   // An empty entry would stand for the working directory.
