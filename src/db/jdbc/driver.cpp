@@ -19,9 +19,7 @@ constexpr auto kLongestLag = std::chrono::seconds(4);
 
 class JdbcConnection final : public Connection, public Sharing {
  public:
-  explicit JdbcConnection(const ConnectOptions& options) : session_(options), vendor_(session_.vendor()) {
-    if (!given_moment().empty()) as_of_ = fill(vendor_.as_of, given_moment());
-  }
+  explicit JdbcConnection(const ConnectOptions& options) : session_(options), vendor_(session_.vendor()) {}
 
   const Dialect& dialect() const override { return session_.dialect(); }
   std::vector<Row> query(const std::string& sql) override { return first_rows(sql, 0); }
@@ -72,9 +70,8 @@ class JdbcConnection final : public Connection, public Sharing {
   ConnectOptions address() const override { return session_.options(); }
 
   Invitation invite(const Scope& scope, int wanted) override {
-    if (!vendor_.all_join) begin_reading();
-    tables_ = scope.query.empty() ? scope.tables : std::vector<std::string>();
-    const std::optional<std::string> moment = wanted > 0 ? share_moment() : std::nullopt;
+    prepare_for(scope);
+    const std::optional<std::string> moment = choose_moment(wanted > 0);
     if (vendor_.all_join && !moment) begin_reading();
     guard_transaction();
     if (moment) return {.database = address(), .scope = scope, .fit = Fit::kExact, .token = *moment, .guests = wanted};
@@ -90,8 +87,7 @@ class JdbcConnection final : public Connection, public Sharing {
   }
 
   std::string accept(const Invitation& invitation, int /*guest*/) override {
-    if (!vendor_.all_join) begin_reading();
-    tables_ = invitation.scope.query.empty() ? invitation.scope.tables : std::vector<std::string>();
+    prepare_for(invitation.scope);
     if (!join_moment(invitation.token))
       fail(ErrorKind::kTransient, "{} let one connection read the snapshot, and not another.",
            session_.facts().product);
@@ -115,13 +111,19 @@ class JdbcConnection final : public Connection, public Sharing {
   void interrupt() noexcept override { session_.interrupt(); }
 
  private:
+  void prepare_for(const Scope& scope) {
+    if (!vendor_.all_join) begin_reading();
+    tables_ = scope.query.empty() ? scope.tables : std::vector<std::string>();
+  }
+
   void begin_reading() {
     const std::string test(vendor_.isolation_test);
     const bool allowed = test.empty() || !session_.attempt(test).value_or(std::vector<Row>()).empty();
     session_.begin(allowed ? vendor_.isolation : Isolation::kDefault);
   }
 
-  // The refusal comes as the statement first touches such a table, which is usually before it has given any row.
+  // Reads again without a snapshot if a table cannot be read in one. The refusal comes as the statement first touches
+  // that table, which is usually before it has given any row.
   template <class Read>
   std::invoke_result_t<Read> reading(const Read& read) {
     try {
@@ -153,11 +155,7 @@ class JdbcConnection final : public Connection, public Sharing {
     return sql;
   }
 
-  const std::string& given_moment() const { return session_.options().url.jdbc.moment; }
-
   bool join_moment(const std::string& moment) {
-    // If a table cannot be read at the user's moment, the job must fail rather than read another.
-    if (!given_moment().empty()) return true;
     const auto can_be_read = [&](const std::string& table) {
       try {
         session_.query(on_chosen_rows("SELECT 1 FROM " + table), 1);
@@ -186,9 +184,13 @@ class JdbcConnection final : public Connection, public Sharing {
   }
 
   // The token of a point in time that this connection is at, and that others can join.
-  std::optional<std::string> share_moment() {
-    if (!given_moment().empty()) return given_moment();
-    std::optional<std::string> moment = find_moment();
+  std::optional<std::string> choose_moment(bool has_guests) {
+    // Unlike the present, the user's moment is not tested: if it cannot be read, the job must fail.
+    if (const std::string& given = session_.options().url.jdbc.moment; !given.empty()) {
+      as_of_ = fill(vendor_.as_of, given);
+      return given;
+    }
+    std::optional<std::string> moment = has_guests ? find_moment() : std::nullopt;
     return moment && (!vendor_.all_join || join_moment(*moment)) ? moment : std::nullopt;
   }
 
