@@ -144,7 +144,6 @@ void Session::connect() {
               .catalog = reply.text(),
               // DB2 pads it to eight letters.
               .schema = std::string(trim(reply.text())),
-              .user = reply.text(),
               .folds_to_lower = reply.flag(),
               .has_schemas = reply.flag(),
               .has_transactions = reply.flag(),

@@ -22,7 +22,6 @@ struct Facts {
   std::string escape;
   std::string catalog;
   std::string schema;
-  std::string user;
   bool folds_to_lower = false;
   bool has_schemas = false;
   bool has_transactions = false;

@@ -33,6 +33,10 @@ final class Session implements Closeable {
     void run() throws SQLException;
   }
 
+  private interface Question<T> {
+    T ask() throws SQLException;
+  }
+
   private static final int BATCH_BYTES = 256 << 10;
   private static final int FETCH_BYTES = 2 << 20;
 
@@ -65,12 +69,20 @@ final class Session implements Closeable {
     }
   }
 
+  /** As ifSupported, for an answer. */
+  private static <T> T answerOr(T fallback, Question<T> question) {
+    try {
+      return question.ask();
+    } catch (SQLException | UnsupportedOperationException | AbstractMethodError unsupported) {
+      return fallback;
+    }
+  }
+
   /** Goes through a statement's results. The counts of its triggers come before its own. */
   static int lastCount(Statement statement, boolean startsWithRows) throws SQLException {
     int last = startsWithRows ? -1 : statement.getUpdateCount();
-    boolean[] several = new boolean[1];
-    ifSupported(() -> several[0] = statement.getConnection().getMetaData().supportsMultipleResultSets());
-    while (several[0]) {
+    boolean several = answerOr(false, () -> statement.getConnection().getMetaData().supportsMultipleResultSets());
+    while (several) {
       if (!statement.getMoreResults()) {
         int count = statement.getUpdateCount();
         if (count == -1) {
@@ -210,25 +222,16 @@ final class Session implements Closeable {
       throw new SQLException(driver.getClass().getName() + " does not take this URL");
     }
     DatabaseMetaData facts = connection.getMetaData();
-    String[] version = {""};
-    ifSupported(() -> version[0] = facts.getDatabaseMajorVersion() + "." + facts.getDatabaseMinorVersion());
-    reply.putText(facts.getDatabaseProductName()).putText(version[0]).putText(facts.getIdentifierQuoteString());
-    String[] names = new String[4];
-    ifSupported(() -> names[0] = facts.getSearchStringEscape());
-    ifSupported(() -> names[1] = connection.getCatalog());
-    ifSupported(() -> names[2] = connection.getSchema());
-    ifSupported(() -> names[3] = facts.getUserName());
-    for (String name : names) {
-      reply.putText(name);
-    }
-    boolean[] traits = new boolean[4];
-    ifSupported(() -> traits[0] = facts.storesLowerCaseIdentifiers());
-    ifSupported(() -> traits[1] = facts.supportsSchemasInDataManipulation());
-    ifSupported(() -> traits[2] = facts.supportsTransactions());
-    ifSupported(() -> traits[3] = facts.supportsSavepoints());
-    for (boolean trait : traits) {
-      reply.putFlag(trait);
-    }
+    reply.putText(facts.getDatabaseProductName());
+    reply.putText(answerOr("", () -> facts.getDatabaseMajorVersion() + "." + facts.getDatabaseMinorVersion()));
+    reply.putText(facts.getIdentifierQuoteString());
+    reply.putText(answerOr("", facts::getSearchStringEscape));
+    reply.putText(answerOr("", connection::getCatalog));
+    reply.putText(answerOr("", connection::getSchema));
+    reply.putFlag(answerOr(false, facts::storesLowerCaseIdentifiers));
+    reply.putFlag(answerOr(false, facts::supportsSchemasInDataManipulation));
+    reply.putFlag(answerOr(false, facts::supportsTransactions));
+    reply.putFlag(answerOr(false, facts::supportsSavepoints));
   }
 
   private static Driver driverOf(String name) throws ReflectiveOperationException {
@@ -239,14 +242,13 @@ final class Session implements Closeable {
     PreparedStatement prepared = connection.prepareStatement(sql);
     statement = prepared;
     watch(prepared);
-    ResultSetMetaData[] columns = new ResultSetMetaData[1];
-    ifSupported(() -> columns[0] = prepared.getMetaData());
-    if (columns[0] == null) {
+    ResultSetMetaData columns = answerOr(null, prepared::getMetaData);
+    if (columns == null) {
       stopIfCancelled();
       prepared.setMaxRows(1);
-      columns[0] = prepared.executeQuery().getMetaData();
+      columns = prepared.executeQuery().getMetaData();
     }
-    putColumns(columns[0]);
+    putColumns(columns);
     closeResult();
   }
 
@@ -254,14 +256,10 @@ final class Session implements Closeable {
     reply.putInt(columns.getColumnCount());
     for (int i = 1; i <= columns.getColumnCount(); i++) {
       int index = i;
-      int[] sizes = new int[3];
-      ifSupported(() -> sizes[0] = columns.getPrecision(index));
-      ifSupported(() -> sizes[1] = columns.getScale(index));
-      ifSupported(() -> sizes[2] = columns.getColumnDisplaySize(index));
       reply.putText(columns.getColumnLabel(i)).putText(columns.getColumnTypeName(i)).putInt(columns.getColumnType(i));
-      for (int size : sizes) {
-        reply.putInt(size);
-      }
+      reply.putInt(answerOr(0, () -> columns.getPrecision(index)));
+      reply.putInt(answerOr(0, () -> columns.getScale(index)));
+      reply.putInt(answerOr(0, () -> columns.getColumnDisplaySize(index)));
     }
   }
 
