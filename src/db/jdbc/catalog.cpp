@@ -14,10 +14,9 @@ constexpr std::string_view kSetWords =
     " systimestamp current ";
 // Drivers do not say which functions aggregate or vary, so only these are trusted, with the words that brackets follow.
 constexpr std::string_view kRowFunctions =
-    " abs and any apply as ascii between bigint case cast ceil ceiling char char_length character charindex chr "
-    "coalesce"
-    " checksum hash hashtext ora_hash concat convert date date_format date_trunc dateadd datediff datename datepart "
-    "datetime2 day dec decimal decode"
+    " abs and any apply as ascii between bigint case cast ceil ceiling char char_length character charindex chr"
+    " coalesce checksum hash hashtext ora_hash concat convert date date_format date_trunc dateadd datediff datename"
+    " datepart datetime2 day dec decimal decode"
     " else exists extract floor format from greatest ifnull iif in initcap instr integer isnull join least left len"
     " length like locate lower lpad ltrim mod month nchar not nullif number numeric nvarchar nvl nvl2 on or position"
     " power regexp_like regexp_replace regexp_substr replace right round rpad rtrim select sign substr substring then"
@@ -56,10 +55,9 @@ bool is_large_object(const Vendor& vendor, const Described& column) {
 }
 
 Table table_at(Session& session, const Place& place, bool qualified) {
-  const std::string& hints = session.options().url.jdbc.table_hints;
   Table table{.sql_name = sql_name_of(session, place, qualified),
               .in_catalog = place.catalog + '\0' + place.schema + '\0' + place.name,
-              .hints = hints.empty() ? "" : fmt::format(" WITH ({})", hints)};
+              .hints = hints_of(session)};
   for (const Described& column : session.describe(fmt::format("SELECT * FROM {} WHERE 1 = 0", table.sql_name))) {
     table.columns.push_back(column.label);
     if (session.options().url.jdbc.omits_large_objects && is_large_object(session.vendor(), column))
@@ -98,6 +96,11 @@ std::string sql_name_of(const Session& session, const Place& place, bool qualifi
   const bool elsewhere = !place.catalog.empty() && (place.schema.empty() || place.catalog != session.facts().catalog);
   return (elsewhere ? dialect.quote(place.catalog) + "." : "") +
          (place.schema.empty() ? "" : dialect.quote(place.schema) + ".") + dialect.quote(place.name);
+}
+
+std::string hints_of(const Session& session) {
+  const std::string& hints = session.options().url.jdbc.table_hints;
+  return hints.empty() ? "" : fmt::format(" WITH ({})", hints);
 }
 
 Place place_of(const std::string& in_catalog) {

@@ -18,6 +18,8 @@ Footprint inspect(Session& session, const QueryShape& query);
 std::vector<Place> places_for(Session& session, const std::string& schema, const std::string& name);
 /// Quoted, and qualified if `qualified`.
 std::string sql_name_of(const Session& session, const Place& place, bool qualified);
+/// As Table::hints.
+std::string hints_of(const Session& session);
 /// Of a Table::in_catalog.
 Place place_of(const std::string& in_catalog);
 

@@ -6,6 +6,7 @@
 #include <unordered_set>
 
 #include "core/log.h"
+#include "db/jdbc/catalog.h"
 #include "db/row_encoder.h"
 #include "types/print.h"
 
@@ -75,21 +76,20 @@ Converter encoder_for(const Vendor& vendor, const TargetColumn& target, bool has
 
 class JdbcLoader final : public Loader {
  public:
-  JdbcLoader(Session& session, Load load) : session_(session), load_(std::move(load)), all_(columns().size()) {
+  JdbcLoader(Session& session, Load load)
+      : session_(session), load_(std::move(load)), all_(columns().size()), hints_(hints_of(session)) {
     std::ranges::iota(all_, 0);
-    const JdbcSettings& settings = session.options().url.jdbc;
-    if (!settings.table_hints.empty()) hints_ = fmt::format(" WITH ({})", settings.table_hints);
     const std::string& table = load_.target.sql_name;
     if (load_.action == Action::kCall) {
       insert_ = prepare(fmt::format("{{call {}({})}}", table, listed(all_, "{parameter}")), all_);
       return;
     }
-    if (settings.identity_insert) session.query(fill(session.vendor().allow_identity_insert, table));
+    if (session.options().url.jdbc.identity_insert) session.query(fill(session.vendor().allow_identity_insert, table));
     if (load_.action != Action::kInsert) {
       Indexes parameters = load_.updated_columns();
       const std::string sql =
           fmt::format("UPDATE {}{} SET {} WHERE {}", table, hints_, listed(parameters, "{name} = {parameter}"),
-                      listed(load_.key, "{name} = {parameter}", " AND "));
+                      listed(load_.key, "{name} = {compared}", " AND "));
       parameters.append_range(load_.key);
       update_ = prepare(sql, parameters);
     }
@@ -111,11 +111,8 @@ class JdbcLoader final : public Loader {
   LoadCounts load(const EncodedRows& rows) override {
     Indexes pending(rows.count());
     std::ranges::iota(pending, 0);
+    if (load_.action == Action::kInsert || load_.action == Action::kCall) return {.inserted = insert(rows, pending)};
     LoadCounts counts;
-    if (load_.action == Action::kInsert || load_.action == Action::kCall) {
-      counts.inserted = insert(rows, pending);
-      return counts;
-    }
     // MERGE does not say which rows it matched, so an UPDATE goes first.
     const Indexes unmatched = update(rows, pending);
     if (load_.action == Action::kUpdate) {
@@ -137,15 +134,16 @@ class JdbcLoader final : public Loader {
     return rule < rules.size() && columns()[column].column.kind != Kind::kString ? rules[rule].parameter : "?";
   }
 
+  // `pattern` for each column. A {compared} is a {parameter} that is compared with the column.
   std::string listed(const Indexes& indexes, std::string_view pattern, std::string_view separator = ", ") const {
     std::vector<std::string> parts;
     parts.reserve(indexes.size());
     for (const size_t i : indexes) {
-      const bool is_padded_key = &indexes == &load_.key && columns()[i].padded;
-      parts.push_back(
-          fmt::format(fmt::runtime(pattern), fmt::arg("name", session_.dialect().quote(columns()[i].column.name)),
-                      fmt::arg("parameter", is_padded_key ? session_.vendor().padded_parameter : parameter_of(i)),
-                      fmt::arg("type", columns()[i].sql_type)));
+      const std::string_view compared = columns()[i].padded ? session_.vendor().padded_parameter : parameter_of(i);
+      parts.push_back(fmt::format(fmt::runtime(pattern),
+                                  fmt::arg("name", session_.dialect().quote(columns()[i].column.name)),
+                                  fmt::arg("parameter", parameter_of(i)), fmt::arg("compared", compared),
+                                  fmt::arg("type", columns()[i].sql_type)));
     }
     return join(parts, separator);
   }
@@ -159,10 +157,10 @@ class JdbcLoader final : public Loader {
     if (updated == load_.key) updated.clear();
     const std::string set =
         updated.empty() ? "" : " WHEN MATCHED THEN UPDATE SET " + listed(updated, "{name} = " + value);
+    const std::string on = listed(load_.key, has_source ? "t.{name} = s.{name}" : "t.{name} = {compared}", " AND ");
     const std::string sql =
         fmt::format(fmt::runtime(vendor.merge), fmt::arg("table", load_.target.sql_name), fmt::arg("hints", hints_),
-                    fmt::arg("source", listed(all_, vendor.merge_value)),
-                    fmt::arg("on", listed(load_.key, "t.{name} = " + value, " AND ")), fmt::arg("set", set),
+                    fmt::arg("source", listed(all_, vendor.merge_value)), fmt::arg("on", on), fmt::arg("set", set),
                     fmt::arg("names", listed(all_, "{name}")), fmt::arg("values", listed(all_, value)));
     Indexes parameters;
     if (!has_source) {
@@ -255,6 +253,7 @@ class JdbcLoader final : public Loader {
   std::string hints_;
   int insert_ = -1;
   int update_ = -1;
+  /// Until the driver has failed to say how many rows each statement of a batch changed.
   bool batches_count_ = true;
 };
 

@@ -126,10 +126,9 @@ class JdbcLoading final : public Loading {
                   .can_roll_back = session_.facts().has_transactions,
                   .merges = !vendor_.merge.empty()};
     const std::vector<Row> catalogued = session_.list(Listing::kColumns, place);
-    std::vector<std::string> names = table.columns;
-    for (std::string& name : names) name = session_.dialect().quote(name);
+    const std::string names = session_.dialect().quoted_list(table.columns);
     for (const Described& described :
-         session_.describe(fmt::format("SELECT {} FROM {} WHERE 1 = 0", join(names, ", "), table.sql_name))) {
+         session_.describe(fmt::format("SELECT {} FROM {} WHERE 1 = 0", names, table.sql_name))) {
       TargetColumn& column = target.columns.emplace_back(target_column(vendor_, described));
       column.generated = std::ranges::any_of(catalogued, [&](const Row& row) {
         return row.size() > kIsGenerated && row[listed::kColumn] == described.label && row[kIsGenerated] == "YES";

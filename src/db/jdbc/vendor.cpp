@@ -127,10 +127,8 @@ Vendor sql_server() {
   vendor.dialect.random = "RAND(CHECKSUM(NEWID()))";
   vendor.dialect.count = kWideCount;
   vendor.dialect.list_databases = "SELECT name FROM sys.databases ORDER BY 1";
-  const TypeRule stamp = key(as("", Kind::kTimestamp, JdbcType::kTimestamp, Form::kTimestamp));
-  const auto rounded = [&](std::string_view name, std::string_view parameter, auto check) {
-    TypeRule rule = stamp;
-    rule.name = name;
+  const auto rounded = [](std::string_view name, std::string_view parameter, auto check) {
+    TypeRule rule = key(as(name, Kind::kTimestamp, JdbcType::kTimestamp, Form::kTimestamp));
     rule.parameter = parameter;
     rule.check = check;
     return rule;

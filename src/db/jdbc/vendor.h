@@ -83,7 +83,7 @@ enum class Isolation : uint16_t {
 };
 
 struct Vendor {
-  /// Empty for standard SQL.
+  /// For the few rules that are not data here, such as those for kOracle. It may be empty.
   std::string_view name;
   /// What follows "jdbc:", and the class of the driver that takes it.
   std::vector<std::pair<std::string_view, std::string_view>> schemes;
@@ -129,7 +129,8 @@ struct Vendor {
   std::string_view isolation_test;
   /// The errors by which a statement says that it reads something that this level is not for.
   std::vector<int> isolation_refusals;
-  /// Queries for a token that names the present, of which the first that works is used, and what moves a session there.
+  /// A moment is a token that names a point in time, such as an SCN. These are queries for that of the present, of
+  /// which the first that works is used, and the statement that moves a session there.
   std::vector<std::string_view> moments;
   std::string_view join_moment;
   /// The token is only a number, so the first connection has to move there too, and needs no transaction.
@@ -138,6 +139,7 @@ struct Vendor {
   std::string_view as_of;
   /// One more query for that number, whose answer may be some seconds old.
   std::string_view lagging_moment;
+  /// For the user: what the login needs for its connections to share a moment.
   std::string_view sharing_needs;
   /// The vendor's numbers of errors that a new start may get over.
   std::vector<int> conflicts;
