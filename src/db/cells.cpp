@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <utility>
 
+#include "types/convert.h"
 #include "types/utf8.h"
 
 namespace ladle::db {
@@ -51,6 +52,11 @@ Decoder text_decoder(bool requested) {
   return [requested](const Cells& cells, const Column& column, ColumnLosses losses) {
     return checked_utf8(column, decode_bytes(cells, column, losses), losses, requested);
   };
+}
+
+Array decode_by_converting(const Cells& cells, const Column& column, ColumnLosses losses) {
+  const Column text = column.as(Kind::kString);
+  return make_converter(text, column, Zone(), false)(decode_bytes(cells, text, losses), losses);
 }
 
 CellGrid::CellGrid(std::span<const Fetch> fetches, LossLog& losses, const BatchHandler& handler)

@@ -46,6 +46,8 @@ using Decoder = std::function<Array(const Cells&, const Column&, ColumnLosses)>;
 Array decode_bytes(const Cells& cells, const Column& column, ColumnLosses losses);
 /// As decode_bytes, and checks that they are UTF-8. `requested` is for bytes that the user asked to see as text.
 Decoder text_decoder(bool requested = false);
+/// Converts each value's text to the column's kind. One that the kind cannot hold is a misfit.
+Array decode_by_converting(const Cells& cells, const Column& column, ColumnLosses losses);
 
 /// How one column of a result is asked for and decoded. In the SQL templates, {} stands for the column.
 struct Fetch {

@@ -144,11 +144,6 @@ Array decode_number_text(const Cells& cells, const Column& column, ColumnLosses 
   return out.finish();
 }
 
-Array decode_by_parsing(const Cells& cells, const Column& column, ColumnLosses losses) {
-  const Column text = column.as(Kind::kString);
-  return make_converter(text, column, Zone(), false)(decode_bytes(cells, text, losses), losses);
-}
-
 std::optional<ParsedTimestamp> fields_of(std::string_view cell) {
   const auto seconds = load_little<int64_t>(cell.begin());
   const auto nanos = load_little<int32_t>(cell.begin() + 8);
@@ -191,7 +186,7 @@ Decoder decoder_for(const Column& column, Form form, bool named) {
     default: break;
   }
   if (form >= Form::kDate) return decode_temporal<fields_of>;
-  return column.kind == Kind::kUInt64 || column.kind == Kind::kTime ? decode_by_parsing
+  return column.kind == Kind::kUInt64 || column.kind == Kind::kTime ? decode_by_converting
                                                                     : decode_temporal<parse_timestamp>;
 }
 

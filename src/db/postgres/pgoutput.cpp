@@ -4,7 +4,6 @@
 
 #include "db/postgres/decode.h"
 #include "types/calendar.h"
-#include "types/convert.h"
 #include "types/parse.h"
 
 namespace ladle::db::postgres {
@@ -40,12 +39,6 @@ Array decode_hex(const Cells& cells, const Column& column, ColumnLosses /*losses
       });
 }
 
-// Values that the kind cannot hold, such as NaN in a decimal, are misfits as in a copy.
-Array decode_by_conversion(const Cells& cells, const Column& column, ColumnLosses losses) {
-  const Column text = column.as(Kind::kString);
-  return make_converter(text, column, Zone(), false)(decode_bytes(cells, text, losses), losses);
-}
-
 Decoder decoder_of_text(const Fetch& copied) {
   switch (copied.column.kind) {
     case Kind::kBoolean: return parsing_decoder<bool>([](std::string_view text) { return text == "t"; });
@@ -57,7 +50,7 @@ Decoder decoder_of_text(const Fetch& copied) {
     case Kind::kDouble: return parsing_decoder<double>(parse_real<double>);
     case Kind::kBinary: return decode_hex;
     case Kind::kNumberText: return decode_bytes;
-    default: return copied.wire >> 32 == kMoneyOid ? parsing_decoder<Int128>(money_in) : decode_by_conversion;
+    default: return copied.wire >> 32 == kMoneyOid ? parsing_decoder<Int128>(money_in) : decode_by_converting;
   }
 }
 
