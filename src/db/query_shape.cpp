@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <cctype>
 #include <cstdint>
+#include <ranges>
 #include <span>
 
 namespace ladle::db {
@@ -141,6 +141,13 @@ std::string text_of(std::span<const Token> tokens) {
   return tokens.empty() ? "" : std::string(tokens.front().text.begin(), tokens.back().text.end());
 }
 
+// A name is without its quotes.
+SqlWord word_of(const Token& token) {
+  if (token.type != Token::Type::kQuotedName || token.text.size() < 2) return {.text = std::string(token.text)};
+  const std::string quote(1, token.text.back());
+  return {.text = replace_all(token.text.substr(1, token.text.size() - 2), quote + quote, quote), .is_quoted = true};
+}
+
 std::string obstacle_in(const Token& token, const Dialect& dialect) {
   constexpr std::string_view kAnywhere = " limit offset fetch over tablesample into ";
   constexpr std::string_view kOutermost = " distinct distinctrow group having union intersect except window ";
@@ -154,6 +161,7 @@ std::string obstacle_in(const Token& token, const Dialect& dialect) {
   return "";
 }
 
+// Fills in the shape's clauses, or returns its obstacle.
 std::string take_apart(std::span<const Token> tokens, const Dialect& dialect, QueryShape& shape) {
   for (const Token& token : tokens) {
     if (std::string obstacle = obstacle_in(token, dialect); !obstacle.empty()) return obstacle;
@@ -194,15 +202,7 @@ std::string QueryShape::with(std::string_view conditions) const {
 }
 
 std::vector<SqlWord> words_of(std::string_view sql, const Dialect& dialect) {
-  std::vector<SqlWord> words;
-  for (const Token& token : Lexer(sql, dialect).tokens()) {
-    const bool is_quoted = token.type == Token::Type::kQuotedName && token.text.size() > 1;
-    const std::string quote(1, token.text.back());
-    words.push_back({.text = is_quoted ? replace_all(token.text.substr(1, token.text.size() - 2), quote + quote, quote)
-                                       : std::string(token.text),
-                     .is_quoted = is_quoted});
-  }
-  return words;
+  return {std::from_range, Lexer(sql, dialect).tokens() | std::views::transform(word_of)};
 }
 
 std::vector<SqlStatement> split_statements(std::string_view sql, const Dialect& dialect) {
@@ -229,11 +229,7 @@ QueryShape scan_query(std::string_view sql, const Dialect& dialect) {
       shape.pieces.emplace_back(piece, token.text.begin());
       piece = token.text.end();
     } else if (token.type != Token::Type::kOther) {
-      std::string name(token.text);
-      if (token.type == Token::Type::kQuotedName) {
-        const std::string doubled(2, name.back());
-        name = replace_all(name.substr(1, name.size() - 2), doubled, doubled.substr(1));
-      }
+      std::string name = word_of(token).text;
       if (i + 1 < tokens.size() && tokens[i + 1].text == "(") {
         shape.functions.insert(lower(name));
         if (!token.in_subquery) shape.outer_functions.insert(lower(name));
