@@ -115,7 +115,7 @@ inline std::string as_postgres_keeps(std::string_view name) {
   return Dialect{.longest_name = kLongestPostgresName}.shortened(name);
 }
 
-/// What these two have in common with every way to reach them.
+/// These two add what holds for a server whether it is reached natively or through JDBC.
 constexpr Dialect with_mysql_ways(Dialect dialect) {
   dialect.mysql_syntax = true;
   // Left to itself, a TIMESTAMP may turn NULL into the present time.

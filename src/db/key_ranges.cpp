@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <numeric>
+#include <array>
 
 #include "types/parse.h"
 #include "types/print.h"
@@ -38,6 +38,7 @@ struct Span {
   Int128 width() const { return last - first + 1; }
 };
 
+// The operator `final` is for the key's last part, and `strict` for those before it.
 std::string compare(const SplitKey& key, const Point& point, std::string_view strict, std::string_view final) {
   const size_t last = point.size() - 1;
   std::string sql = fmt::format("{} {} {}", key.parts[last].sql, final, point[last]);
@@ -298,19 +299,19 @@ std::vector<int64_t> page_cuts(int64_t pages, int readers) {
 std::vector<std::string> plan_ranges(Connection& connection, const RowSet& rows, std::optional<Estimate> expected,
                                      const SplitKey& key, int readers) {
   const std::vector<Point> points = Planner(connection, rows, expected, key, readers).points();
+  if (points.empty()) return {};
+  // A range that is above all earlier points shares no row with another, whatever their order.
+  const bool names_all_points = order_in_doubt(connection.dialect(), key);
   std::vector<std::string> ranges;
   std::string above;
-  for (size_t i = 0; !points.empty() && i <= points.size(); ++i) {
-    ranges.push_back(both(above, i == points.size() ? "" : compare(key, points[i], "<", "<")));
-    if (i == points.size()) break;
-    // A range that is above all earlier points shares no row with another, whatever their order.
-    if (!order_in_doubt(connection.dialect(), key)) above.clear();
+  for (const Point& point : points) {
+    ranges.push_back(both(above, compare(key, point, "<", "<")));
+    if (!names_all_points) above.clear();
     if (!above.empty()) above += " AND ";
-    above += compare(key, points[i], ">", ">=");
+    above += compare(key, point, ">", ">=");
   }
-  if (key.nullable && !ranges.empty()) {
-    ranges.front() += " OR " + fill(connection.dialect().is_null, key.parts.front().sql);
-  }
+  ranges.push_back(above);
+  if (key.nullable) ranges.front() += " OR " + fill(connection.dialect().is_null, key.parts.front().sql);
   return ranges;
 }
 

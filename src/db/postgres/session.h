@@ -33,9 +33,9 @@ class Session {
   int server_version() const { return PQserverVersion(connection_.get()); }
   /// The server's process for the transaction that `set_savepoint` was called in.
   const std::string& process() const { return process_; }
-  /// Servers before version 14 do not say.
   /// As Greenplum is: other servers hold its rows.
   bool is_distributed() const { return is_distributed_; }
+  /// False before version 14, whose servers do not say.
   bool began_on_standby() const { return began_on_standby_; }
 
   using Result = Handle<PGresult, PQclear>;
