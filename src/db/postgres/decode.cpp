@@ -13,9 +13,7 @@
 namespace ladle::db::postgres {
 namespace {
 
-constexpr uint32_t kXmlOid = 142;
-// text, json, char(n) and varchar.
-constexpr std::array<uint32_t, 4> kStoredAsText = {kTextOid, 114, 1042, 1043};
+constexpr std::array kStoredAsText = {kTextOid, kJsonOid, kCharOid, kVarcharOid};
 constexpr size_t kNameBytes = 64;
 constexpr int kWide = 1000;
 
@@ -205,31 +203,32 @@ struct Type {
   Array (*decode)(const Cells&, const Column&, ColumnLosses);
 };
 
+// A float is decoded as an integer with the same bits.
 // NOLINTBEGIN(modernize-avoid-c-style-cast): the check takes a template's argument for a cast.
 // clang-format off
 template <Encoding kFrom>
 constexpr auto kTypes = std::to_array<Type>({
-    {16,          Kind::kBoolean,   JdbcType::kBit,       true,  1,     decode_integer<kFrom, uint8_t, bool>},
-    {17,          Kind::kBinary,    JdbcType::kBinary,    true,  kWide, decode_bytes},
-    {18,          Kind::kString,    JdbcType::kChar,      false, 1,     nullptr},                             // "char"
-    {19,          Kind::kString,    JdbcType::kVarChar,   true,  kWide, nullptr},                             // name
-    {20,          Kind::kInt64,     JdbcType::kBigInt,    true,  20,    decode_integer<kFrom, int64_t, int64_t>},
-    {21,          Kind::kInt32,     JdbcType::kSmallInt,  true,  6,     decode_integer<kFrom, int16_t, int32_t>},
-    {23,          Kind::kInt32,     JdbcType::kInteger,   true,  11,    decode_integer<kFrom, int32_t, int32_t>},
-    {kTextOid,    Kind::kString,    JdbcType::kVarChar,   true,  kWide, nullptr},
-    {26,          Kind::kInt64,     JdbcType::kBigInt,    true,  10,    decode_integer<kFrom, uint32_t, int64_t>},   // oid
-    {27,          Kind::kString,    JdbcType::kOther,     true,  kWide, nullptr},                             // tid
-    {700,         Kind::kFloat,     JdbcType::kReal,      true,  15,    decode_integer<kFrom, uint32_t, uint32_t>},  // The bits.
-    {701,         Kind::kDouble,    JdbcType::kDouble,    true,  25,    decode_integer<kFrom, uint64_t, uint64_t>},
-    {kMoneyOid,   Kind::kDecimal,   JdbcType::kDouble,    false, kWide, decode_integer<kFrom, int64_t, Int128>},
-    {1042,        Kind::kString,    JdbcType::kChar,      true,  kWide, nullptr},
-    {1043,        Kind::kString,    JdbcType::kVarChar,   true,  kWide, nullptr},
-    {1082,        Kind::kDate,      JdbcType::kDate,      true,  13,    decode_date<kFrom>},
-    {1083,        Kind::kTime,      JdbcType::kTime,      true,  15,    decode_integer<kFrom, int64_t, int64_t>},
-    {1114,        Kind::kTimestamp, JdbcType::kTimestamp, true,  29,    decode_timestamp<kFrom>},
-    {1184,        Kind::kInstant,   JdbcType::kTimestamp, true,  35,    decode_timestamp<kFrom>},
-    {kNumericOid, Kind::kDecimal,   JdbcType::kNumeric,   true,  kWide, decode_number_text<kFrom>},
-    {2950,        Kind::kString,    JdbcType::kOther,     true,  kWide, nullptr},                             // uuid
+    {kBooleanOid,   Kind::kBoolean,   JdbcType::kBit,       true,  1,     decode_integer<kFrom, uint8_t, bool>},
+    {kByteaOid,     Kind::kBinary,    JdbcType::kBinary,    true,  kWide, decode_bytes},
+    {kOneByteOid,   Kind::kString,    JdbcType::kChar,      false, 1,     nullptr},
+    {kNameOid,      Kind::kString,    JdbcType::kVarChar,   true,  kWide, nullptr},
+    {kInt8Oid,      Kind::kInt64,     JdbcType::kBigInt,    true,  20,    decode_integer<kFrom, int64_t, int64_t>},
+    {kInt2Oid,      Kind::kInt32,     JdbcType::kSmallInt,  true,  6,     decode_integer<kFrom, int16_t, int32_t>},
+    {kInt4Oid,      Kind::kInt32,     JdbcType::kInteger,   true,  11,    decode_integer<kFrom, int32_t, int32_t>},
+    {kTextOid,      Kind::kString,    JdbcType::kVarChar,   true,  kWide, nullptr},
+    {kOidOid,       Kind::kInt64,     JdbcType::kBigInt,    true,  10,    decode_integer<kFrom, uint32_t, int64_t>},
+    {kTidOid,       Kind::kString,    JdbcType::kOther,     true,  kWide, nullptr},
+    {kFloat4Oid,    Kind::kFloat,     JdbcType::kReal,      true,  15,    decode_integer<kFrom, uint32_t, uint32_t>},
+    {kFloat8Oid,    Kind::kDouble,    JdbcType::kDouble,    true,  25,    decode_integer<kFrom, uint64_t, uint64_t>},
+    {kMoneyOid,     Kind::kDecimal,   JdbcType::kDouble,    false, kWide, decode_integer<kFrom, int64_t, Int128>},
+    {kCharOid,      Kind::kString,    JdbcType::kChar,      true,  kWide, nullptr},
+    {kVarcharOid,   Kind::kString,    JdbcType::kVarChar,   true,  kWide, nullptr},
+    {kDateOid,      Kind::kDate,      JdbcType::kDate,      true,  13,    decode_date<kFrom>},
+    {kTimeOid,      Kind::kTime,      JdbcType::kTime,      true,  15,    decode_integer<kFrom, int64_t, int64_t>},
+    {kTimestampOid, Kind::kTimestamp, JdbcType::kTimestamp, true,  29,    decode_timestamp<kFrom>},
+    {kInstantOid,   Kind::kInstant,   JdbcType::kTimestamp, true,  35,    decode_timestamp<kFrom>},
+    {kNumericOid,   Kind::kDecimal,   JdbcType::kNumeric,   true,  kWide, decode_number_text<kFrom>},
+    {kUuidOid,      Kind::kString,    JdbcType::kOther,     true,  kWide, nullptr},
 });
 // clang-format on
 // NOLINTEND(modernize-avoid-c-style-cast)
@@ -279,7 +278,7 @@ int64_t display_width(uint32_t oid, int32_t modifier) {
 }
 
 Fetch fetch_for(const ResultColumn& source, Wish wish) {
-  const auto oid = static_cast<uint32_t>(source.native_type >> 32);
+  const uint32_t oid = oid_of(source.native_type);
   Fetch fetch{.column = source.column, .decode = type_of(oid).decode, .wire = source.native_type | 1};
   if (oid == kBitOid && source.column.kind == Kind::kBoolean && wish.kind != Kind::kString) {
     fetch.decode = decode_bit;
@@ -306,7 +305,7 @@ Fetch fetch_for(const ResultColumn& source, Wish wish) {
 
 Decoder stored_decoder(const Fetch& fetch, int length, const std::function<EnumLabels(uint32_t type)>& labels_of) {
   // A domain is sent as its base type, and xml is fetched as the very text that is stored.
-  const auto oid = static_cast<uint32_t>(fetch.wire >> 32);
+  const uint32_t oid = oid_of(fetch.wire);
   if (is_binary(fetch.wire)) {
     if (oid == kNumericOid && fetch.column.kind == Kind::kDecimal)
       return decimal_decoder<Encoding::kStored>(fetch.column);

@@ -6,17 +6,11 @@
 #include <unordered_map>
 
 #include "db/connection.h"
+#include "db/postgres/oids.h"
 
 /// PostgreSQL's types, and decoders for their binary forms. A type with no decoder travels as the server's own text.
 namespace ladle::db::postgres {
 
-inline constexpr uint32_t kByteaOid = 17;
-inline constexpr uint32_t kNameOid = 19;
-inline constexpr uint32_t kTextOid = 25;
-inline constexpr uint32_t kMoneyOid = 790;
-inline constexpr uint32_t kBitOid = 1560;
-inline constexpr uint32_t kNumericOid = 1700;
-inline constexpr uint32_t kUuidOid = 2950;
 /// The server counts dates and times from the year 2000.
 inline constexpr int32_t kDaysTo2000 = 10'957;
 
@@ -27,6 +21,7 @@ std::pair<int, int> numeric_size(int32_t modifier);
 constexpr uint64_t wire_form(uint32_t oid, int32_t modifier, bool binary) {
   return (uint64_t{oid} << 32) | (static_cast<uint32_t>(modifier) << 1) | (binary ? 1 : 0);
 }
+constexpr uint32_t oid_of(uint64_t wire) { return wire >> 32; }
 constexpr bool is_binary(uint64_t wire) { return (wire & 1) != 0; }
 
 /// `money_scale` is the digits after the point in the session's currency.

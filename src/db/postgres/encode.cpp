@@ -9,8 +9,6 @@
 namespace ladle::db::postgres {
 namespace {
 
-uint32_t oid_of(const TargetColumn& column) { return column.native_type >> 32; }
-
 template <class Wire>
 char* put_field(char* to, Wire value) {
   return store_big(store_big<int32_t>(to, sizeof value), value);
@@ -81,7 +79,7 @@ char* put_uuid(char* to, std::string_view text) {
 
 // Null if the column has none.
 Converter binary_form(const TargetColumn& target) {
-  const uint32_t oid = oid_of(target);
+  const uint32_t oid = oid_of(target.native_type);
   switch (target.column.kind) {
     case Kind::kBoolean:
       if (oid != kBitOid) return integer_encoder<bool, uint8_t>();
@@ -120,7 +118,7 @@ Converter text_form(const TargetColumn& target) {
     });
   }
   // The loader has the server read money in the C locale, where it has two decimals.
-  if (column.kind == Kind::kNumberText && oid_of(target) == kMoneyOid) {
+  if (column.kind == Kind::kNumberText && oid_of(target.native_type) == kMoneyOid) {
     return bytes_encoder(0, kLongestPrinted, [scale = column.scale](char* to, std::string_view text) {
       return print_decimal(to, cents_of(text, scale), 2);
     });

@@ -8,14 +8,6 @@
 /// Rows for COPY FROM and for statements.
 namespace ladle::db::postgres {
 
-inline constexpr uint32_t kInt2Oid = 21;
-inline constexpr uint32_t kInt4Oid = 23;
-inline constexpr uint32_t kOidOid = 26;
-inline constexpr uint32_t kJsonOid = 114;
-inline constexpr uint32_t kCharOid = 1042;
-inline constexpr uint32_t kVarcharOid = 1043;
-inline constexpr uint32_t kJsonbOid = 3802;
-
 /// Without its dashes and braces.
 std::string uuid_digits(std::string_view text);
 

@@ -41,7 +41,7 @@ class CopyLoader final : public Loader {
     for (const TargetColumn& column : target_.columns) {
       names_.push_back(dialect.quote(column.column.name));
       fields_.push_back("s." + names_.back());
-      if (!binary_ && column.native_type >> 32 == kMoneyOid && column.column.kind == Kind::kNumberText)
+      if (!binary_ && oid_of(column.native_type) == kMoneyOid && column.column.kind == Kind::kNumberText)
         session_.execute("SET LOCAL lc_monetary = 'C'");
     }
     if (direct_ || inline_) return;

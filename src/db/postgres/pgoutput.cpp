@@ -50,7 +50,7 @@ Decoder decoder_of_text(const Fetch& copied) {
     case Kind::kDouble: return parsing_decoder<double>(parse_real<double>);
     case Kind::kBinary: return decode_hex;
     case Kind::kNumberText: return decode_bytes;
-    default: return copied.wire >> 32 == kMoneyOid ? parsing_decoder<Int128>(money_in) : decode_by_converting;
+    default: return oid_of(copied.wire) == kMoneyOid ? parsing_decoder<Int128>(money_in) : decode_by_converting;
   }
 }
 

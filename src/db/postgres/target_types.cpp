@@ -11,14 +11,9 @@
 namespace ladle::db::postgres {
 namespace {
 
-constexpr uint32_t kOneByteOid = 18;
-constexpr uint32_t kXmlTypeOid = 142;
-constexpr uint32_t kIntervalOid = 1186;
-constexpr uint32_t kTimeWithZoneOid = 1266;
-constexpr uint32_t kVarbitOid = 1562;
 // These keep any text as it is, or refuse it.
-constexpr std::array kTextLikeOids = {kTextOid, kVarcharOid, kCharOid,    kNameOid,
-                                      kJsonOid, kJsonbOid,   kXmlTypeOid, kUuidOid};
+constexpr std::array kTextLikeOids = {kTextOid, kVarcharOid, kCharOid, kNameOid,
+                                      kJsonOid, kJsonbOid,   kXmlOid,  kUuidOid};
 
 void limit_number(TargetColumn& target, const Session::Field& field) {
   Column& column = target.column;
@@ -68,7 +63,7 @@ void limit_text(TargetColumn& target, uint32_t oid, int32_t modifier) {
 // The server refuses a value of any other type that does not fit, so there is no need to look.
 bool may_be_cut(const TargetColumn& part) {
   const Column& column = part.column;
-  const uint32_t oid = part.native_type >> 32;
+  const uint32_t oid = oid_of(part.native_type);
   if (oid == kMoneyOid || oid == kUuidOid) return false;
   return column.is_temporal() || column.kind == Kind::kFloat || column.kind == Kind::kDouble ||
          (column.kind == Kind::kNumberText && column.precision > 0) || part.check || part.split ||
