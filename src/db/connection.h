@@ -254,5 +254,7 @@ std::vector<std::vector<std::string>> grouped(const std::vector<Row>& rows);
 
 /// The value in column `index` of `row`, with NULL as "".
 inline std::string text_at(const Row& row, size_t index) { return row.at(index).value_or(""); }
+/// The same for the first column of the first row, which must be there.
+inline std::string first_value(const std::vector<Row>& rows) { return text_at(rows.at(0), 0); }
 
 }  // namespace ladle::db

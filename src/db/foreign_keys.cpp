@@ -37,7 +37,7 @@ std::vector<ForeignKey> list_foreign_keys(Connection& connection) {
 
 bool checks_references(Connection& connection) {
   const std::string sql(connection.dialect().checks_references);
-  return sql.empty() || text_at(connection.query(sql).at(0), 0) == "1";
+  return sql.empty() || first_value(connection.query(sql)) == "1";
 }
 
 bool owns_table(Connection& connection, const TableName& table) {
@@ -50,7 +50,7 @@ bool owns_table(Connection& connection, const TableName& table) {
 }
 
 int64_t count_orphans(Connection& connection, const ForeignKey& key) {
-  return std::stoll(text_at(connection.query(count_orphans_sql(connection.dialect(), key)).at(0), 0));
+  return std::stoll(first_value(connection.query(count_orphans_sql(connection.dialect(), key))));
 }
 
 std::string reference_sql(const Dialect& dialect, const ForeignKey& key) {

@@ -285,8 +285,7 @@ std::string RowSet::where(const std::string& condition) const {
 }
 
 double count_rows(Connection& connection, const RowSet& rows) {
-  return std::stod(
-      text_at(connection.query(rows.selecting(std::string(connection.dialect().count)).where("")).at(0), 0));
+  return std::stod(first_value(connection.query(rows.selecting(std::string(connection.dialect().count)).where(""))));
 }
 
 std::vector<int64_t> page_cuts(int64_t pages, int readers) {

@@ -35,7 +35,7 @@ std::string folded(const Facts& facts, std::string name) {
 std::string own_schema(Session& session) {
   const std::string_view sql = session.vendor().current_schema;
   if (!session.facts().has_schemas || !session.facts().schema.empty() || sql.empty()) return session.facts().schema;
-  return std::string(trim(text_at(session.query(std::string(sql)).at(0), 0)));
+  return std::string(trim(first_value(session.query(std::string(sql)))));
 }
 
 bool is_view(const Row& table) { return text_at(table, listed::kTableType).contains("VIEW"); }

@@ -173,14 +173,14 @@ class JdbcConnection final : public Connection, public Sharing {
 
   std::optional<std::string> find_moment() {
     for (const std::string_view sql : vendor_.moments) {
-      if (const auto rows = session_.attempt(std::string(sql))) return text_at(rows->at(0), 0);
+      if (const auto rows = session_.attempt(std::string(sql))) return first_value(*rows);
       if (vendor_.errors_abort) session_.transact(Step::kRollBack);
     }
     const std::string lagging(vendor_.lagging_moment);
     if (lagging.empty() || tables_.empty() || !session_.attempt(lagging)) return std::nullopt;
     // What was committed before the job began must not be missed.
     pause_for(kLongestLag, session_.options().stop);
-    return text_at(session_.query(lagging).at(0), 0);
+    return first_value(session_.query(lagging));
   }
 
   // The token of a point in time that this connection is at, and that others can join.

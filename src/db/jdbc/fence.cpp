@@ -12,7 +12,7 @@ class JdbcFence final : public Fence {
     const auto& clocks = for_instants ? vendor_.instant_clocks : vendor_.local_clocks;
     for (size_t i = 0;; ++i) {
       try {
-        return {.now = text_at(connection_.query(std::string(clocks.at(i))).at(0), 0)};
+        return {.now = first_value(connection_.query(std::string(clocks.at(i))))};
       } catch (const Error& error) {
         if (error.kind() != ErrorKind::kUsage || i + 1 == clocks.size()) throw;
       }

@@ -47,7 +47,7 @@ void Backlog::ask_for_range(std::unique_ptr<Lane> lane) {
   if (from_ >= to_) return;
   const std::string restart =
       fmt::format("SELECT restart_lsn FROM pg_replication_slots WHERE slot_name = '{}'", lane->slot);
-  if (lsn_of(text_at(lane->session.query(restart).at(0), 0)) + kMostRereadBytes < from_) {
+  if (lsn_of(first_value(lane->session.query(restart))) + kMostRereadBytes < from_) {
     to_ = from_;
     return;
   }

@@ -233,7 +233,7 @@ class PostgresConnection final : public Connection, public PagedConnection, publ
           .scope = scope,
           .shortfall = "Greenplum's segments cannot share a snapshot (--snapshot none reads in parallel without one)"};
     }
-    std::string snapshot = wanted > 0 ? text_at(query("SELECT pg_export_snapshot()").at(0), 0) : "";
+    std::string snapshot = wanted > 0 ? first_value(query("SELECT pg_export_snapshot()")) : "";
     session_.set_savepoint();
     return {.database = address(), .scope = scope, .fit = Fit::kExact, .token = std::move(snapshot), .guests = wanted};
   }
@@ -261,7 +261,7 @@ class PostgresConnection final : public Connection, public PagedConnection, publ
     return open_heap(session_, table, select, fetches);
   }
 
-  std::string product() override { return text_at(query("SELECT split_part(version(), ' on ', 1)").at(0), 0); }
+  std::string product() override { return first_value(query("SELECT split_part(version(), ' on ', 1)")); }
   std::unique_ptr<Fence> fence() override { return make_fence(*this, session_.same_server().stop); }
   std::unique_ptr<Loading> loading() override { return make_loading(session_, dialect_); }
   void interrupt() noexcept override { session_.interrupt(); }
@@ -277,7 +277,7 @@ class PostgresConnection final : public Connection, public PagedConnection, publ
   std::unique_ptr<Connection> companion_in(const std::string& snapshot) const {
     auto companion = std::make_unique<PostgresConnection>(shared_->server);
     std::string exported =
-        text_at(companion->join_snapshot(shared_->scope, snapshot, "SELECT pg_export_snapshot()").at(0), 0);
+        first_value(companion->join_snapshot(shared_->scope, snapshot, "SELECT pg_export_snapshot()"));
     companion->held_ = held_;
     companion->shared_ = shared_;
     const std::scoped_lock lock(shared_->mutex);

@@ -106,7 +106,7 @@ class HeapReader final : public PageReader {
 
   // Renaming a schema takes no lock on its tables, and pages are asked for by name.
   void finish() override {
-    if (text_at(session_.query("SELECT " + table_.keeps_its_name).at(0), 0) != "t")
+    if (first_value(session_.query("SELECT " + table_.keeps_its_name)) != "t")
       fail(ErrorKind::kTransient, "Another table took the name {} during the import. Run it again.", name_);
   }
 

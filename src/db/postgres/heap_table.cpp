@@ -131,10 +131,8 @@ class HeapInspection {
 
   // An extension that shards or masks a table shows in the plan, and its rows are not those in the local pages.
   std::string check_plan() {
-    const std::string plan = text_at(
-        session_.query(fmt::format("EXPLAIN SELECT * FROM ONLY {} WHERE ctid >= '(0,0)' AND ctid < '(1,0)'", table_))
-            .at(0),
-        0);
+    const std::string plan = first_value(
+        session_.query(fmt::format("EXPLAIN SELECT * FROM ONLY {} WHERE ctid >= '(0,0)' AND ctid < '(1,0)'", table_)));
     const bool plain =
         plan.starts_with("Tid Range Scan") || (plan.starts_with("Seq Scan") && heap_.pages <= kPagesOfTinyTable);
     return plain ? "" : "the server would not scan ranges of its pages";

@@ -36,7 +36,7 @@ class CopyLoader final : public Loader {
         scratch_(load_.action == Action::kDelete ? "pg_temp.ladle_keys" : "pg_temp.ladle_rows"),
         direct_(load_.action == Action::kInsert && (target_.traits & kRefusesCopy) == 0 && !target_.refers_to_itself),
         inline_(!direct_ &&
-                text_at(session.query("SELECT has_database_privilege(current_database(), 'TEMP')").at(0), 0) == "f"),
+                first_value(session.query("SELECT has_database_privilege(current_database(), 'TEMP')")) == "f"),
         binary_(!inline_ && all_have_binary_forms(target_.columns)) {
     for (const TargetColumn& column : target_.columns) {
       names_.push_back(dialect.quote(column.column.name));
@@ -311,7 +311,7 @@ class PostgresLoading final : public Loading {
     const std::string& name = sequence.name;
     const std::string may_read =
         fmt::format("SELECT has_column_privilege({}, {}, 'SELECT')", table, session_.literal(column));
-    if (!sequence.last || text_at(query(may_read).at(0), 0) != "t")
+    if (!sequence.last || first_value(query(may_read)) != "t")
       return fmt::format(" The sequence {} was not moved on, and may be behind the ids in '{}'.", name, column);
     const std::vector<Row> behind =
         query(fmt::format("SELECT n FROM (SELECT max({}) AS n FROM {}) t WHERE n > {} AND n <= {}",

@@ -189,7 +189,7 @@ bool Replication::descends_from(const WalPosition& position) {
 // A copy of a slot would not wait for the standbys that have to have a change first.
 bool Replication::may_copy_slots() {
   return session_.server_version() >= kFirstToCopySlots &&
-         text_at(session_.query("SELECT current_setting('synchronized_standby_slots', true)").at(0), 0).empty();
+         first_value(session_.query("SELECT current_setting('synchronized_standby_slots', true)")).empty();
 }
 
 Row Replication::make_slot(const std::string& arguments) {

@@ -231,7 +231,7 @@ ConnectOptions Session::for_other_machines() const {
 }
 
 void Session::set_savepoint() {
-  process_ = text_at(query("SAVEPOINT ladle; SELECT pg_backend_pid()").at(0), 0);
+  process_ = first_value(query("SAVEPOINT ladle; SELECT pg_backend_pid()"));
   has_savepoint_ = true;
 }
 
@@ -339,9 +339,8 @@ std::vector<Session::Field> Session::describe(const std::string& sql) {
   for (int i = 0; i < PQnfields(result.get()); ++i) {
     const Oid oid = PQftype(result.get(), i);
     const int money_scale =
-        oid == kMoneyOid
-            ? std::stoi(text_at(query("SELECT length(split_part(1::money::numeric::text, '.', 2))").at(0), 0))
-            : 0;
+        oid == kMoneyOid ? std::stoi(first_value(query("SELECT length(split_part(1::money::numeric::text, '.', 2))")))
+                         : 0;
     fields.push_back({.name = PQfname(result.get(), i),
                       .oid = oid,
                       .modifier = PQfmod(result.get(), i),

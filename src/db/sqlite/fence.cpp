@@ -16,7 +16,7 @@ class SqliteFence final : public Fence {
   explicit SqliteFence(Session& session) : session_(session) {}
 
   Clock read_clock(bool /*for_instants*/) override {
-    const std::string now = text_at(session_.query("SELECT strftime('%Y-%m-%d %H:%M:%f', 'now')").at(0), 0);
+    const std::string now = first_value(session_.query("SELECT strftime('%Y-%m-%d %H:%M:%f', 'now')"));
     return {.now = now, .utc = now};
   }
 
@@ -35,8 +35,7 @@ class SqliteFence final : public Fence {
     std::string last = fmt::format("SELECT coalesce(max({}), 0) AS n FROM {}", request.value, request.tables.front());
     if (!session_.query("SELECT 1 FROM sqlite_schema WHERE name = 'sqlite_sequence'").empty())
       last += fmt::format(" UNION ALL SELECT seq FROM sqlite_sequence WHERE name = {} COLLATE NOCASE", table);
-    counter.last =
-        parse_integer<Int128>(text_at(session_.query(fmt::format("SELECT max(n) FROM ({})", last)).at(0), 0));
+    counter.last = parse_integer<Int128>(first_value(session_.query(fmt::format("SELECT max(n) FROM ({})", last))));
     return counter;
   }
 

@@ -142,7 +142,7 @@ sqlite3_file* file_of(const Session& session, int which) {
 // if the log was of no use to it, and otherwise keeps the log from being emptied.
 bool file_holds_snapshot(Session& session) {
   if (sqlite3_txn_state(session.handle(), "main") != SQLITE_TXN_READ) return false;
-  if (text_at(session.query("PRAGMA journal_mode").at(0), 0) != "wal") return true;
+  if (first_value(session.query("PRAGMA journal_mode")) != "wal") return true;
   sqlite3_file* log = file_of(session, SQLITE_FCNTL_JOURNAL_POINTER);
   sqlite3_int64 bytes = 0;
   return log != nullptr && log->pMethods->xFileSize(log, &bytes) == SQLITE_OK && bytes == 0;
