@@ -78,8 +78,12 @@ std::optional<Backlog::Part> Backlog::next() {
     const Part end{.reached = lane.range_end};
     std::unique_ptr<Lane> free = std::move(lanes_.front());
     lanes_.pop_front();
-    // An empty range may lie within a huge transaction, which each later one would decode again.
-    free->has_messages ? ask_for_range(std::move(free)) : lanes_.clear();
+    if (free->has_messages) {
+      ask_for_range(std::move(free));
+    } else {
+      // An empty range may lie within a huge transaction, which each later one would decode again.
+      lanes_.clear();
+    }
     return end;
   }
   if (message.type != 'd') return Part();

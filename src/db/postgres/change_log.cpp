@@ -30,7 +30,7 @@ std::string slot_name(const std::string& follower, const std::string& database) 
 
 class PostgresLog final : public ChangeLog {
  public:
-  PostgresLog(const ConnectOptions& options, const std::string& follower) : session_(options), stop_(options.stop) {
+  PostgresLog(const ConnectOptions& options, const std::string& follower) : session_(options) {
     if (session_.server_version() < kFirstWithPgoutput || session_.is_distributed())
       fail(ErrorKind::kUsage, "The mode log needs PostgreSQL 10 or later.");
     const Row facts = session_.query("SELECT current_database(), getdatabaseencoding(), pg_is_in_recovery()").at(0);
@@ -217,7 +217,7 @@ class PostgresLog final : public ChangeLog {
 
   // The server may not yet have noticed the end of a run that was killed.
   void wait_for_slot() {
-    if (!poll(std::chrono::seconds(10), stop_, [this] { return !find_slot().is_active; }))
+    if (!poll(std::chrono::seconds(10), session_.stop(), [this] { return !find_slot().is_active; }))
       fail(Setback::kConflict, "Another connection is reading the replication slot {}.", name_);
   }
 
@@ -256,7 +256,6 @@ class PostgresLog final : public ChangeLog {
   }
 
   Session session_;
-  std::stop_token stop_;
   std::string name_;
   bool is_unicode_ = false;
   bool is_standby_ = false;

@@ -23,14 +23,14 @@ void Conversation::send(char type, std::string_view body) {
 void Conversation::ask(std::string_view statements) { send('Q', std::string(statements) + '\0'); }
 
 Conversation::Message Conversation::next() {
-  constexpr size_t kHeader = 5;
   while (true) {
     const std::string_view rest = received_.view().substr(taken_);
-    const size_t size = rest.size() < kHeader ? kHeader : size_t{load_big<uint32_t>(&rest[1])} + 1;
-    if (size < kHeader) fail_malformed_event();
+    const size_t size =
+        rest.size() < kMessageHeaderBytes ? kMessageHeaderBytes : size_t{load_big<uint32_t>(&rest[1])} + 1;
+    if (size < kMessageHeaderBytes) fail_malformed_event();
     if (rest.size() >= size) {
       taken_ += size;
-      const std::string_view body = rest.substr(kHeader, size - kHeader);
+      const std::string_view body = rest.substr(kMessageHeaderBytes, size - kMessageHeaderBytes);
       if (rest.front() == 'E') parse_error(body).raise();
       return {rest.front(), body};
     }

@@ -262,7 +262,7 @@ class PostgresConnection final : public Connection, public PagedConnection, publ
   }
 
   std::string product() override { return first_value(query("SELECT split_part(version(), ' on ', 1)")); }
-  std::unique_ptr<Fence> fence() override { return make_fence(*this, session_.same_server().stop); }
+  std::unique_ptr<Fence> fence() override { return make_fence(session_); }
   std::unique_ptr<Loading> loading() override { return make_loading(session_, dialect_); }
   void interrupt() noexcept override { session_.interrupt(); }
 
@@ -308,7 +308,7 @@ class PostgresConnection final : public Connection, public PagedConnection, publ
         if (setback.cause() != Setback::kConflict) throw;
       }
       session_.execute("ROLLBACK");
-      pause_for(std::chrono::milliseconds(500), session_.same_server().stop);
+      pause_for(std::chrono::milliseconds(500), session_.stop());
     }
   }
 

@@ -16,15 +16,15 @@ enum : uint8_t { kName, kProcess, kHeadStart };
 
 class PostgresFence final : public Fence {
  public:
-  PostgresFence(Connection& connection, std::stop_token stop) : connection_(connection), stop_(std::move(stop)) {
-    const Row server = one_row("SELECT pg_is_in_recovery(), current_setting('server_version_num')::int >= 100000");
+  explicit PostgresFence(Session& session) : session_(session) {
+    const Row server = session_.row("SELECT pg_is_in_recovery(), current_setting('server_version_num')::int >= 100000");
     is_standby_ = text_at(server, 0) == "t";
     has_version_10_ = text_at(server, 1) == "t";
   }
 
   Clock read_clock(bool for_instants) override {
     // A column without a zone is most often written in the session's zone or the server's.
-    const Row clock = one_row(
+    const Row clock = session_.row(
         for_instants
             ? "SELECT now()"
             : "SELECT now(), localtimestamp, now() AT TIME ZONE 'UTC', (SELECT min(later) FROM (SELECT now() AT"
@@ -37,8 +37,7 @@ class PostgresFence final : public Fence {
 
   Counter read_counter(const FenceRequest& request) override {
     const std::vector<Sequence> sequences =
-        read_sequences(sequences_of(relations_of(request.rows), connection_.literal(request.column, {})),
-                       [&](const std::string& sql) { return connection_.query(sql); });
+        read_sequences(session_, sequences_of(relations_of(request.rows), session_.literal(request.column)));
     Counter counter{.exists = !sequences.empty()};
     for (const Sequence& sequence : sequences) {
       if (!sequence.increment) counter.is_hidden = true;
@@ -57,37 +56,35 @@ class PostgresFence final : public Fence {
     const std::string& relations = relations_of(request.rows);
     Clearance clearance{.blind_spot = is_written_elsewhere(relations) ? "the rows are written on another server" : ""};
     const std::string sql = request.is_time ? older_transactions() : writers_of(relations);
-    std::vector<Row> open = connection_.query(sql);
+    std::vector<Row> open = session_.query(sql);
     const auto all_ended = [&] {
       if (open.empty()) return true;
-      const std::vector<std::string> still = first_column(connection_.query(sql));
+      const std::vector<std::string> still = first_column(session_.query(sql));
       std::erase_if(open, [&](const Row& row) { return !std::ranges::contains(still, text_at(row, kName)); });
       return open.empty();
     };
-    if (!poll(request.patience, stop_, all_ended)) describe(open, request, clearance);
+    if (!poll(request.patience, session_.stop(), all_ended)) describe(open, request, clearance);
     return clearance;
   }
 
  private:
-  Row one_row(const std::string& sql) { return connection_.query(sql).at(0); }
-
   bool may_have_writers() {
     const std::string others = fmt::format(
         "SELECT FROM pg_stat_activity WHERE datid = {} AND usesysid IS NOT NULL AND pid <> pg_backend_pid()"
         " AND application_name <> '{}' LIMIT 1",
         kThisDatabase, kReaderName);
-    return is_standby_ || !connection_.query(others).empty();
+    return is_standby_ || !session_.query(others).empty();
   }
 
   // As a list of oids. Planning a statement locks all that it will read, through views and partitions too.
   const std::string& relations_of(const RowSet& rows) {
     std::string& relations = relations_[rows.where("")];
     if (!relations.empty()) return relations;
-    const Row locked =
-        one_row(fmt::format("BEGIN; EXPLAIN {}; SELECT coalesce(string_agg(relation::text, ','), '0') FROM pg_locks"
-                            " WHERE pid = pg_backend_pid() AND locktype = 'relation' AND relation >= 16384",
-                            rows.where("")));
-    connection_.query("ROLLBACK");
+    const Row locked = session_.row(
+        fmt::format("BEGIN; EXPLAIN {}; SELECT coalesce(string_agg(relation::text, ','), '0') FROM pg_locks"
+                    " WHERE pid = pg_backend_pid() AND locktype = 'relation' AND relation >= 16384",
+                    rows.where("")));
+    session_.query("ROLLBACK");
     return relations = text_at(locked, 0);
   }
 
@@ -95,7 +92,7 @@ class PostgresFence final : public Fence {
     std::string sql = fmt::format("SELECT FROM pg_class WHERE oid IN ({}) AND relkind = 'f'", relations);
     if (has_version_10_)
       sql += fmt::format(" UNION ALL SELECT FROM pg_subscription_rel WHERE srrelid IN ({})", relations);
-    return !connection_.query(sql).empty();
+    return !session_.query(sql).empty();
   }
 
   // Taking an id locks its sequence until the transaction ends. A table with no sequence of its own may share any.
@@ -117,7 +114,7 @@ class PostgresFence final : public Fence {
         " FROM pg_locks l LEFT JOIN pg_stat_activity a ON a.pid = l.pid WHERE (l.pid IS NULL AND l.database = {1})"
         " OR (l.pid <> pg_backend_pid() AND datid = {1} AND usesysid IS NOT NULL AND application_name <> '{2}'"
         " AND (xact_start IS NULL OR xact_start <= {0}::timestamptz))",
-        connection_.literal(instant_, {}), kThisDatabase, kReaderName);
+        session_.literal(instant_), kThisDatabase, kReaderName);
   }
 
   static void describe(const std::vector<Row>& open, const FenceRequest& request, Clearance& clearance) {
@@ -137,12 +134,13 @@ class PostgresFence final : public Fence {
   // A standby knows which of the primary's transactions had written something before the last commit that it replayed.
   Clearance wait_on_standby(const FenceRequest& request) {
     const auto end_of_snapshot = [&](std::string_view end) {
-      return std::stoll(text_at(one_row(fmt::format("SELECT txid_snapshot_{}(txid_current_snapshot())", end)), 0));
+      return std::stoll(text_at(session_.row(fmt::format("SELECT txid_snapshot_{}(txid_current_snapshot())", end)), 0));
     };
     const int64_t next = end_of_snapshot("xmax");
     int64_t oldest = 0;
     Clearance clearance{.blind_spot = "a standby does not see all of the primary's transactions"};
-    if (poll(request.patience, stop_, [&] { return (oldest = end_of_snapshot("xmin")) >= next; })) return clearance;
+    if (poll(request.patience, session_.stop(), [&] { return (oldest = end_of_snapshot("xmin")) >= next; }))
+      return clearance;
     clearance.doubt = fmt::format("transaction {} of the primary", oldest);
     clearance.open = {std::to_string(next)};
     clearance.earlier_ended =
@@ -150,8 +148,7 @@ class PostgresFence final : public Fence {
     return clearance;
   }
 
-  Connection& connection_;
-  std::stop_token stop_;
+  Session& session_;
   bool is_standby_ = false;
   bool has_version_10_ = false;
   std::string instant_;
@@ -160,8 +157,6 @@ class PostgresFence final : public Fence {
 
 }  // namespace
 
-std::unique_ptr<Fence> make_fence(Connection& connection, const std::stop_token& stop) {
-  return std::make_unique<PostgresFence>(connection, stop);
-}
+std::unique_ptr<Fence> make_fence(Session& session) { return std::make_unique<PostgresFence>(session); }
 
 }  // namespace ladle::db::postgres

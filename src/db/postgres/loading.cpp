@@ -304,18 +304,17 @@ class PostgresLoading final : public Loading {
 
   std::string follow_ids_of(const Target& target, const std::string& column, bool may_move) {
     const std::string table = session_.literal(target.sql_name) + "::regclass";
-    const auto query = [&](const std::string& sql) { return session_.query(sql); };
-    const std::vector<Sequence> found = read_sequences(sequences_of(table, session_.literal(column)), query);
+    const std::vector<Sequence> found = read_sequences(session_, sequences_of(table, session_.literal(column)));
     if (found.empty() || found.front().increment.value_or(1) < 0) return "";
     const Sequence& sequence = found.front();
     const std::string& name = sequence.name;
     const std::string may_read =
         fmt::format("SELECT has_column_privilege({}, {}, 'SELECT')", table, session_.literal(column));
-    if (!sequence.last || first_value(query(may_read)) != "t")
+    if (!sequence.last || first_value(session_.query(may_read)) != "t")
       return fmt::format(" The sequence {} was not moved on, and may be behind the ids in '{}'.", name, column);
-    const std::vector<Row> behind =
-        query(fmt::format("SELECT n FROM (SELECT max({}) AS n FROM {}) t WHERE n > {} AND n <= {}",
-                          dialect_.quote(column), target.sql_name, *sequence.last, sequence.largest.value_or(0)));
+    const std::vector<Row> behind = session_.query(
+        fmt::format("SELECT n FROM (SELECT max({}) AS n FROM {}) t WHERE n > {} AND n <= {}", dialect_.quote(column),
+                    target.sql_name, *sequence.last, sequence.largest.value_or(0)));
     if (behind.empty()) return "";
     const std::string move = fmt::format("SELECT setval({}, {})", session_.literal(name), text_at(behind.front(), 0));
     if (!may_move || !sequence.may_move || sequence.increment != 1)

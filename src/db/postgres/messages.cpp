@@ -11,9 +11,6 @@ namespace {
 
 using namespace std::string_literals;
 
-// A type byte, then a length that counts itself.
-constexpr size_t kHeader = 5;
-
 [[noreturn]] void fail_malformed() { fail(ErrorKind::kTransient, "PostgreSQL sent a malformed message."); }
 
 template <class T>
@@ -87,8 +84,8 @@ void ResultParser::consume(ByteBuffer& received) {
   const ScopeExit drop([&] { received.drop_front(at); });
   // Stays set if anything below throws.
   const bool skip_rows = std::exchange(skipping_, true);
-  needed_ = kHeader;
-  while (!finished_ && bytes.size() - at >= kHeader) {
+  needed_ = kMessageHeaderBytes;
+  while (!finished_ && bytes.size() - at >= kMessageHeaderBytes) {
     const char type = bytes[at];
     const auto length = load_big<int32_t>(&bytes[at + 1]);
     if (length < 4) fail_malformed();
@@ -96,7 +93,7 @@ void ResultParser::consume(ByteBuffer& received) {
       needed_ = static_cast<size_t>(length) + 1;
       break;
     }
-    const std::string_view body(bytes.begin() + at + kHeader, length - 4);
+    const std::string_view body(bytes.begin() + at + kMessageHeaderBytes, length - 4);
     at += static_cast<size_t>(length) + 1;
     if (type != 'D') [[unlikely]] {
       take(type, body);

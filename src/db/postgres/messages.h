@@ -23,6 +23,9 @@ struct ServerError {
   [[noreturn]] void raise() const;
 };
 
+/// A type byte, then a length that counts itself.
+inline constexpr size_t kMessageHeaderBytes = 5;
+
 std::string message(char type, std::string_view body);
 ServerError parse_error(std::string_view body);
 

@@ -37,7 +37,7 @@ class Replication::Reader final : public LogReader {
   Reader(std::unique_ptr<Replication> connection, std::string name, std::vector<PgOutput::Table> tables, uint64_t end)
       : connection_(std::move(connection)),
         name_(std::move(name)),
-        stop_(connection_->session_.same_server().stop),
+        stop_(connection_->session_.stop()),
         output_(std::move(tables)),
         reached_(std::ranges::min(output_.tables(), {}, &PgOutput::Table::lsn).lsn),
         end_(end),

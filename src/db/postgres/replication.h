@@ -26,17 +26,15 @@ class Replication {
   /// To the very server that `beside` has reached.
   explicit Replication(const Session& beside);
 
-  /// Where its log ended when this connected.
-  const WalPosition& end() const { return end_; }
   /// Whether the server's log has all that lies before `position`, which after a failover it may not.
   bool descends_from(const WalPosition& position);
 
-  /// Both wait for the transactions that are open. The snapshot lasts as long as this object.
-  void create_slot(const std::string& name, bool follows_failover);
   struct Snapshot {
     std::string name;
     WalPosition position;
   };
+  /// Both wait for the transactions that are open. The snapshot lasts as long as this object.
+  void create_slot(const std::string& name, bool follows_failover);
   Snapshot export_snapshot();
 
   /// `name` is that of the slot and of the publication. The reader takes the connection over.
@@ -50,6 +48,7 @@ class Replication {
   Row make_slot(const std::string& arguments);
 
   Session session_;
+  /// Where its log ended when this connected.
   WalPosition end_;
 };
 

@@ -14,11 +14,10 @@ std::string sequences_of(const std::string& relations, const std::string& column
       relations, column);
 }
 
-std::vector<Sequence> read_sequences(const std::string& oids,
-                                     const std::function<std::vector<Row>(const std::string&)>& query) {
+std::vector<Sequence> read_sequences(Session& session, const std::string& oids) {
   enum : uint8_t { kOid, kSqlName, kMayUpdate, kMaySelect, kMayUse, kIsPrimary, kHasCatalog };
   std::vector<Sequence> sequences;
-  for (const Row& row : query(fmt::format(
+  for (const Row& row : session.query(fmt::format(
            "SELECT oid, oid::regclass, has_sequence_privilege(oid, 'UPDATE'), has_sequence_privilege(oid, 'SELECT'),"
            " has_sequence_privilege(oid, 'USAGE'), NOT pg_is_in_recovery(),"
            " current_setting('server_version_num')::int >= 100000 FROM ({}) s",
@@ -32,11 +31,10 @@ std::vector<Sequence> read_sequences(const std::string& oids,
     else if (holds(kIsPrimary) && holds(kMayUse))
       last = "coalesce(pg_sequence_last_value(seqrelid), seqstart - 1::numeric)";
     const Row facts =
-        query(holds(kHasCatalog)
-                  ? fmt::format("SELECT seqincrement, seqcache, seqmax, {} FROM pg_sequence WHERE seqrelid = {}", last,
-                                text_at(row, kOid))
-                  : fmt::format("SELECT increment_by, cache_value, max_value, {} FROM {}", last, sequence.name))
-            .at(0);
+        session.row(holds(kHasCatalog)
+                        ? fmt::format("SELECT seqincrement, seqcache, seqmax, {} FROM pg_sequence WHERE seqrelid = {}",
+                                      last, text_at(row, kOid))
+                        : fmt::format("SELECT increment_by, cache_value, max_value, {} FROM {}", last, sequence.name));
     const auto number = [&](size_t fact) { return parse_integer<Int128>(text_at(facts, fact)); };
     sequence.increment = number(0);
     sequence.cache = number(1);

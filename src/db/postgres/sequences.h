@@ -1,11 +1,10 @@
 #pragma once
 
-#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "db/connection.h"
+#include "db/postgres/session.h"
 
 namespace ladle::db::postgres {
 
@@ -26,8 +25,7 @@ struct Sequence {
 /// SQL.
 std::string sequences_of(const std::string& relations, const std::string& column = "attname");
 
-/// `oids` is a query such as the above, and `query` runs a statement.
-std::vector<Sequence> read_sequences(const std::string& oids,
-                                     const std::function<std::vector<Row>(const std::string&)>& query);
+/// `oids` is a query such as the above.
+std::vector<Sequence> read_sequences(Session& session, const std::string& oids);
 
 }  // namespace ladle::db::postgres

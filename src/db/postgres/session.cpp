@@ -5,13 +5,11 @@
 #include <chrono>
 #include <map>
 #include <ranges>
-#include <system_error>
 
 #include "core/error.h"
 #include "core/log.h"
 #include "core/setback.h"
 #include "db/postgres/decode.h"
-#include "db/postgres/fence.h"
 #include "db/postgres/messages.h"
 #include "db/socket_wait.h"
 #include "types/zone.h"
@@ -134,6 +132,8 @@ Row row_of(const PGresult* result, int index) {
   }
   return row;
 }
+
+int64_t changed_rows(PGresult* result) { return parse_integer<int64_t>(PQcmdTuples(result)).value_or(0); }
 
 std::vector<Heading> headings_of(const PGresult* result) {
   std::vector<Heading> headings;
@@ -295,7 +295,7 @@ std::optional<int64_t> Session::evaluate(const std::string& sql, const ResultHan
   while (const Result result = checked([&] { return PQgetResult(connection); })) {
     const ExecStatusType status = PQresultStatus(result.get());
     const bool has_rows = status == PGRES_SINGLE_TUPLE || status == PGRES_TUPLES_OK;
-    if (first && !has_rows) changed = parse_integer<int64_t>(PQcmdTuples(result.get())).value_or(0);
+    if (first && !has_rows) changed = changed_rows(result.get());
     if (first && has_rows && !std::exchange(started, true)) handler.start(headings_of(result.get()));
     if (first && status == PGRES_SINGLE_TUPLE) handler.row(row_of(result.get(), 0));
     first = first && status == PGRES_SINGLE_TUPLE;
@@ -304,9 +304,7 @@ std::optional<int64_t> Session::evaluate(const std::string& sql, const ResultHan
   return changed;
 }
 
-int64_t Session::change(const std::string& sql) {
-  return parse_integer<int64_t>(PQcmdTuples(execute(sql).get())).value_or(0);
-}
+int64_t Session::change(const std::string& sql) { return changed_rows(execute(sql).get()); }
 
 int64_t Session::copy_in(const std::string& sql, std::initializer_list<std::string_view> pieces) {
   constexpr size_t kMessageBytes = size_t{128} << 10;
@@ -324,7 +322,7 @@ int64_t Session::copy_in(const std::string& sql, std::initializer_list<std::stri
     PQclear(PQgetResult(connection));
     return ended;
   });
-  return result ? parse_integer<int64_t>(PQcmdTuples(result.get())).value_or(0) : 0;
+  return result ? changed_rows(result.get()) : 0;
 }
 
 std::vector<Session::Field> Session::describe(const std::string& sql) {

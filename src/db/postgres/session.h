@@ -14,6 +14,9 @@
 
 namespace ladle::db::postgres {
 
+/// The application_name of sessions that only read, which no fence need wait for.
+inline constexpr std::string_view kReaderName = "ladle import";
+
 /// The runs of one statement, which are sent together and answered in order.
 struct Executions {
   std::vector<Parameters> parameters = {Parameters()};
@@ -30,6 +33,7 @@ class Session {
   ConnectOptions same_server() const;
   /// The same by the server's name, and with the login that libpq may have found in this machine's files or variables.
   ConnectOptions for_other_machines() const;
+  const std::stop_token& stop() const { return options_.stop; }
   int server_version() const { return PQserverVersion(connection_.get()); }
   /// The server's process for the transaction that `set_savepoint` was called in.
   const std::string& process() const { return process_; }
@@ -42,6 +46,8 @@ class Session {
   /// `sql` may be several statements; the last one's result is returned.
   Result execute(const std::string& sql);
   std::vector<Row> query(const std::string& sql);
+  /// For a query that is sure to give one.
+  Row row(const std::string& sql) { return query(sql).at(0); }
   /// As in Connection.
   std::optional<int64_t> evaluate(const std::string& sql, const ResultHandler& handler);
   /// Runs a statement that changes rows, and returns how many.
