@@ -36,7 +36,7 @@ std::unique_ptr<Backlog> Backlog::open(const ConnectOptions& options, const std:
 void Backlog::add_lane(const ConnectOptions& options) {
   auto lane = std::make_unique<Lane>(options);
   // A range that ended beyond what is flushed would be cut short.
-  to_ = std::min(to_, lsn_of(text_at(lane->session.query("IDENTIFY_SYSTEM").at(0), 2)));
+  to_ = std::min(to_, lsn_of(text_at(lane->session.row("IDENTIFY_SYSTEM"), 2)));
   lane->slot = "ladle_range_" + random_name();
   lane->session.query(fmt::format("SELECT pg_copy_logical_replication_slot('{}', '{}', true)", name_, lane->slot));
   ask_for_range(std::move(lane));

@@ -33,7 +33,7 @@ class PostgresLog final : public ChangeLog {
   PostgresLog(const ConnectOptions& options, const std::string& follower) : session_(options) {
     if (session_.server_version() < kFirstWithPgoutput || session_.is_distributed())
       fail(ErrorKind::kUsage, "The mode log needs PostgreSQL 10 or later.");
-    const Row facts = session_.query("SELECT current_database(), getdatabaseencoding(), pg_is_in_recovery()").at(0);
+    const Row facts = session_.row("SELECT current_database(), getdatabaseencoding(), pg_is_in_recovery()");
     name_ = slot_name(follower, text_at(facts, 0));
     is_unicode_ = text_at(facts, 1) == "UTF8";
     is_standby_ = text_at(facts, 2) == "t";
@@ -49,32 +49,30 @@ class PostgresLog final : public ChangeLog {
   }
 
   std::vector<Need> needs(std::span<const LoggedTable> tables) override {
-    const Row server =
-        session_
-            .query(fmt::format("SELECT current_setting('wal_level'), quote_ident(current_user), rolsuper OR "
-                               "rolreplication OR EXISTS (SELECT FROM"
-                               " pg_roles r WHERE r.rolname = 'rds_replication' AND pg_has_role(r.oid, 'MEMBER')), "
-                               "has_database_privilege(current_database(), 'CREATE'),"
-                               " (SELECT count(*) + 2 FROM pg_replication_slots WHERE slot_name <> '{}' AND NOT "
-                               "temporary), current_setting('max_replication_slots'),"
-                               " current_setting('max_wal_senders') FROM pg_roles WHERE rolname = current_user",
-                               name_))
-            .at(0);
+    enum : uint8_t { kWalLevel, kLogin, kMayReplicate, kMayCreate, kSlotsNeeded, kMostSlots, kMostSenders };
+    const Row server = session_.row(fmt::format(
+        "SELECT current_setting('wal_level'), quote_ident(current_user), rolsuper OR rolreplication OR EXISTS"
+        " (SELECT FROM pg_roles r WHERE r.rolname = 'rds_replication' AND pg_has_role(r.oid, 'MEMBER')),"
+        " has_database_privilege(current_database(), 'CREATE'),"
+        " (SELECT count(*) + 2 FROM pg_replication_slots WHERE slot_name <> '{}' AND NOT temporary),"
+        " current_setting('max_replication_slots'), current_setting('max_wal_senders')"
+        " FROM pg_roles WHERE rolname = current_user",
+        name_));
     std::vector<Need> needs;
     const auto need_setting = [&](std::string_view setting, const std::string& value) {
       needs.push_back({.lack = fmt::format("PostgreSQL needs {} = {}, and then a restart.", setting, value),
                        .sql = fmt::format("ALTER SYSTEM SET {} = {};", setting, value)});
     };
-    if (text_at(server, 0) != "logical") need_setting("wal_level", "logical");
-    if (std::stoi(text_at(server, 5)) < std::stoi(text_at(server, 4)))
-      need_setting("max_replication_slots", text_at(server, 4));
-    if (std::stoi(text_at(server, 6)) < 2) need_setting("max_wal_senders", "10");
-    if (text_at(server, 2) != "t")
+    if (text_at(server, kWalLevel) != "logical") need_setting("wal_level", "logical");
+    if (std::stoi(text_at(server, kMostSlots)) < std::stoi(text_at(server, kSlotsNeeded)))
+      need_setting("max_replication_slots", text_at(server, kSlotsNeeded));
+    if (std::stoi(text_at(server, kMostSenders)) < 2) need_setting("max_wal_senders", "10");
+    if (text_at(server, kMayReplicate) != "t")
       needs.push_back({.lack = "The login may not replicate.",
-                       .sql = fmt::format("ALTER ROLE {} REPLICATION;", text_at(server, 1))});
+                       .sql = fmt::format("ALTER ROLE {} REPLICATION;", text_at(server, kLogin))});
 
     const std::optional<Publication> publication = find_publication();
-    const bool may_alter = !is_standby_ && (publication ? publication->is_ours : text_at(server, 3) == "t");
+    const bool may_alter = !is_standby_ && (publication ? publication->is_ours : text_at(server, kMayCreate) == "t");
     if (!publication && !may_alter)
       needs.push_back({.lack = "The login may not make a publication.", .sql = create_sql()});
     if (publication && !publication->is_whole) {
@@ -139,8 +137,7 @@ class PostgresLog final : public ChangeLog {
   // of it flushed soon.
   void mark_end() override {
     const Row ends =
-        session_.query(fmt::format("SELECT {}, {}", kWalEnd, is_standby_ ? kWalEnd : "pg_current_wal_flush_lsn()"))
-            .at(0);
+        session_.row(fmt::format("SELECT {}, {}", kWalEnd, is_standby_ ? kWalEnd : "pg_current_wal_flush_lsn()"));
     end_ = lsn_of(text_at(ends, 0));
     if (lsn_of(text_at(ends, 1)) < end_) session_.execute("SELECT txid_current()");
   }
@@ -191,21 +188,21 @@ class PostgresLog final : public ChangeLog {
   }
 
   std::optional<Publication> find_publication() {
-    const std::vector<Row> rows =
-        session_.query(fmt::format("SELECT pg_has_role(pubowner, 'USAGE'), pubinsert AND pubupdate AND pubdelete AND "
-                                   "NOT (to_jsonb(p) @> '{{\"pubtruncate\": false}}'"
-                                   " OR to_jsonb(p) @> '{{\"pubviaroot\": true}}' OR to_jsonb(p) @> '{{\"pubgencols\": "
-                                   "\"n\"}}') FROM pg_publication p WHERE pubname = '{}'",
-                                   name_));
+    const std::vector<Row> rows = session_.query(
+        fmt::format("SELECT pg_has_role(pubowner, 'USAGE'), pubinsert AND pubupdate AND pubdelete AND NOT"
+                    " (to_jsonb(p) @> '{{\"pubtruncate\": false}}' OR to_jsonb(p) @> '{{\"pubviaroot\": true}}'"
+                    " OR to_jsonb(p) @> '{{\"pubgencols\": \"n\"}}') FROM pg_publication p WHERE pubname = '{}'",
+                    name_));
     if (rows.empty()) return std::nullopt;
     return Publication{.is_ours = text_at(rows[0], 0) == "t", .is_whole = text_at(rows[0], 1) == "t"};
   }
 
   Slot find_slot() {
     const std::vector<Row> rows = session_.query(
-        fmt::format("SELECT active, restart_lsn IS NULL OR confirmed_flush_lsn IS NULL OR to_jsonb(s) ->> 'wal_status' "
-                    "= 'lost', coalesce(confirmed_flush_lsn, '0/0'),"
-                    " pg_wal_lsn_diff({}, restart_lsn) FROM pg_replication_slots s WHERE slot_name = '{}'",
+        fmt::format("SELECT active,"
+                    " restart_lsn IS NULL OR confirmed_flush_lsn IS NULL OR to_jsonb(s) ->> 'wal_status' = 'lost',"
+                    " coalesce(confirmed_flush_lsn, '0/0'), pg_wal_lsn_diff({}, restart_lsn)"
+                    " FROM pg_replication_slots s WHERE slot_name = '{}'",
                     kWalEnd, name_));
     if (rows.empty()) return {};
     return {.exists = true,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 
 #include "core/error.h"
 #include "core/log.h"
@@ -105,13 +106,13 @@ class PostgresConnection final : public Connection, public PagedConnection, publ
     Table table{.sql_name = (schema.empty() ? "" : kDialect.quote(schema) + ".") + kDialect.quote(name)};
     const std::string oid = fmt::format("to_regclass({})", session_.literal(table.sql_name));
     // A range of addresses on a parent is applied to each descendant, so the largest of them sets the pages.
-    const std::vector<Row> family = query(
-        fmt::format("WITH RECURSIVE family (member) AS (SELECT {0}::oid UNION SELECT inhrelid FROM pg_inherits JOIN "
-                    "family ON inhparent = member)"
-                    " SELECT relkind, relname, pg_relation_size(member) / current_setting('block_size')::int,"
-                    " has_table_privilege({0}, 'SELECT') FROM pg_class c JOIN family ON c.oid = member"
-                    " WHERE relkind IN {1}",
-                    oid, kReadableKinds));
+    const std::vector<Row> family =
+        query(fmt::format("WITH RECURSIVE family (member) AS (SELECT {0}::oid UNION SELECT inhrelid FROM pg_inherits"
+                          " JOIN family ON inhparent = member)"
+                          " SELECT relkind, relname, pg_relation_size(member) / current_setting('block_size')::int,"
+                          " has_table_privilege({0}, 'SELECT') FROM pg_class c JOIN family ON c.oid = member"
+                          " WHERE relkind IN {1}",
+                          oid, kReadableKinds));
     if (family.empty()) return std::nullopt;
     int64_t pages = 0;
     for (const Row& member : family) {
@@ -127,8 +128,8 @@ class PostgresConnection final : public Connection, public PagedConnection, publ
     std::vector<std::pair<int, std::string>> key;
     bool key_readable = true;
     for (const Row& column :
-         query(fmt::format("SELECT attname, (SELECT i FROM generate_subscripts(conkey, 1) i WHERE conkey[i] = attnum), "
-                           "has_column_privilege(attrelid, attnum, 'SELECT')"
+         query(fmt::format("SELECT attname, (SELECT i FROM generate_subscripts(conkey, 1) i WHERE conkey[i] = attnum),"
+                           " has_column_privilege(attrelid, attnum, 'SELECT')"
                            " FROM pg_attribute LEFT JOIN pg_constraint ON conrelid = attrelid AND contype = 'p'"
                            " WHERE attrelid = {} AND attnum > 0 AND NOT attisdropped ORDER BY attnum",
                            oid))) {
@@ -139,9 +140,7 @@ class PostgresConnection final : public Connection, public PagedConnection, publ
       }
     }
     std::ranges::sort(key);
-    for (const auto& part : key) {
-      if (key_readable) table.primary_key.push_back(part.second);
-    }
+    if (key_readable) table.primary_key.append_range(key | std::views::values);
     return table;
   }
 
@@ -285,8 +284,10 @@ class PostgresConnection final : public Connection, public PagedConnection, publ
     return companion;
   }
 
-  // For each relation: whether its name and file are still those that the catalog gives as of the snapshot, whether it
-  // has descendants, and whether it holds rows.
+  // The columns of lock_relations. A relation is unchanged if its name and file are still those that the catalog gives
+  // as of the snapshot.
+  enum : uint8_t { kRelation, kIsUnchanged, kHasDescendants, kHoldsRows };
+
   std::vector<Row> lock_relations(const std::string& before) {
     return query(
         fmt::format("{}{}SELECT DISTINCT l.relation, relfilenode = coalesce(pg_relation_filenode(c.oid), relfilenode)"
@@ -296,7 +297,7 @@ class PostgresConnection final : public Connection, public PagedConnection, publ
   }
 
   static int64_t count_tables(const std::vector<Row>& relations) {
-    return std::ranges::count_if(relations, [](const Row& row) { return text_at(row, 3) == "t"; });
+    return std::ranges::count_if(relations, [](const Row& row) { return text_at(row, kHoldsRows) == "t"; });
   }
 
   // A table that is being altered may stay locked for long, and meanwhile we must hold no other.
@@ -316,8 +317,9 @@ class PostgresConnection final : public Connection, public PagedConnection, publ
   bool lock_unchanged_tables(const std::string& begin) {
     const std::vector<Row> relations = begin_and_lock(begin);
     held_.tables = count_tables(relations);
-    held_.has_descendants = std::ranges::any_of(relations, [](const Row& row) { return text_at(row, 2) == "t"; });
-    return std::ranges::all_of(relations, [](const Row& row) { return text_at(row, 1) == "t"; });
+    held_.has_descendants =
+        std::ranges::any_of(relations, [](const Row& row) { return text_at(row, kHasDescendants) == "t"; });
+    return std::ranges::all_of(relations, [](const Row& row) { return text_at(row, kIsUnchanged) == "t"; });
   }
 
   bool take_snapshot(const Scope& scope) {

@@ -131,7 +131,7 @@ class CopyLoader final : public Loader {
     const std::string updating = fmt::format(
         "{}{} u AS (UPDATE {} t SET {} FROM {} WHERE {} RETURNING s.ladle_place, s.ladle_records)", planning(), with,
         target_.sql_name, pairs(load_.updated_columns(), "", ", "), records, pairs(load_.key, "t.", " AND "));
-    const auto figures = [&](const std::string& rest) { return session_.query(updating + rest).at(0); };
+    const auto figures = [&](const std::string& rest) { return session_.row(updating + rest); };
     if (load_.action == Action::kUpdate) {
       const int64_t updated =
           std::stoll(text_at(figures(" SELECT coalesce(sum(ladle_records), 0) FROM (SELECT DISTINCT * FROM u) u"), 0));
@@ -182,36 +182,33 @@ class PostgresLoading final : public Loading {
 
   Target describe_table(const Table& table) override {
     const std::string oid = fmt::format("{}::regclass", session_.literal(table.sql_name));
-    const Row facts =
-        session_
-            .query(fmt::format(
-                "SELECT relkind = 'v' OR relhasrules OR row_security_active(oid), relkind <> 'p' AND (relhasrules OR "
-                "(relhassubclass AND relhastriggers)),"
-                " EXISTS (SELECT FROM pg_constraint WHERE conrelid = c.oid AND confrelid = c.oid AND NOT condeferred),"
-                " EXISTS (SELECT FROM pg_trigger WHERE tgrelid = c.oid AND NOT tgisinternal) FROM pg_class c WHERE oid "
-                "= {}",
-                oid))
-            .at(0);
-    Target target{
-        .sql_name = table.sql_name,
-        .columns = describe("SELECT * FROM " + table.sql_name),
-        .refers_to_itself = text_at(facts, 2) == "t",
-        .traits = (text_at(facts, 0) == "t" ? kRefusesCopy : 0) | (text_at(facts, 1) == "t" ? kRoutesRows : 0)};
+    enum : uint8_t { kNeedsInsert, kIsRouted, kRefersToItself, kHasTriggers };
+    const Row facts = session_.row(fmt::format(
+        "SELECT relkind = 'v' OR relhasrules OR row_security_active(oid),"
+        " relkind <> 'p' AND (relhasrules OR (relhassubclass AND relhastriggers)),"
+        " EXISTS (SELECT FROM pg_constraint WHERE conrelid = c.oid AND confrelid = c.oid AND NOT condeferred),"
+        " EXISTS (SELECT FROM pg_trigger WHERE tgrelid = c.oid AND NOT tgisinternal) FROM pg_class c WHERE oid = {}",
+        oid));
+    const auto holds = [&](size_t fact) { return text_at(facts, fact) == "t"; };
+    Target target{.sql_name = table.sql_name,
+                  .columns = describe("SELECT * FROM " + table.sql_name),
+                  .refers_to_itself = holds(kRefersToItself),
+                  .traits = (holds(kNeedsInsert) ? kRefusesCopy : 0) | (holds(kIsRouted) ? kRoutesRows : 0)};
     const std::vector<Row> columns =
-        session_.query(fmt::format("SELECT format_type(atttypid, atttypmod), attnotnull, coalesce(to_jsonb(a) ->> "
-                                   "'attgenerated', '') <> '' FROM pg_attribute a"
+        session_.query(fmt::format("SELECT format_type(atttypid, atttypmod), attnotnull,"
+                                   " coalesce(to_jsonb(a) ->> 'attgenerated', '') <> '' FROM pg_attribute a"
                                    " WHERE attrelid = {} AND attnum > 0 AND NOT attisdropped ORDER BY attnum",
                                    oid));
     if (columns.size() != target.columns.size()) fail_columns_changed();
     for (size_t i = 0; i < columns.size(); ++i) {
       target.columns[i].sql_type = text_at(columns[i], 0);
-      target.columns[i].required = text_at(columns[i], 1) == "t" && text_at(facts, 3) == "f";
       target.columns[i].is_not_null = text_at(columns[i], 1) == "t";
+      target.columns[i].required = target.columns[i].is_not_null && !holds(kHasTriggers);
       target.columns[i].generated = text_at(columns[i], 2) == "t";
     }
     target.unique_keys = grouped(session_.query(fmt::format(
-        "SELECT indexrelid, attname FROM pg_index JOIN pg_attribute ON attrelid = indrelid AND attnum = ANY "
-        "(indkey[0:cardinality(indcollation) - 1])"
+        "SELECT indexrelid, attname FROM pg_index JOIN pg_attribute ON attrelid = indrelid"
+        " AND attnum = ANY (indkey[0:cardinality(indcollation) - 1])"
         " WHERE indrelid = {} AND indisunique AND indisvalid AND indpred IS NULL AND indexprs IS NULL ORDER BY 1",
         oid)));
     return target;
@@ -219,8 +216,8 @@ class PostgresLoading final : public Loading {
 
   std::optional<Target> find_procedure(const std::string& schema, const std::string& name) override {
     const std::vector<Row> found =
-        session_.query(fmt::format("SELECT p.oid, format('%I.%I', nspname, proname), to_jsonb(p) ->> 'prokind' FROM "
-                                   "pg_proc p JOIN pg_namespace n ON n.oid = pronamespace"
+        session_.query(fmt::format("SELECT p.oid, format('%I.%I', nspname, proname), to_jsonb(p) ->> 'prokind'"
+                                   " FROM pg_proc p JOIN pg_namespace n ON n.oid = pronamespace"
                                    " WHERE proname IN ({}, {}) AND nspname = {}",
                                    session_.literal(name), session_.literal(lower(name)),
                                    schema.empty() ? "ANY (current_schemas(false))" : session_.literal(schema)));
@@ -229,8 +226,8 @@ class PostgresLoading final : public Loading {
       fail(ErrorKind::kUsage, "There are {} procedures called '{}', and --call cannot choose among them.", found.size(),
            name);
     const std::vector<Row> parameters =
-        session_.query(fmt::format("SELECT format_type(type, NULL), coalesce(nullif(proargnames[n], ''), 'arg' || n) "
-                                   "FROM pg_proc, unnest(proargtypes) WITH ORDINALITY AS a (type, n)"
+        session_.query(fmt::format("SELECT format_type(type, NULL), coalesce(nullif(proargnames[n], ''), 'arg' || n)"
+                                   " FROM pg_proc, unnest(proargtypes) WITH ORDINALITY AS a (type, n)"
                                    " WHERE oid = {} ORDER BY n",
                                    text_at(found.front(), 0)));
     std::vector<std::string> list;
@@ -269,10 +266,7 @@ class PostgresLoading final : public Loading {
   // A schema that the role may not use is an error to to_regtype, which is why this comes before the transaction.
   bool has_type(const TargetColumn& column) override {
     try {
-      return session_.query(fmt::format("SELECT to_regtype({})", session_.literal(column.sql_type)))
-          .at(0)
-          .at(0)
-          .has_value();
+      return session_.row(fmt::format("SELECT to_regtype({})", session_.literal(column.sql_type))).at(0).has_value();
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::kUsage) throw;
       return false;

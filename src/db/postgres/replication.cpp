@@ -171,7 +171,7 @@ class Replication::Reader final : public LogReader {
 };
 
 Replication::Replication(const Session& beside) : session_(for_replication(beside.same_server())) {
-  const Row row = session_.query("IDENTIFY_SYSTEM").at(0);
+  const Row row = session_.row("IDENTIFY_SYSTEM");
   end_ = WalPosition::of(fmt::format("{} {} {}", text_at(row, 0), text_at(row, 1), text_at(row, 2)));
 }
 
@@ -179,7 +179,7 @@ bool Replication::descends_from(const WalPosition& position) {
   if (position.system != end_.system || position.timeline > end_.timeline || position.lsn > end_.lsn) return false;
   if (position.timeline == end_.timeline) return true;
   // Each line has an earlier timeline, and where the server left it.
-  const std::string history = text_at(session_.query(fmt::format("TIMELINE_HISTORY {}", end_.timeline)).at(0), 1);
+  const std::string history = text_at(session_.row(fmt::format("TIMELINE_HISTORY {}", end_.timeline)), 1);
   return std::ranges::any_of(split(history, '\n'), [&](const std::string& line) {
     const std::vector<std::string> fields = split(line, '\t');
     return fields.size() > 1 && fields[0] == std::to_string(position.timeline) && position.lsn <= lsn_of(fields[1]);

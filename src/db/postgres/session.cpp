@@ -162,9 +162,8 @@ void Session::pin_settings() {
   if (server_version() < kOldestVersion) {
     fail(ErrorKind::kUsage,
          "This server has the SQL of PostgreSQL {}, as Redshift and Greenplum 5 do, and the built-in driver needs that "
-         "of 9.4. "
-         "Add --connection-manager org.apache.sqoop.manager.GenericJdbcManager, with PostgreSQL's JDBC driver in "
-         "~/.ladle/drivers.",
+         "of 9.4. Add --connection-manager org.apache.sqoop.manager.GenericJdbcManager, with PostgreSQL's JDBC driver "
+         "in ~/.ladle/drivers.",
          PQparameterStatus(connection_.get(), "server_version"));
   }
   std::vector<std::string> settings = {"extra_float_digits = 3", "DateStyle = ISO", "IntervalStyle = postgres",
@@ -172,12 +171,11 @@ void Session::pin_settings() {
   // Compiling a plan (jit) pays for no scan that only sends rows, and would be repeated for every range. Listing all
   // settings takes longer than asking for a few.
   const Row server =
-      query(fmt::format("SELECT pg_backend_pid(), string_agg(name, ' ') FROM unnest('{{statement_timeout,"
-                        "idle_in_transaction_session_timeout,transaction_timeout,idle_session_timeout,tcp_user_timeout,"
-                        "jit,synchronize_seqscans,row_security,gp_role}}'::text[]) name WHERE {}",
-                        server_version() >= kFirstWithMissingSettings ? "current_setting(name, true) IS NOT NULL"
-                                                                      : "name IN (SELECT name FROM pg_settings)"))
-          .at(0);
+      row(fmt::format("SELECT pg_backend_pid(), string_agg(name, ' ') FROM unnest('{{statement_timeout,"
+                      "idle_in_transaction_session_timeout,transaction_timeout,idle_session_timeout,tcp_user_timeout,"
+                      "jit,synchronize_seqscans,row_security,gp_role}}'::text[]) name WHERE {}",
+                      server_version() >= kFirstWithMissingSettings ? "current_setting(name, true) IS NOT NULL"
+                                                                    : "name IN (SELECT name FROM pg_settings)"));
   std::vector<std::string> known = split(text_at(server, 1), ' ');
   is_distributed_ = std::erase(known, "gp_role") > 0;
   const bool has_row_security = std::erase(known, "row_security") > 0;

@@ -78,12 +78,10 @@ TargetColumn describe_part(Session& session, const Row& row, size_t oid, int32_t
 void look_up(Session& session, TargetColumn& target, uint32_t oid, int32_t modifier) {
   enum : uint8_t { kKind, kCategory, kElement, kDelimiter, kBase, kBaseModifier, kRelation, kSubtype };
   const Row type =
-      session
-          .query(fmt::format("SELECT t.typtype, t.typcategory, t.typelem, t.typdelim, t.typbasetype, t.typtypmod,"
-                             " t.typrelid, (SELECT rngsubtype FROM pg_range r WHERE rngtypid = t.oid OR"
-                             " to_jsonb(r) ->> 'rngmultitypid' = t.oid::text) FROM pg_type t WHERE t.oid = {}",
-                             oid))
-          .at(0);
+      session.row(fmt::format("SELECT t.typtype, t.typcategory, t.typelem, t.typdelim, t.typbasetype, t.typtypmod,"
+                              " t.typrelid, (SELECT rngsubtype FROM pg_range r WHERE rngtypid = t.oid OR"
+                              " to_jsonb(r) ->> 'rngmultitypid' = t.oid::text) FROM pg_type t WHERE t.oid = {}",
+                              oid));
   const std::string category = text_at(type, kCategory);
   target.takes_only_text = category != "S" && category != "E";
   if (text_at(type, kKind) == "d") {
