@@ -94,9 +94,7 @@ class SqliteConnection final : public Connection, public PagedConnection {
       if (sqlite3_table_column_metadata(session_.handle(), "main", name.c_str(), alias, nullptr, nullptr, nullptr,
                                         nullptr, nullptr) == SQLITE_OK) {
         table.row_address = alias;
-        table.address_is_key =
-            !table.primary_key.empty() &&
-            query(fmt::format("SELECT 1 FROM pragma_index_list({}) WHERE origin = 'pk'", table.in_catalog)).empty();
+        table.address_is_key = !table.primary_key.empty() && !has_key_index(session_, table.in_catalog);
       }
       return table;
     }

@@ -25,18 +25,14 @@ class SqliteFence final : public Fence {
     const auto name = request.tables.size() == 1 ? Dialect().unquoted(request.tables.front()) : std::nullopt;
     if (!name) return {};
     const std::string table = text_literal(replace_all(*name, "\"\"", "\""));
-    Counter counter{
-        .exists = !session_
-                       .query(fmt::format("SELECT 1 FROM pragma_table_info({0}) WHERE pk AND name = {1} AND"
-                                          " NOT EXISTS (SELECT 1 FROM pragma_index_list({0}) WHERE origin = 'pk')",
-                                          table, text_literal(request.column)))
-                       .empty()};
-    if (!counter.exists) return counter;
+    const std::string in_key =
+        fmt::format("SELECT 1 FROM pragma_table_info({}) WHERE pk AND name = {}", table, text_literal(request.column));
+    if (session_.query(in_key).empty() || has_key_index(session_, table)) return {};
     std::string last = fmt::format("SELECT coalesce(max({}), 0) AS n FROM {}", request.value, request.tables.front());
     if (!session_.query("SELECT 1 FROM sqlite_schema WHERE name = 'sqlite_sequence'").empty())
       last += fmt::format(" UNION ALL SELECT seq FROM sqlite_sequence WHERE name = {} COLLATE NOCASE", table);
-    counter.last = parse_integer<Int128>(first_value(session_.query(fmt::format("SELECT max(n) FROM ({})", last))));
-    return counter;
+    return {.exists = true,
+            .last = parse_integer<Int128>(first_value(session_.query(fmt::format("SELECT max(n) FROM ({})", last))))};
   }
 
   Clearance wait(const FenceRequest& /*request*/) override { return {}; }

@@ -12,7 +12,7 @@
 namespace ladle::db::sqlite {
 namespace {
 
-// A value is a Storage byte and then eight bytes of a number, or four of a length and the bytes; or this.
+// A value is a Storage byte and then eight bytes of a number, or four of a length and the bytes. NULL is this byte.
 constexpr std::string_view kNull = "n";
 // Target::traits.
 constexpr uint32_t kIsView = 1;
@@ -107,9 +107,11 @@ void bind_row(sqlite3_stmt* statement, std::string_view row) {
   const char* at = row.begin();
   for (int index = 1; at < row.end(); ++index) {
     const auto storage = static_cast<Storage>(*at++);
-    if (storage == Storage::kInteger || storage == Storage::kReal) {
-      storage == Storage::kInteger ? sqlite3_bind_int64(statement, index, load_little<int64_t>(at))
-                                   : sqlite3_bind_double(statement, index, load_little<double>(at));
+    if (storage == Storage::kInteger) {
+      sqlite3_bind_int64(statement, index, load_little<int64_t>(at));
+      at += 8;
+    } else if (storage == Storage::kReal) {
+      sqlite3_bind_double(statement, index, load_little<double>(at));
       at += 8;
     } else if (storage == Storage::kText || storage == Storage::kBlob) {
       const auto size = load_little<int32_t>(at);
@@ -138,7 +140,6 @@ class SqliteLoader final : public Loader {
       for (const size_t i : columns) parts.push_back(fmt::format("{} = {}", names[i], marks[i]));
       return join(parts, separator);
     };
-    // OR ABORT, since a table may ask for conflicts to drop or replace rows silently.
     const std::string& table = load_.target.sql_name;
     if ((load_.target.traits & kIsView) == 0) {
       std::vector<std::string> key;
@@ -150,6 +151,7 @@ class SqliteLoader final : public Loader {
       update_ = session_.prepare(fmt::format("DELETE FROM {} WHERE {}", table, pairs(load_.key, " AND ")));
       return;
     }
+    // OR ABORT, since a table may ask for conflicts to drop or replace rows silently.
     if (load_.action != Action::kUpdate)
       insert_ = session_.prepare(
           fmt::format("INSERT OR ABORT INTO {} ({}) VALUES ({})", table, join(names, ", "), join(marks, ", ")));
@@ -206,6 +208,7 @@ class SqliteLoader final : public Loader {
   Session& session_;
   Load load_;
   Statement insert_;
+  /// Or the DELETE.
   Statement update_;
   std::string create_index_;
   int64_t scans_ = 0;
@@ -244,8 +247,9 @@ class SqliteLoading final : public Loading {
       }
     }
     target.unique_keys =
-        grouped(session_.query(fmt::format("SELECT '', name FROM pragma_table_xinfo({0}) WHERE pk UNION ALL SELECT "
-                                           "l.name, i.name FROM pragma_index_list({0}) l, pragma_index_info(l.name) i"
+        grouped(session_.query(fmt::format("SELECT '', name FROM pragma_table_xinfo({0}) WHERE pk"
+                                           " UNION ALL SELECT l.name, i.name"
+                                           " FROM pragma_index_list({0}) l, pragma_index_info(l.name) i"
                                            " WHERE l.\"unique\" AND NOT l.partial",
                                            table.in_catalog)));
     return target;

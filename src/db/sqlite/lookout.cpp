@@ -24,7 +24,7 @@ class SqliteLookout final : public Lookout {
     sqlite3_file_control(session_.handle(), "main", SQLITE_FCNTL_FILE_POINTER, static_cast<void*>(&file_));
   }
 
-  bool has_log() { return first_value(session_.query("PRAGMA journal_mode")) == "wal"; }
+  bool has_log() { return session_.has_write_ahead_log(); }
 
   bool sees_a_waiter() override {
     int is_reserved = 0;

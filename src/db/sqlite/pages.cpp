@@ -142,7 +142,7 @@ sqlite3_file* file_of(const Session& session, int which) {
 // if the log was of no use to it, and otherwise keeps the log from being emptied.
 bool file_holds_snapshot(Session& session) {
   if (sqlite3_txn_state(session.handle(), "main") != SQLITE_TXN_READ) return false;
-  if (first_value(session.query("PRAGMA journal_mode")) != "wal") return true;
+  if (!session.has_write_ahead_log()) return true;
   sqlite3_file* log = file_of(session, SQLITE_FCNTL_JOURNAL_POINTER);
   sqlite3_int64 bytes = 0;
   return log != nullptr && log->pMethods->xFileSize(log, &bytes) == SQLITE_OK && bytes == 0;
@@ -173,9 +173,7 @@ std::optional<PagedFile> open_paged_file(Session& session) {
 // None unless each fetch is of another column, and all columns are stored. `name` is a literal.
 std::vector<StoredColumn> stored_columns(Session& session, const Dialect& dialect, const std::string& name,
                                          std::span<const Fetch> fetches) {
-  // Any primary key but the rowid has an index.
-  const bool key_is_rowid =
-      session.query(fmt::format("SELECT 1 FROM pragma_index_list({}) WHERE origin = 'pk'", name)).empty();
+  const bool key_is_rowid = !has_key_index(session, name);
   std::vector<StoredColumn> columns;
   size_t placed = 0;
   for (const Row& row : session.query(fmt::format("SELECT name, type, pk, hidden FROM pragma_table_xinfo({})", name))) {

@@ -113,6 +113,10 @@ std::vector<Row> Session::query(const std::string& sql) {
   return rows;
 }
 
+bool has_key_index(Session& session, const std::string& table) {
+  return !session.query(fmt::format("SELECT 1 FROM pragma_index_list({}) WHERE origin = 'pk'", table)).empty();
+}
+
 Row row_of(sqlite3_stmt* statement) {
   Row row(sqlite3_column_count(statement));
   for (int i = 0; i < std::ssize(row); ++i) {

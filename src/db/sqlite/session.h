@@ -22,6 +22,8 @@ class Session {
   /// It reads a private copy of the file, so as not to hold up the file's writers.
   bool is_copy() const { return is_copy_; }
 
+  bool has_write_ahead_log() { return first_value(query("PRAGMA journal_mode")) == "wal"; }
+
   /// The first statement of `sql`, or null if there is none. What follows it is left in `rest`.
   Statement prepare(std::string_view sql, std::string_view* rest = nullptr);
   /// Returns whether there is a row.
@@ -39,6 +41,9 @@ class Session {
 };
 
 std::string text_literal(std::string_view text);
+
+/// Any primary key but the rowid has one. `table` is its name as a literal.
+bool has_key_index(Session& session, const std::string& table);
 
 /// The row that `statement` is at.
 Row row_of(sqlite3_stmt* statement);
