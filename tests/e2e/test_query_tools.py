@@ -28,6 +28,12 @@ def test_eval_of_no_rows_still_shows_the_heading(db, evaluate):
     assert [line[:4] for line in lines] == ["----", "| id", "----", "----"]
 
 
+@on("sqlite")
+def test_missing_table_is_named_even_if_it_sounds_like_sqlites_own_advice(db, evaluate):
+    make_items(db, 1)
+    evaluate("SELECT * FROM [string literal]").failed("no such table: string literal")
+
+
 def test_eval_commits_and_counts_the_rows_matched(db, evaluate):
     make_items(db, 5)
     result = evaluate("UPDATE items SET label = CASE id WHEN 1 THEN label ELSE 'x' END WHERE id < 4", name="sqoop")

@@ -93,8 +93,8 @@ Statement Session::prepare(std::string_view sql, std::string_view* rest) {
   // Old views do write strings in double quotes, and the user cannot be asked to mend those.
   const std::string message = sqlite3_errmsg(handle());
   const size_t quote = message.find('"');
-  if (!message.contains("string literal") || sql.contains(message.substr(quote, message.rfind('"') - quote + 1)))
-    fail_with_last_error();
+  if (!message.contains("string literal") || quote == std::string::npos) fail_with_last_error();
+  if (sql.contains(message.substr(quote, message.rfind('"') - quote + 1))) fail_with_last_error();
   sqlite3_db_config(handle(), SQLITE_DBCONFIG_DQS_DML, 1, nullptr);
   if (!compile()) fail_with_last_error();
   return Statement(statement);
