@@ -96,6 +96,19 @@ def test_rows_of_an_xa_transaction_arrive_if_and_when_it_commits(ladle, db):
     capture.catch_up(copied={"items": "XA"})
 
 
+@on(*BINLOGS)
+def test_xa_transactions_that_were_rolled_back_leave_room_for_later_ones(ladle, db):
+    capture = started(ladle, db, f"{ITEMS}; CREATE TABLE other (filler LONGTEXT)", "items")
+    twelve_megabytes = "INSERT INTO other VALUES " + ", ".join(["(REPEAT('x', 1000000))"] * 12)
+    capture.after(
+        "; ".join(
+            f"""XA START '{n}'; {twelve_megabytes}; INSERT INTO items VALUES ({n}, 'xa'); XA END '{n}';
+            XA PREPARE '{n}'; XA {end} '{n}'"""
+            for n, end in [(4, "ROLLBACK"), (5, "ROLLBACK"), (6, "COMMIT")]
+        )
+    )
+
+
 @on("mariadb")
 def test_rows_that_were_logged_and_rolled_back_do_not_arrive(ladle, db):
     capture = started(ladle, db, f"{ITEMS}; CREATE TABLE loose (n INT) ENGINE = MyISAM", "items")

@@ -232,13 +232,7 @@ void Binlog::dispatch(uint8_t type, std::string_view body, ChangeHandler& handle
   } else if (type == kPayload) {
     take_payload(EventBytes(body), handler);
   } else if (type == kXaPrepare) {
-    if (held_bytes_ > kMostPreparedBytes) prepared_.clear();
-    if (held_bytes_ <= kMostPreparedBytes) prepared_[xid_] = std::move(preparing_);
-    preparing_.clear();
-    is_preparing_ = false;
-    // Its first byte says that it commits in one phase.
-    if (EventBytes(body).byte() != 0) commit_xa(xid_, handler);
-    if (prepared_.empty()) held_bytes_ = 0;
+    prepare_xa(EventBytes(body), handler);
     end();
   } else if (type == kXid) {
     end();
@@ -297,8 +291,11 @@ void Binlog::act(const LoggedStatement& statement, ChangeHandler& handler) {
     case kXaStart: is_preparing_ = true; [[fallthrough]];
     case kBegin: has_many_ = true; return;
     case kXaEnd: xid_ = statement.xid; return;
-    case kXaCommit: commit_xa(statement.xid, handler); [[fallthrough]];
-    case kXaRollBack: prepared_.erase(statement.xid); [[fallthrough]];
+    case kXaCommit:
+      commit_xa(statement.xid, handler);
+      has_many_ = false;
+      return;
+    case kXaRollBack: forget_xa(statement.xid); [[fallthrough]];
     case kCommit: has_many_ = false; return;
     case kRollBack: has_many_ = false; [[fallthrough]];
     case kRollBackPart:
@@ -323,16 +320,33 @@ void Binlog::act(const LoggedStatement& statement, ChangeHandler& handler) {
   }
 }
 
+void Binlog::prepare_xa(EventBytes body, ChangeHandler& handler) {
+  if (held_bytes_ > kMostPreparedBytes) {
+    prepared_.clear();
+  } else {
+    prepared_[xid_] = std::move(preparing_);
+  }
+  preparing_.clear();
+  is_preparing_ = false;
+  // Its first byte says that it commits in one phase.
+  if (body.byte() != 0) commit_xa(xid_, handler);
+  if (prepared_.empty()) held_bytes_ = 0;
+}
+
 void Binlog::commit_xa(const std::string& xid, ChangeHandler& handler) {
-  const auto events = prepared_.extract(xid);
-  if (!events) {
+  const auto found = prepared_.find(xid);
+  if (found == prepared_.end()) {
     doubt_all("an XA transaction committed whose rows were no longer at hand", handler);
     return;
   }
-  for (const auto& [type, body] : events.mapped()) {
-    dispatch(type, body, handler);
-    held_bytes_ -= body.size();
-  }
+  for (const auto& [type, body] : found->second) dispatch(type, body, handler);
+  forget_xa(xid);
+}
+
+void Binlog::forget_xa(const std::string& xid) {
+  const auto events = prepared_.extract(xid);
+  if (!events) return;
+  for (const auto& [type, body] : events.mapped()) held_bytes_ -= body.size();
 }
 
 void Binlog::take_map(EventBytes body) {

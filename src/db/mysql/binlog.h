@@ -59,7 +59,9 @@ class Binlog {
   void take_payload(EventBytes body, ChangeHandler& handler);
   void take_query(EventBytes body, bool is_compressed, ChangeHandler& handler);
   void act(const LoggedStatement& statement, ChangeHandler& handler);
+  void prepare_xa(EventBytes body, ChangeHandler& handler);
   void commit_xa(const std::string& xid, ChangeHandler& handler);
+  void forget_xa(const std::string& xid);
   void take_map(EventBytes body);
   void take_rows(uint8_t type, EventBytes body, ChangeHandler& handler);
 
