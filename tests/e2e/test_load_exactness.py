@@ -75,6 +75,13 @@ def test_upsert_leaves_a_row_that_matches_only_another_key(ladle, db):
     assert table_rows(db) == [("1", "a@x", "alice")]
 
 
+@on("mysql")
+def test_upsert_leaves_a_row_that_matches_only_the_start_of_its_key(ladle, db):
+    insert_rows(db, "id VARCHAR(9), name TEXT, UNIQUE (id(3))", [("abc1", "alice")])
+    export(ladle, db, "abc2,bob\n", *UPSERT).failed("another update key")
+    assert table_rows(db) == [("abc1", "alice")]
+
+
 @on("sqlite")
 def test_created_key_keeps_values_that_differ_by_a_trailing_space(ladle, db, new_database):
     insert_rows(db, "id TEXT PRIMARY KEY", [("a",), ("a ",)])

@@ -248,6 +248,15 @@ def test_an_upsert_is_one_task_in_which_the_last_record_wins(unruly, db):
 
 
 @on("mysql")
+def test_a_table_whose_unique_key_holds_the_start_of_a_column_is_loaded_by_several_tasks(unruly, db):
+    rows = unruly.put_items(2, 10)
+    db.run("CREATE TABLE copies (id INTEGER, label VARCHAR(100), UNIQUE (id, label(5)))")
+    result = unruly.ladle.run(*unruly.export_args(db, "-m", 2)).succeeded()
+    assert "Loading in one task" not in result.stderr
+    assert_same_rows(db.query("SELECT * FROM copies"), rows)
+
+
+@on("mysql")
 def test_rejects_and_skipped_lines_reach_the_user(unruly, db):
     unruly.put("out/a.csv", b"id,label\n1,one\nx,bad\n")
     unruly.put("out/b.csv", b"id,label\n1,again\n2,two\n")

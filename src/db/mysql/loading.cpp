@@ -19,13 +19,21 @@ constexpr size_t kKeysToLookUp = 900;
 // InnoDB's keys have up to 3,072 bytes, at four for a character.
 constexpr int kKeyCharacters = 760;
 constexpr int kUsualKeyCharacters = 255;
-// Target::traits: a unique key holds only the start of a column.
-constexpr uint32_t kHasPrefixKey = 1;
 // As the server quotes it when it overflows.
 constexpr std::string_view kOtherKeyMark = "18446744073709551615";
 
 bool is_view(Session& session, const Target& target) {
   return !session.query("SELECT 1 FROM information_schema.views WHERE " + target.in_catalog).empty();
+}
+
+std::vector<Row> unique_key_parts(Session& session, const Target& target) {
+  return session.query(fmt::format("SHOW KEYS FROM {} WHERE Non_unique = 0", target.sql_name));
+}
+
+// Whether a unique key holds only the start of a column.
+bool has_prefix_key(Session& session, const Target& target) {
+  const auto is_prefix = [](const Row& part) { return part.at(7).has_value(); };
+  return std::ranges::any_of(unique_key_parts(session, target), is_prefix);
 }
 
 // A view does not say what its tables' defaults are.
@@ -160,7 +168,7 @@ class StatementLoader final : public MySqlLoader {
     assignments.reserve(names_.size());
     for (size_t i = 0; i < names_.size(); ++i) assignments.push_back(names_[i] + " = " + given(i));
     // The server updates the row that any unique key finds. If that has another update key, an overflow stops it.
-    if (load_.key_is_unique() && (load_.target.unique_keys.size() > 1 || (load_.target.traits & kHasPrefixKey) != 0)) {
+    if (load_.key_is_unique() && (load_.target.unique_keys.size() > 1 || has_prefix_key(session_, load_.target))) {
       std::string is_same = "TRUE";
       for (const size_t i : load_.key)
         is_same += fmt::format(" AND {}.{} = {}", load_.target.sql_name, names_[i], given(i));
@@ -328,11 +336,8 @@ class MySqlLoading final : public Loading {
       column.is_not_null = text_at(row, 3) == "NO";
       column.required = column.is_not_null && column.sql_type.starts_with("timestamp");
     }
-    std::vector<Row> parts = session_.query(fmt::format("SHOW KEYS FROM {} WHERE Non_unique = 0", table.sql_name));
-    for (Row& part : parts) {
-      if (part.at(7)) target.traits |= kHasPrefixKey;
-      part = {part.at(2), part.at(4)};
-    }
+    std::vector<Row> parts = unique_key_parts(session_, target);
+    for (Row& part : parts) part = {part.at(2), part.at(4)};
     target.unique_keys = grouped(parts);
     if (table.obstacle.contains("is a view")) target.can_roll_back = view_can_roll_back(target);
     return target;
