@@ -38,9 +38,7 @@ class LockNames {
   std::string token_;
 };
 
-bool is_so(Session& session, const std::string& condition) {
-  return text_at(session.query("SELECT " + condition).at(0), 0) == "1";
-}
+bool is_so(Session& session, const std::string& condition) { return session.value("SELECT " + condition) == "1"; }
 
 bool is_taken(Session& session, const std::string& lock) {
   return is_so(session, fmt::format("IS_USED_LOCK({}) IS NOT NULL", lock));
@@ -159,7 +157,7 @@ std::string join_as_guest(Session& session, const Invitation& invitation, int gu
   }
   if (!hold_tables(session, invitation.scope.tables))
     fail(Setback::kConflict, "A task could not join the snapshot: {}.", session.last_error());
-  return text_at(session.query("SELECT CONNECTION_ID()").at(0), 0);
+  return session.value("SELECT CONNECTION_ID()");
 }
 
 }  // namespace ladle::db::mysql

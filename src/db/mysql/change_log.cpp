@@ -109,7 +109,7 @@ class MySqlLog final : public ChangeLog {
   }
 
   std::vector<Need> needs(std::span<const LoggedTable> tables) override {
-    const std::string login = text_at(session_.query(std::string(with_mysql_ways({}).own_login)).at(0), 0);
+    const std::string login = session_.value(std::string(with_mysql_ways({}).own_login));
     std::vector<Need> needs = setting_needs();
     if (session_.variable("log_bin") != "1") return needs;
     std::vector<Row> status;
@@ -214,7 +214,7 @@ class MySqlLog final : public ChangeLog {
   // MariaDB stores JSON as text.
   JsonStyle json_style() {
     if (session_.is_mariadb()) return {};
-    const std::string sample = text_at(session_.query("SELECT JSON_ARRAY(1e0, CHAR(31 USING utf8mb4))").at(0), 0);
+    const std::string sample = session_.value("SELECT JSON_ARRAY(1e0, CHAR(31 USING utf8mb4))");
     return {.has_point = sample.contains('.'), .escapes_unit_separator = sample.contains('u')};
   }
 

@@ -60,7 +60,7 @@ class MySqlLoader : public Loader {
     // MySQL checks a reference as each row goes in, and so cannot take one to a later row. Updates keep the checks,
     // since the actions of other tables' references depend on them.
     checks_deferred_ = load_.action == Action::kInsert && load_.target.refers_to_itself &&
-                       text_at(session_.query("SELECT @@foreign_key_checks").at(0), 0) == "1";
+                       session_.value("SELECT @@foreign_key_checks") == "1";
     if (!checks_deferred_) return;
     orphans_before_ = count_orphans("");
     session_.query("SET foreign_key_checks = 0");
@@ -102,7 +102,7 @@ class MySqlLoader : public Loader {
     std::map<std::string, int64_t> orphans;
     for (const auto& [constraint, key] : references) {
       const std::string sql = fmt::format("{} {}", count_orphans_sql(dialect_, key), lock);
-      orphans[constraint] = std::stoll(text_at(session_.query(sql).at(0), 0));
+      orphans[constraint] = std::stoll(session_.value(sql));
     }
     return orphans;
   }
@@ -148,7 +148,7 @@ class StatementLoader final : public MySqlLoader {
   StatementLoader(Session& session, const Dialect& dialect, const TypeRules& rules, Load load,
                   std::string_view on_repeat = "")
       : MySqlLoader(session, dialect, rules, std::move(load)),
-        largest_packet_(std::stoull(text_at(session.query("SELECT @@max_allowed_packet").at(0), 0))) {
+        largest_packet_(std::stoull(session.value("SELECT @@max_allowed_packet"))) {
     if (load_.action == Action::kUpdate || load_.action == Action::kCall) {
       session_.allow_several_statements();
       return;
@@ -296,8 +296,8 @@ class JoiningLoader final : public Loader {
   LoadCounts load(const EncodedRows& rows) override {
     gatherer_.load(rows);
     session_.change(update_);
-    const int64_t updated = std::stoll(
-        text_at(session_.query("SELECT COALESCE(SUM(ladle_records), 0) FROM ladle_rows WHERE ladle_matched").at(0), 0));
+    const int64_t updated =
+        std::stoll(session_.value("SELECT COALESCE(SUM(ladle_records), 0) FROM ladle_rows WHERE ladle_matched"));
     session_.change("DELETE FROM ladle_rows");
     return {.updated = updated, .unmatched = static_cast<int64_t>(rows.count()) - updated};
   }

@@ -126,7 +126,7 @@ class ShownTables {
 
 std::vector<DescribedTable> describe_logged_tables(Session& session, std::span<const TableName> tables) {
   session.query("SET sql_quote_show_create = 1, sql_mode = ''");
-  const std::string database = text_at(session.query("SELECT DATABASE()").at(0), 0);
+  const std::string database = session.value("SELECT DATABASE()");
   ShownTables shown(session);
   return {std::from_range,
           tables | std::views::transform([&](const TableName& name) { return shown.describe(name, database); })};

@@ -27,7 +27,7 @@ class MySqlLookout final : public Lookout {
         readers_(std::move(readers)),
         tables_(std::from_range, tables),
         prober_(log_in()) {
-    prober_id_ = text_at(prober_->query("SELECT CONNECTION_ID()").at(0), 0);
+    prober_id_ = prober_->value("SELECT CONNECTION_ID()");
     prober_->query("SET lock_wait_timeout = 1");
   }
 

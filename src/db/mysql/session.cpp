@@ -109,8 +109,8 @@ void Session::follow_encoding() {
 void Session::pin_settings() {
   if (const auto variables = options_.url.parameters.get("sessionvariables"))
     query("SET " + replace_all(*variables, ";", ","));
-  const bool has_time_limit = options_.purpose != Purpose::kStatement &&
-                              mysql_get_server_version(client_.get()) >= (is_mariadb() ? 100'101 : 50'708);
+  const bool has_time_limit =
+      options_.purpose != Purpose::kStatement && version_number() >= (is_mariadb() ? 100'101 : 50'708);
   const std::string_view time_limit = is_mariadb() ? ", max_statement_time = 0" : ", max_execution_time = 0";
   // Where autocommit is off by default, the locks of a first look at the catalog would last for the whole job.
   query(
@@ -161,16 +161,18 @@ void Session::fail_with(unsigned code, std::string_view message) const {
 unsigned Session::attempt(const std::string& sql) {
   // Statements that load hold the rows themselves.
   if (options_.purpose != Purpose::kLoad) log::debug(sql);
-  busy_ = true;
-  const ScopeExit idle([this] { busy_ = false; });
+  const auto busy = mark_busy();
   throw_if_stopped(options_.stop);
   return mysql_real_query(client_.get(), sql.data(), sql.size()) == 0 ? 0 : mysql_errno(client_.get());
 }
 
+void Session::start(const std::string& sql) {
+  if (attempt(sql) != 0) fail_with_last_error();
+}
+
 bool Session::take_result(const ResultHandler& handler) {
   // The columns arrive before the server has looked for any row.
-  busy_ = true;
-  const ScopeExit idle([this] { busy_ = false; });
+  const auto busy = mark_busy();
   const Handle<MYSQL_RES, mysql_free_result> result(mysql_use_result(client_.get()));
   if (result) {
     const std::span fields(mysql_fetch_fields(result.get()), mysql_num_fields(result.get()));
@@ -186,12 +188,12 @@ bool Session::take_result(const ResultHandler& handler) {
       if (handler.row) handler.row(row);
     }
   }
-  if (const unsigned code = mysql_errno(client_.get())) fail_with(code, last_error());
+  if (mysql_errno(client_.get()) != 0) fail_with_last_error();
   return result != nullptr;
 }
 
 std::vector<Row> Session::query(const std::string& sql) {
-  if (const unsigned code = attempt(sql)) fail_with(code, last_error());
+  start(sql);
   std::vector<Row> rows;
   take_result({.row = [&](const Row& row) { rows.push_back(row); }});
   return rows;
@@ -200,10 +202,10 @@ std::vector<Row> Session::query(const std::string& sql) {
 std::optional<int64_t> Session::evaluate(const std::string& sql, const ResultHandler& handler) {
   if (options_.url.parameters.flag("allowmultiqueries")) allow_several_statements();
   query("SET autocommit = 0");
-  if (const unsigned code = attempt(sql)) fail_with(code, last_error());
+  start(sql);
   const auto changed = take_result(handler) ? std::nullopt : std::optional<int64_t>(mysql_affected_rows(client_.get()));
   while (mysql_more_results(client_.get()) != 0) {
-    if (mysql_next_result(client_.get()) > 0) fail_with(mysql_errno(client_.get()), last_error());
+    if (mysql_next_result(client_.get()) > 0) fail_with_last_error();
     take_result({});
   }
   query("COMMIT");
@@ -212,7 +214,7 @@ std::optional<int64_t> Session::evaluate(const std::string& sql, const ResultHan
 
 std::vector<Session::Change> Session::change(const std::string& sql) {
   MYSQL* client = client_.get();
-  if (const unsigned code = attempt(sql)) fail_with(code, last_error());
+  start(sql);
   std::vector<Change> changes;
   unsigned warnings = 0;
   while (true) {
@@ -225,10 +227,8 @@ std::vector<Session::Change> Session::change(const std::string& sql) {
     }
     warnings += mysql_warning_count(client);
     if (mysql_more_results(client) == 0) break;
-    busy_ = true;
-    const int status = mysql_next_result(client);
-    busy_ = false;
-    if (status > 0) fail_with(mysql_errno(client), last_error());
+    const auto busy = mark_busy();
+    if (mysql_next_result(client) > 0) fail_with_last_error();
   }
   if (warnings > 0) refuse_warnings(warnings);
   return changes;
@@ -250,9 +250,9 @@ std::string Session::variable(std::string_view name) {
   const unsigned code = attempt(fmt::format("SELECT @@global.{}", name));
   if (code == ER_UNKNOWN_SYSTEM_VARIABLE) return "";
   if (code != 0) fail_with(code, last_error());
-  std::string value;
-  take_result({.row = [&](const Row& row) { value = text_at(row, 0); }});
-  return value;
+  std::string text;
+  take_result({.row = [&](const Row& row) { text = text_at(row, 0); }});
+  return text;
 }
 
 // A proxy may refuse what the server behind it allows, so it is tried with no rows.
@@ -292,8 +292,7 @@ bool Session::accepts(const std::string& sql) {
 void Session::describe(const std::string& sql, const std::function<void(std::span<const MYSQL_FIELD>)>& use) {
   query("SET character_set_results = NULL");
   const ScopeExit restore([this] { mysql_query(client_.get(), "SET character_set_results = utf8mb4"); });
-  busy_ = true;
-  const ScopeExit idle([this] { busy_ = false; });
+  const auto busy = mark_busy();
   const Statement statement = prepare(sql);
   use({mariadb_stmt_fetch_fields(statement.get()), mysql_stmt_field_count(statement.get())});
 }
@@ -329,7 +328,7 @@ unsigned Session::stream_rows(std::span<const uint8_t> widths, CellGrid& grid) {
     }
     packet = next_packet();
   }
-  if (packet.size() < 3) fail_with(mysql_errno(client), last_error());
+  if (packet.size() < 3) fail_with_last_error();
   const auto warnings = load_little<uint16_t>(&packet[1]);
   grid.flush(received_.data());
   return warnings;
@@ -338,8 +337,7 @@ unsigned Session::stream_rows(std::span<const uint8_t> widths, CellGrid& grid) {
 void Session::read(const std::string& sql, std::span<const Fetch> fetches, LossLog& losses,
                    const BatchHandler& handler) {
   log::debug(sql);
-  busy_ = true;
-  const ScopeExit idle([this] { busy_ = false; });
+  const auto busy = mark_busy();
   const Statement statement = prepare(sql);
   if (mysql_stmt_execute(statement.get()) != 0) {
     fail_with(mysql_stmt_errno(statement.get()), mysql_stmt_error(statement.get()));
@@ -375,14 +373,14 @@ void Session::send_command(uint8_t command, std::string_view arguments) {
   MYSQL* client = client_.get();
   if (client->methods->db_command(client, static_cast<enum_server_command>(command), arguments.begin(),
                                   arguments.size(), 1, nullptr) != 0)
-    fail_with(mysql_errno(client), last_error());
+    fail_with_last_error();
   mysql_optionsv(client, MARIADB_OPT_IO_WAIT, reinterpret_cast<void*>(wait_in_bulk));
 }
 
 std::string_view Session::next_packet() {
   throw_if_stopped(options_.stop);
   const auto size = mysql_net_read_packet(client_.get());
-  if (size == packet_error) fail_with(mysql_errno(client_.get()), last_error());
+  if (size == packet_error) fail_with_last_error();
   const std::string_view packet(reinterpret_cast<const char*>(client_->net.read_pos), size);
   if (packet.empty() || packet.front() != '\0') fail(Setback::kLost, "MySQL has stopped sending its log.");
   return packet.substr(1);

@@ -28,6 +28,8 @@ class Session {
   std::string version() const { return mysql_get_server_info(client_.get()); }
 
   std::vector<Row> query(const std::string& sql);
+  /// The first value of a result that has a row, with NULL as "".
+  std::string value(const std::string& sql) { return text_at(query(sql).at(0), 0); }
   /// As in Connection.
   std::optional<int64_t> evaluate(const std::string& sql, const ResultHandler& handler);
   /// Runs `sql`, which must return no rows, and returns the server's error number, which is 0 on success.
@@ -51,7 +53,7 @@ class Session {
   /// Runs statements that change rows. A warning about a value is a data Error.
   std::vector<Change> change(const std::string& sql);
   void allow_several_statements() { mysql_set_server_option(client_.get(), MYSQL_OPTION_MULTI_STATEMENTS_ON); }
-  bool has_row_aliases() const { return !is_mariadb() && mysql_get_server_version(client_.get()) >= 80'019; }
+  bool has_row_aliases() const { return !is_mariadb() && version_number() >= 80'019; }
   bool can_load_data(const std::string& table);
   /// Whether a table that can roll back has been used since the last commit.
   bool is_in_transaction() const { return (client_->server_status & SERVER_STATUS_IN_TRANS) != 0; }
@@ -74,8 +76,16 @@ class Session {
  private:
   using Statement = Handle<MYSQL_STMT, mysql_stmt_close>;
 
+  /// For as long as the result lives, `interrupt` has a statement to cancel.
+  [[nodiscard]] auto mark_busy() {
+    busy_ = true;
+    return ScopeExit([this] { busy_ = false; });
+  }
+
   void pin_settings();
   void follow_encoding();
+  /// As `attempt`, but it throws on failure, and any result is left waiting.
+  void start(const std::string& sql);
   /// Hands on the result that is waiting, if there is one.
   bool take_result(const ResultHandler& handler);
   Statement prepare(const std::string& sql);
@@ -83,6 +93,7 @@ class Session {
   void check_warnings();
   void refuse_warnings(unsigned count);
   [[noreturn]] void fail_with(unsigned code, std::string_view message) const;
+  [[noreturn]] void fail_with_last_error() const { fail_with(mysql_errno(client_.get()), last_error()); }
 
   ConnectOptions options_;
   Client client_;
