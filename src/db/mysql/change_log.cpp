@@ -114,7 +114,7 @@ class MySqlLog final : public ChangeLog {
     if (session_.variable("log_bin") != "1") return needs;
     std::vector<Row> status;
     const bool has_grants = refusal_of([&] { status = log_status(session_); }).empty() &&
-                            !refusal_of_log(BinlogPosition::of_text(end_of_log(session_))).contains("denied");
+                            !refusal_of_log(end_of_log(session_)).contains("denied");
     if (!has_grants) {
       needs.push_back({.lack = "The login may not read the binary log.",
                        .sql = fmt::format("GRANT REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO {};", login)});
@@ -131,22 +131,11 @@ class MySqlLog final : public ChangeLog {
   }
 
   std::string why_lost(const std::string& position) override {
-    const auto [known, is_new] = why_lost_.try_emplace(position);
-    if (!is_new) return known->second;
-    const BinlogPosition end = BinlogPosition::of_text(end_of_log(session_));
-    // Another kind of database may have had its address.
-    if (is_digit(position.front())) return known->second = "this server's log is not the one that was being read";
-    const BinlogPosition place = BinlogPosition::of_text(position);
-    if (place.form() != end.form()) return known->second = "the server's gtid_mode has changed";
-    if (place.form() == PositionForm::kFile && place.server() != end.server())
-      return known->second = "this is another server, and without GTIDs a position in one log means nothing in another";
-    if (!end.covers(place)) return known->second = "this server lacks transactions that the target has";
-    const std::string refusal = refusal_of_log(place);
-    return known->second =
-               refusal.empty() ? "" : fmt::format("the binary log no longer reaches back to it ({})", refusal);
+    if (!why_lost_.contains(position)) why_lost_.emplace(position, ask_why_lost(position));
+    return why_lost_.at(position);
   }
 
-  void mark_end() override { end_ = BinlogPosition::of_text(end_of_log(session_)); }
+  void mark_end() override { end_ = end_of_log(session_); }
 
   std::unique_ptr<LogReader> read(std::vector<Followed> tables) override {
     std::vector<Binlog::Table> wanted;
@@ -181,6 +170,19 @@ class MySqlLog final : public ChangeLog {
 
  private:
   const DescribedTable& declared_of(const TableName& name) const { return declared_.at(name.sql(kQuoting)); }
+
+  std::string ask_why_lost(const std::string& position) {
+    const BinlogPosition end = end_of_log(session_);
+    // Another kind of database may have had its address.
+    if (is_digit(position.front())) return "this server's log is not the one that was being read";
+    const BinlogPosition place = BinlogPosition::of_text(position);
+    if (place.form() != end.form()) return "the server's gtid_mode has changed";
+    if (place.form() == PositionForm::kFile && place.server() != end.server())
+      return "this is another server, and without GTIDs a position in one log means nothing in another";
+    if (!end.covers(place)) return "this server lacks transactions that the target has";
+    const std::string refusal = refusal_of_log(place);
+    return refusal.empty() ? "" : fmt::format("the binary log no longer reaches back to it ({})", refusal);
+  }
 
   // The rules are those of a session in UTC, as the log's times are.
   Fetch logged_fetch(const ResultColumn& column, const DeclaredColumn& declared, Wish wish) {
@@ -277,22 +279,21 @@ std::unique_ptr<ChangeLog> open_log(const ConnectOptions& options, const std::st
   return std::make_unique<MySqlLog>(options);
 }
 
-std::string end_of_log(Session& session) {
-  if (session.is_mariadb()) return BinlogPosition::of_domains(session.variable("gtid_binlog_pos")).text();
-  if (session.variable("gtid_mode") == "ON") return BinlogPosition::of_gtids(session.variable("gtid_executed")).text();
+BinlogPosition end_of_log(Session& session) {
+  if (session.is_mariadb()) return BinlogPosition::of_domains(session.variable("gtid_binlog_pos"));
+  if (session.variable("gtid_mode") == "ON") return BinlogPosition::of_gtids(session.variable("gtid_executed"));
   const Row status = log_status(session).at(0);
-  return BinlogPosition::of_file(session.variable("server_uuid"), text_at(status, 0), std::stoull(text_at(status, 1)))
-      .text();
+  return BinlogPosition::of_file(session.variable("server_uuid"), text_at(status, 0), std::stoull(text_at(status, 1)));
 }
 
-std::string position_of_snapshot(Session& session) {
+BinlogPosition position_of_snapshot(Session& session) {
   const std::vector<Row> status = session.query("SHOW STATUS LIKE 'binlog_snapshot_%'");
   const Row gtids = session
                         .query(fmt::format("SELECT BINLOG_GTID_POS({}, {})", session.literal(text_at(status.at(0), 1)),
                                            std::stoull(text_at(status.at(1), 1))))
                         .at(0);
   if (!gtids.at(0)) fail(Setback::kConflict, "The binary log was purged as the copy began.");
-  return BinlogPosition::of_domains(text_at(gtids, 0)).text();
+  return BinlogPosition::of_domains(text_at(gtids, 0));
 }
 
 }  // namespace ladle::db::mysql

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "db/change_log.h"
+#include "db/mysql/binlog_position.h"
 #include "db/mysql/session.h"
 
 namespace ladle::db::mysql {
@@ -9,8 +10,8 @@ namespace ladle::db::mysql {
 std::unique_ptr<ChangeLog> open_log(const ConnectOptions& options, const std::string& follower);
 
 /// Where the server's log ends now, which a snapshot may not yet have reached.
-std::string end_of_log(Session& session);
+BinlogPosition end_of_log(Session& session);
 /// Where the session's snapshot is. Only MariaDB can tell.
-std::string position_of_snapshot(Session& session);
+BinlogPosition position_of_snapshot(Session& session);
 
 }  // namespace ladle::db::mysql

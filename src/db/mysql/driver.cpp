@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "db/foreign_keys.h"
 #include "db/mysql/alignment.h"
 #include "db/mysql/change_log.h"
 #include "db/mysql/decode.h"
@@ -74,11 +75,10 @@ class MySqlConnection final : public Connection, public Sharing {
   }
 
   std::optional<Table> find_table(const std::string& schema, const std::string& name) override {
-    Table table{.sql_name = (schema.empty() ? "" : dialect_.quote(schema) + ".") + dialect_.quote(name)};
     const std::string named =
         fmt::format("table_schema = {} AND table_name = {}", schema.empty() ? "DATABASE()" : session_.literal(schema),
                     session_.literal(name));
-    table.in_catalog = named;
+    Table table{.sql_name = TableName{.schema = schema, .name = name}.sql(dialect_), .in_catalog = named};
     const std::vector<Row> found = query("SELECT table_type, engine FROM information_schema.tables WHERE " + named);
     if (found.empty()) return std::nullopt;
     table.obstacle = obstacle_of(name, text_at(found.front(), 0), text_at(found.front(), 1));
@@ -162,7 +162,8 @@ class MySqlConnection final : public Connection, public Sharing {
   Fetch choose_fetch(const ResultColumn& column, Wish wish) override { return fetch_for(column, wish, rules_); }
 
   Companions begin_snapshot(const Scope& scope, int wanted) override {
-    Companions companions = open_companions(wanted, [options = session_.same_server()] { return connect(options); });
+    Companions companions = open_companions(
+        wanted, [options = session_.same_server()] { return std::make_unique<MySqlConnection>(options); });
     std::vector<Session*> sessions{&session_};
     for (const auto& companion : companions.connections)
       sessions.push_back(&dynamic_cast<MySqlConnection&>(*companion).session_);
@@ -213,9 +214,10 @@ class MySqlConnection final : public Connection, public Sharing {
  private:
   std::string begin_in(std::span<Session* const> sessions, const Scope& scope) {
     if (scope.needs_log_position && !session_.is_mariadb())
-      return begin_snapshots_at_position(sessions, scope.tables, [this] { log_position_ = end_of_log(session_); });
+      return begin_snapshots_at_position(sessions, scope.tables,
+                                         [this] { log_position_ = end_of_log(session_).text(); });
     std::string shortfall = begin_snapshots(sessions, scope.tables);
-    if (scope.needs_log_position) log_position_ = position_of_snapshot(session_);
+    if (scope.needs_log_position) log_position_ = position_of_snapshot(session_).text();
     return shortfall;
   }
 
@@ -243,8 +245,6 @@ class MySqlConnection final : public Connection, public Sharing {
   Row server_;
   std::string log_position_;
 };
-
-}  // namespace
 
 std::unique_ptr<Connection> connect(const ConnectOptions& options) {
   return std::make_unique<MySqlConnection>(options);
@@ -276,6 +276,8 @@ std::vector<std::string> differences(const Url& url, bool shares_snapshot) {
   }
   return lines;
 }
+
+}  // namespace
 
 const Driver& driver() {
   static constexpr auto kIdle = std::to_array<IdleParameter>({

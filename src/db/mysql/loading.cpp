@@ -349,7 +349,7 @@ class MySqlLoading final : public Loading {
                     schema.empty() ? "DATABASE()" : session_.literal(schema), session_.literal(name));
     if (session_.query("SELECT 1 FROM information_schema.routines WHERE routine_schema = " + named).empty())
       return std::nullopt;
-    Target target{.sql_name = (schema.empty() ? "" : dialect_.quote(schema) + ".") + dialect_.quote(name)};
+    Target target{.sql_name = TableName{.schema = schema, .name = name}.sql(dialect_)};
     for (const Row& row : session_.query(
              fmt::format("SELECT parameter_name, dtd_identifier, parameter_mode FROM information_schema.parameters "
                          "WHERE specific_schema = {} ORDER BY ordinal_position",

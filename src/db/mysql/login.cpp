@@ -124,6 +124,23 @@ void set_tls(MYSQL* client, const Properties& parameters, Tls mode) {
   }
 }
 
+Client make_client(const Properties& parameters, Tls mode, Purpose purpose) {
+  const int64_t millis = parameters.integer("connecttimeout").value_or(10'000);
+  const auto seconds = static_cast<unsigned>((millis + 999) / 1000);
+  const unsigned protocol = MYSQL_PROTOCOL_TCP;
+  const unsigned local_files = purpose == Purpose::kLoad ? 1 : 0;
+  Client client(mysql_init(nullptr));
+  if (!client) throw std::bad_alloc();
+  mysql_optionsv(client.get(), MYSQL_OPT_PROTOCOL, &protocol);
+  mysql_optionsv(client.get(), MYSQL_OPT_CONNECT_TIMEOUT, &seconds);
+  mysql_optionsv(client.get(), MYSQL_OPT_LOCAL_INFILE, &local_files);
+  mysql_optionsv(client.get(), MYSQL_SET_CHARSET_NAME, "utf8mb4");
+  mysql_optionsv(client.get(), MYSQL_OPT_CONNECT_ATTR_ADD, "program_name", "ladle");
+  if (parameters.flag("usecompression")) mysql_optionsv(client.get(), MYSQL_OPT_COMPRESS, nullptr);
+  set_tls(client.get(), parameters, mode);
+  return client;
+}
+
 }  // namespace
 
 Client log_in(Url& url, Purpose purpose) {
@@ -134,22 +151,10 @@ Client log_in(Url& url, Purpose purpose) {
   });
 
   const Tls mode = tls_mode(url.parameters);
-  const int64_t millis = url.parameters.integer("connecttimeout").value_or(10'000);
-  const auto seconds = static_cast<unsigned>((millis + 999) / 1000);
-  const unsigned protocol = MYSQL_PROTOCOL_TCP;
-  const unsigned local_files = purpose == Purpose::kLoad ? 1 : 0;
   // JDBC counts the rows that an UPDATE matches. An upsert's counts can be told apart only without that.
   const unsigned flags = CLIENT_MULTI_RESULTS | (purpose == Purpose::kLoad ? 0 : CLIENT_FOUND_ROWS);
   for (auto host = url.hosts.begin();; ++host) {
-    Client client(mysql_init(nullptr));
-    if (!client) throw std::bad_alloc();
-    mysql_optionsv(client.get(), MYSQL_OPT_PROTOCOL, &protocol);
-    mysql_optionsv(client.get(), MYSQL_OPT_CONNECT_TIMEOUT, &seconds);
-    mysql_optionsv(client.get(), MYSQL_OPT_LOCAL_INFILE, &local_files);
-    mysql_optionsv(client.get(), MYSQL_SET_CHARSET_NAME, "utf8mb4");
-    mysql_optionsv(client.get(), MYSQL_OPT_CONNECT_ATTR_ADD, "program_name", "ladle");
-    if (url.parameters.flag("usecompression")) mysql_optionsv(client.get(), MYSQL_OPT_COMPRESS, nullptr);
-    set_tls(client.get(), url.parameters, mode);
+    Client client = make_client(url.parameters, mode, purpose);
     verification = {.mode = mode, .host = host->name, .allows_old_tls = allows_old_tls(url.parameters)};
     const bool connected = mysql_real_connect(client.get(), host->name.c_str(), url.user.c_str(),
                                               url.password ? url.password->reveal().c_str() : "",
