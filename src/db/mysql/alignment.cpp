@@ -13,7 +13,7 @@ namespace ladle::db::mysql {
 namespace {
 
 // As long as a login may take.
-constexpr auto kTimeToSit = std::chrono::seconds(10);
+constexpr auto kTimeToGetReady = std::chrono::seconds(10);
 
 /// The names of one invitation's locks, as SQL.
 class LockNames {
@@ -51,7 +51,7 @@ class Rounds {
 
   /// The ids of the sessions that wait for this round.
   std::vector<std::string> session_names() const {
-    const Row row = host_.query("SELECT " + names_.each("IS_USED_LOCK({})", "session_name", round_, guests_)).at(0);
+    const Row row = host_.query("SELECT " + names_.each("IS_USED_LOCK({})", "ready", round_, guests_)).at(0);
     std::vector<std::string> ids;
     for (const auto& id : row) ids.push_back(id.value_or(""));
     return ids;
@@ -62,8 +62,8 @@ class Rounds {
     const int round = round_++;
     host_.query("DO " + names_.each("GET_LOCK({}, 0)", "gate", round_, invitation_.guests));
     open_gates(round);
-    const bool in_time = is_so(host_, names_.each("GET_LOCK({}, 1)", "session_name", round, guests_, " AND "));
-    host_.query("DO " + names_.each("RELEASE_LOCK({})", "session_name", round, guests_));
+    const bool in_time = is_so(host_, names_.each("GET_LOCK({}, 1)", "ready", round, guests_, " AND "));
+    host_.query("DO " + names_.each("RELEASE_LOCK({})", "ready", round, guests_));
     if (!in_time || session_names() != expected)
       fail(ErrorKind::kTransient, "a task did not take its snapshot in time");
   }
@@ -118,13 +118,13 @@ Invitation invite_guests(Session& host, const Scope& scope, int wanted) {
 Alignment align_guests(Session& host, const Invitation& invitation, int guests) {
   Rounds rounds(host, invitation, guests);
   Alignment alignment;
-  const auto all_seated = [&] {
+  const auto all_ready = [&] {
     alignment.session_names = rounds.session_names();
     return !std::ranges::contains(alignment.session_names, "");
   };
   if (guests > 1) {
     alignment.shortfall =
-        poll(kTimeToSit, host.same_server().stop, all_seated)
+        poll(kTimeToGetReady, host.same_server().stop, all_ready)
             ? start_between_probes(host, invitation.scope, [&] { rounds.start(alignment.session_names); })
             : "not every task could connect to MySQL";
   }
@@ -144,15 +144,14 @@ std::string join_as_guest(Session& session, const Invitation& invitation, int gu
   // One that takes part in no round keeps this snapshot.
   start_snapshot(session);
   if (is_taken(session, names.aligning()) &&
-      is_so(session, fmt::format("GET_LOCK({}, 0)", names.of("session_name", 0, guest)))) {
+      is_so(session, fmt::format("GET_LOCK({}, 0)", names.of("ready", 0, guest)))) {
     for (int round = 0;; ++round) {
       const std::string gate = names.of("gate", round, guest);
       while (!is_so(session, fmt::format("GET_LOCK({}, 1)", gate))) throw_if_stopped(session.same_server().stop);
       if (!is_taken(session, names.aligning())) break;
       start_snapshot(session);
       session.query(fmt::format("DO GET_LOCK({}, 0), RELEASE_LOCK({}), RELEASE_LOCK({})",
-                                names.of("session_name", round + 1, guest), names.of("session_name", round, guest),
-                                gate));
+                                names.of("ready", round + 1, guest), names.of("ready", round, guest), gate));
     }
   }
   if (!hold_tables(session, invitation.scope.tables))

@@ -6,9 +6,11 @@
 /// db::Sharing for MySQL, whose sessions can only take their snapshots while no write commits.
 ///
 /// The host and its guests signal to each other through the server's named locks. That takes a round trip where files
-/// would take a good part of a second, for which the tables may have to be locked. In each round, a guest holds its
-/// "session_name" and waits for its "gate", which the host holds. Once through, it takes a snapshot and moves on to the
-/// session_name of the next round. The rounds end when the host gives up the lock "aligning".
+/// would take a good part of a second, for which the tables may have to be locked.
+///
+/// In each round, a guest holds its lock "ready", which tells the host the id of its session, and waits for its lock
+/// "gate", which the host holds. Once through, it takes a snapshot and moves on to the "ready" of the next round. The
+/// rounds end when the host gives up the lock "aligning".
 namespace ladle::db::mysql {
 
 /// After the host's own snapshot has begun.

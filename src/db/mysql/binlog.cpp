@@ -35,8 +35,26 @@ enum EventType : uint8_t {
 };
 
 // Those that describe the log, or only come with a statement.
-constexpr auto kHarmlessEvents =
-    std::to_array<uint8_t>({3, kRotate, 5, 9, 11, 13, 14, kFormat, 17, 28, 29, 35, 36, 37, 160, 161, 163, 164});
+constexpr auto kHarmlessEvents = std::to_array<uint8_t>({
+    kRotate,
+    kFormat,
+    3,    // STOP
+    5,    // INTVAR
+    9,    // APPEND_BLOCK
+    11,   // DELETE_FILE
+    13,   // RAND
+    14,   // USER_VAR
+    17,   // BEGIN_LOAD_QUERY
+    28,   // IGNORABLE
+    29,   // ROWS_QUERY
+    35,   // PREVIOUS_GTIDS
+    36,   // TRANSACTION_CONTEXT
+    37,   // VIEW_CHANGE
+    160,  // ANNOTATE_ROWS
+    161,  // BINLOG_CHECKPOINT
+    163,  // GTID_LIST
+    164,  // START_ENCRYPTION
+});
 constexpr size_t kEventHeader = 19;
 constexpr size_t kChecksumBytes = 4;
 constexpr size_t kLargestEvent = size_t{1} << 30;
@@ -176,14 +194,14 @@ void Binlog::begin(uint8_t type, std::string_view header, EventBytes body, Chang
   // A server drops from its log a transaction that it did not finish.
   if (is_open_) doubt_all("the log has a transaction with no end", handler);
   is_open_ = true;
-  has_many_ = is_preparing_ = false;
+  awaits_commit_ = is_preparing_ = false;
   Transaction shown{.time = load_little<uint32_t>(header.begin()) * kMicrosPerSecond};
   if (type == kMariaGtid) {
     const auto number = body.little<uint64_t>();
     shown.shown = fmt::format("{}-{}-{}", body.little<uint32_t>(), load_little<uint32_t>(&header[5]), number);
     transaction_ = BinlogPosition::of_domains(shown.shown);
     const uint8_t flags = body.byte();
-    has_many_ = (flags & kStandalone) == 0;
+    awaits_commit_ = (flags & kStandalone) == 0;
     is_preparing_ = (flags & kPreparesXa) != 0;
   } else {
     Gtid gtid;
@@ -281,7 +299,7 @@ void Binlog::take_query(EventBytes body, bool is_compressed, ChangeHandler& hand
   body.take(1);
   const ByteBuffer plain = is_compressed ? inflate_mariadb(body) : ByteBuffer();
   act(understand_statement(is_compressed ? plain.view() : body.rest(), database), handler);
-  if (is_open_ && !has_many_) end();
+  if (is_open_ && !awaits_commit_) end();
 }
 
 void Binlog::act(const LoggedStatement& statement, ChangeHandler& handler) {
@@ -289,15 +307,15 @@ void Binlog::act(const LoggedStatement& statement, ChangeHandler& handler) {
   switch (statement.effect) {
     case kNone: return;
     case kXaStart: is_preparing_ = true; [[fallthrough]];
-    case kBegin: has_many_ = true; return;
+    case kBegin: awaits_commit_ = true; return;
     case kXaEnd: xid_ = statement.xid; return;
     case kXaCommit:
       commit_xa(statement.xid, handler);
-      has_many_ = false;
+      awaits_commit_ = false;
       return;
     case kXaRollBack: forget_xa(statement.xid); [[fallthrough]];
-    case kCommit: has_many_ = false; return;
-    case kRollBack: has_many_ = false; [[fallthrough]];
+    case kCommit: awaits_commit_ = false; return;
+    case kRollBack: awaits_commit_ = false; [[fallthrough]];
     case kRollBackPart:
       // The log keeps such rows only if a table that cannot roll back was written too.
       if (is_preparing_) held_bytes_ += kMostPreparedBytes + 1;
@@ -314,7 +332,7 @@ void Binlog::act(const LoggedStatement& statement, ChangeHandler& handler) {
       if (statement.effect == kAlter)
         doubt(at->second, fmt::format("'{}' was altered, renamed or dropped", at->first.second), handler);
       for (const size_t i : at->second.own) {
-        if (statement.effect == kTruncate && is_news(i)) handler.take(i, Change::kTruncate, {}, {});
+        if (statement.effect == kTruncate && lacks_transaction(i)) handler.take(i, Change::kTruncate, {}, {});
       }
     }
   }
@@ -394,14 +412,14 @@ void Binlog::take_rows(uint8_t type, EventBytes body, ChangeHandler& handler) {
   if (first >= kCompressedOldRows) body = EventBytes(plain.view());
   try {
     for (const auto& [child, cascade] : concern.children) {
-      if (is_news(child) && (change == Change::kDelete
-                                 ? cascade->on_delete
-                                 : change == Change::kUpdate && rows->changes_any(images, body, cascade->on_update)))
+      if (!lacks_transaction(child)) continue;
+      if ((change == Change::kDelete && cascade->on_delete) ||
+          (change == Change::kUpdate && rows->changes_any(images, body, cascade->on_update)))
         handler.doubt(
             child, fmt::format("a change to '{}' may have cascaded to it, which is not logged", cascade->parent.name));
     }
     for (const size_t i : concern.own) {
-      if (!is_news(i)) continue;
+      if (!lacks_transaction(i)) continue;
       rows->read(change, images, body, tables_[i].declared, tables_[i].followed,
                  [&](Values before, Values after) { handler.take(i, change, before, after); });
     }
@@ -414,7 +432,7 @@ void Binlog::doubt(const Concern& concern, const std::string& why, ChangeHandler
   std::vector<size_t> all = concern.own;
   all.append_range(std::views::keys(concern.children));
   for (const size_t i : all) {
-    if (is_news(i)) handler.doubt(i, why);
+    if (lacks_transaction(i)) handler.doubt(i, why);
   }
 }
 

@@ -65,7 +65,8 @@ class Binlog {
   void take_map(EventBytes body);
   void take_rows(uint8_t type, EventBytes body, ChangeHandler& handler);
 
-  bool is_news(size_t table) const { return !tables_[table].position.covers(transaction_); }
+  /// Whether the transaction under way is still to be given to that table.
+  bool lacks_transaction(size_t table) const { return !tables_[table].position.covers(transaction_); }
   void doubt(const Concern& concern, const std::string& why, ChangeHandler& handler) const;
   void doubt_all(const std::string& why, ChangeHandler& handler) const;
 
@@ -79,9 +80,9 @@ class Binlog {
   std::string file_;
   uint64_t offset_ = 0;
 
-  /// These five are of the transaction under way. It `has_many` statements once it has said BEGIN.
+  /// These five are of the transaction under way. It `awaits_commit` once it has said BEGIN.
   bool is_open_ = false;
-  bool has_many_ = false;
+  bool awaits_commit_ = false;
   BinlogPosition transaction_;
   std::map<uint64_t, Mapped> mapped_;
   std::set<const Concern*> touched_;

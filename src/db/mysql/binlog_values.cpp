@@ -16,33 +16,33 @@ constexpr size_t kGroupDigits = 9;
 constexpr size_t kMostDecimalDigits = 90;
 
 struct Family {
-  char letter;
+  TypeFamily id;
   /// Between spaces.
   std::string_view names;
   std::array<uint8_t, 3> types;
 };
 
 constexpr auto kFamilies = std::to_array<Family>({
-    {'1', " tinyint ", {MYSQL_TYPE_TINY}},
-    {'2', " smallint ", {MYSQL_TYPE_SHORT}},
-    {'3', " mediumint ", {MYSQL_TYPE_INT24}},
-    {'4', " int ", {MYSQL_TYPE_LONG}},
-    {'8', " bigint ", {MYSQL_TYPE_LONGLONG}},
-    {'f', " float ", {MYSQL_TYPE_FLOAT}},
-    {'d', " double ", {MYSQL_TYPE_DOUBLE}},
-    {'n', " decimal ", {MYSQL_TYPE_NEWDECIMAL}},
-    {'y', " year ", {MYSQL_TYPE_YEAR}},
-    {'D', " date ", {MYSQL_TYPE_DATE, MYSQL_TYPE_NEWDATE}},
-    {'T', " time ", {MYSQL_TYPE_TIME, MYSQL_TYPE_TIME2}},
-    {'W', " datetime ", {MYSQL_TYPE_DATETIME, MYSQL_TYPE_DATETIME2}},
-    {'I', " timestamp ", {MYSQL_TYPE_TIMESTAMP, MYSQL_TYPE_TIMESTAMP2}},
-    {'b', " bit ", {MYSQL_TYPE_BIT}},
-    {'e', " enum ", {MYSQL_TYPE_ENUM}},
-    {'s', " set ", {MYSQL_TYPE_SET}},
-    {'c', " char binary ", {MYSQL_TYPE_STRING}},
-    {'v', " varchar varbinary ", {MYSQL_TYPE_VARCHAR}},
-    {'j', " json ", {MYSQL_TYPE_JSON}},
-    {'l',
+    {TypeFamily::kTinyInt, " tinyint ", {MYSQL_TYPE_TINY}},
+    {TypeFamily::kSmallInt, " smallint ", {MYSQL_TYPE_SHORT}},
+    {TypeFamily::kMediumInt, " mediumint ", {MYSQL_TYPE_INT24}},
+    {TypeFamily::kInt, " int ", {MYSQL_TYPE_LONG}},
+    {TypeFamily::kBigInt, " bigint ", {MYSQL_TYPE_LONGLONG}},
+    {TypeFamily::kFloat, " float ", {MYSQL_TYPE_FLOAT}},
+    {TypeFamily::kDouble, " double ", {MYSQL_TYPE_DOUBLE}},
+    {TypeFamily::kDecimal, " decimal ", {MYSQL_TYPE_NEWDECIMAL}},
+    {TypeFamily::kYear, " year ", {MYSQL_TYPE_YEAR}},
+    {TypeFamily::kDate, " date ", {MYSQL_TYPE_DATE, MYSQL_TYPE_NEWDATE}},
+    {TypeFamily::kTime, " time ", {MYSQL_TYPE_TIME, MYSQL_TYPE_TIME2}},
+    {TypeFamily::kDateTime, " datetime ", {MYSQL_TYPE_DATETIME, MYSQL_TYPE_DATETIME2}},
+    {TypeFamily::kTimestamp, " timestamp ", {MYSQL_TYPE_TIMESTAMP, MYSQL_TYPE_TIMESTAMP2}},
+    {TypeFamily::kBit, " bit ", {MYSQL_TYPE_BIT}},
+    {TypeFamily::kEnum, " enum ", {MYSQL_TYPE_ENUM}},
+    {TypeFamily::kSet, " set ", {MYSQL_TYPE_SET}},
+    {TypeFamily::kChar, " char binary ", {MYSQL_TYPE_STRING}},
+    {TypeFamily::kVarChar, " varchar varbinary ", {MYSQL_TYPE_VARCHAR}},
+    {TypeFamily::kJson, " json ", {MYSQL_TYPE_JSON}},
+    {TypeFamily::kBlob,
      " tinytext text mediumtext longtext tinyblob blob mediumblob longblob vector geometry point linestring polygon"
      " multipoint multilinestring multipolygon geometrycollection geomcollection ",
      {MYSQL_TYPE_BLOB, MYSQL_TYPE_GEOMETRY, kVectorType}},
@@ -107,7 +107,7 @@ DeclaredColumn declare_column(std::string_view type, std::string_view collation)
   const auto* family = std::ranges::find_if(kFamilies, [&](const Family& each) { return each.names.contains(name); });
   DeclaredColumn column{.charset = collation == "binary" ? "" : std::string(collation.substr(0, collation.find('_')))};
   if (family == kFamilies.end()) return column;
-  if (family->letter == 'e' || family->letter == 's') {
+  if (family->id == TypeFamily::kEnum || family->id == TypeFamily::kSet) {
     column.labels = labels_in(type);
     // The catalog shows a question mark for a character that it cannot.
     if (column.charset.empty() || (type.contains('?') && column.charset != "latin1" && column.charset != "utf8"))
@@ -115,7 +115,7 @@ DeclaredColumn declare_column(std::string_view type, std::string_view collation)
   } else if (type.contains("COMPRESSED") || (type.contains("mariadb-5.3") && type.contains('('))) {
     return column;
   }
-  column.family = family->letter;
+  column.family = family->id;
   return column;
 }
 
@@ -168,14 +168,16 @@ LoggedColumn::LoggedColumn(uint8_t type, EventBytes& metadata) : type_(type) {
   }
 }
 
-char LoggedColumn::family() const {
+TypeFamily LoggedColumn::family() const {
   const auto* found =
       std::ranges::find_if(kFamilies, [&](const Family& each) { return std::ranges::contains(each.types, type_); });
-  return found == kFamilies.end() ? '\0' : found->letter;
+  return found == kFamilies.end() ? TypeFamily::kUnknown : found->id;
 }
 
 bool LoggedColumn::needs_converting(const DeclaredColumn& declared) const {
-  return std::string_view("nyDTWIesj").contains(declared.family) ||
+  using enum TypeFamily;
+  constexpr std::array kSentOtherwise{kDecimal, kYear, kDate, kTime, kDateTime, kTimestamp, kEnum, kSet, kJson};
+  return std::ranges::contains(kSentOtherwise, declared.family) ||
          (type_ == MYSQL_TYPE_STRING && declared.charset.empty());
 }
 

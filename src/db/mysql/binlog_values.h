@@ -10,10 +10,34 @@
 /// From the values in a row of a binary log to those of the binary protocol, so that decode.h serves both.
 namespace ladle::db::mysql {
 
+/// Types of one family are logged alike. kUnknown is for those that we cannot read.
+enum class TypeFamily : uint8_t {
+  kUnknown,
+  kTinyInt,
+  kSmallInt,
+  kMediumInt,
+  kInt,
+  kBigInt,
+  kFloat,
+  kDouble,
+  kDecimal,
+  kYear,
+  kDate,
+  kTime,
+  kDateTime,
+  kTimestamp,
+  kBit,
+  kEnum,
+  kSet,
+  kChar,
+  kVarChar,
+  kJson,
+  kBlob,
+};
+
 /// What the catalog says of a column. A log need not say it.
 struct DeclaredColumn {
-  /// Types of one family are logged alike. NUL for one that we cannot read.
-  char family = '\0';
+  TypeFamily family = TypeFamily::kUnknown;
   /// Those of an ENUM or SET, in UTF-8.
   std::vector<std::string> labels;
   /// Empty for bytes and numbers.
@@ -30,7 +54,7 @@ class LoggedColumn {
   /// Takes its part of the map's metadata. Throws NeedsCopy for an unknown type.
   LoggedColumn(uint8_t type, EventBytes& metadata);
 
-  char family() const;
+  TypeFamily family() const;
   /// Takes one value that is not NULL from a row, without its length.
   std::string_view take(EventBytes& row) const {
     return row.take(length_bytes_ == 0 ? width_ : row.little(length_bytes_));

@@ -36,12 +36,13 @@ std::string little_bytes(T value) {
 // Heartbeats tell that the log's end has been reached. Two readers with one id would end each other.
 void ask_for_log(Session& session, const BinlogPosition& from) {
   constexpr uint32_t kFirstOffset = 4;
+  constexpr int kHeartbeatNanos = 50'000'000;
   std::random_device random;
   const std::string flags_and_id = little_bytes<uint16_t>(0) + little_bytes<uint32_t>(random() | (1U << 31));
   session.query(fmt::format(
       "SET @master_binlog_checksum = @@global.binlog_checksum, @source_binlog_checksum = @@global.binlog_checksum,"
       " @master_heartbeat_period = {0}, @source_heartbeat_period = {0}, @mariadb_slave_capability = 4",
-      50'000'000));
+      kHeartbeatNanos));
   if (from.form() == PositionForm::kGtids) {
     const std::string gtids = from.encoded_gtids();
     session.send_command(kGtidDumpCommand, flags_and_id + little_bytes<uint32_t>(0) +
@@ -190,7 +191,7 @@ class MySqlLog final : public ChangeLog {
     const bool is_text = fetch.column.kind == Kind::kString;
     const bool is_recoded = !declared.charset.empty() && !declared.charset.starts_with("utf8");
     const bool has_labels = !declared.labels.empty();
-    if ((is_text && declared.family == 'I') || (!is_text && has_labels && is_recoded))
+    if ((is_text && declared.family == TypeFamily::kTimestamp) || (!is_text && has_labels && is_recoded))
       throw NeedsCopy(fmt::format("only the server can give '{}' as it is mapped", column.column.name));
     if (!is_text || !is_recoded || has_labels) return {.column = fetch.column, .decode = fetch.decode};
     return {.column = fetch.column, .decode = recoder_.decoder(declared.charset, fetch)};

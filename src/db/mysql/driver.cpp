@@ -230,7 +230,7 @@ class MySqlConnection final : public Connection, public Sharing {
                 .empty();
   }
 
-  // A zero date in a NOT NULL column satisfies IS NULL, and a range as well.
+  // IS NULL will not do: a zero date in a NOT NULL column satisfies it, and a range as well.
   Dialect dialect_ = with_mysql_ways({.name_quote = '`',
                                       .columns_ignore_case = true,
                                       .random = "RAND()",

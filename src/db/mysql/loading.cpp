@@ -332,8 +332,8 @@ class MySqlLoading final : public Loading {
       const std::string extra = lower(text_at(row, 6));
       if (row.at(2)) column.collation = " COLLATE " + text_at(row, 2);
       column.generated = extra.contains("virtual generated") || extra.contains("stored generated");
-      // Elsewhere the server refuses NULL, unless a trigger or a counter fills it in. Here it would store the time.
       column.is_not_null = text_at(row, 3) == "NO";
+      // For NULL, a TIMESTAMP would store the time. Other types refuse it, unless a trigger or a counter fills it in.
       column.required = column.is_not_null && column.sql_type.starts_with("timestamp");
     }
     std::vector<Row> parts = unique_key_parts(session_, target);

@@ -87,7 +87,7 @@ class ShownTables {
     const std::string extra = text_at(row, 6);
     DeclaredColumn& column = table.declared.columns.emplace_back(declare_column(text_at(row, 1), text_at(row, 2)));
     column.is_generated = extra.contains("VIRTUAL") || extra.contains("STORED");
-    if (column.family == '\0')
+    if (column.family == TypeFamily::kUnknown)
       table.logged.obstacle = fmt::format("Ladle cannot read the type of '{}' from the log", name);
     if (text_at(row, 4) == "PRI") table.logged.key.push_back(name);
     table.logged.layout.columns.push_back(
