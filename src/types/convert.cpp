@@ -89,10 +89,9 @@ Converter millis_converter(const Column& from, const Column& to, Zone zone) {
   };
 }
 
-const Misfit& why_unfit(Kind kind, std::string_view text) {
-  const bool is_time = kind >= Kind::kDate && kind <= Kind::kInstant;
+const Misfit& why_unfit(const Column& column, std::string_view text) {
   const bool is_of_the_kind =
-      is_time ? parse_timestamp(text).has_value() : parse_real<double>(text) || parse_numeral(text);
+      column.is_temporal() ? parse_timestamp(text).has_value() : parse_real<double>(text) || parse_numeral(text);
   return is_of_the_kind ? kNoCounterpart : kUnreadable;
 }
 
@@ -112,7 +111,7 @@ Converter parser(const Column& to, bool requested, Parse parse) {
     return map_values<T>(to, in, [&](int64_t row) -> std::optional<T> {
       const std::string_view text = trim(in.bytes(row));
       const auto fitted = parse(text);
-      if (!fitted) return losses.drop(row, why_unfit(to.kind, text));
+      if (!fitted) return losses.drop(row, why_unfit(to, text));
       if (!fitted->exact) losses.report(row, why_inexact(to.kind, text).requested_if(requested));
       return static_cast<T>(fitted->value);
     });
@@ -348,7 +347,7 @@ Converter with_remedy(Converter convert, std::string_view remedy) {
 }
 
 Converter make_converter(const Column& from, const Column& to, const Zone& zone, bool requested) {
-  if (from.kind == to.kind && (to.kind != Kind::kDecimal || type_name(from) == type_name(to))) return unchanged;
+  if (same_values(from, to)) return unchanged;
   if (to.kind == Kind::kEpochMillis && from.is_temporal()) {
     return from.kind == Kind::kDate ? millis_converter<int32_t>(from, to, zone)
                                     : millis_converter<int64_t>(from, to, zone);
@@ -363,9 +362,7 @@ Converter make_converter(const Column& from, const Column& to, const Zone& zone,
                                 : [text = from.as(Kind::kString), requested](const Array& in, ColumnLosses losses) {
                                     return checked_utf8(text, in, losses, requested);
                                   };
-  return [to_text, parse = make_parser(to, zone, requested)](const Array& in, ColumnLosses losses) {
-    return parse(to_text(in, losses), losses);
-  };
+  return then(to_text, make_parser(to, zone, requested));
 }
 
 Converter then(Converter first, Converter second) {
