@@ -97,7 +97,7 @@ void RowReader::fail_at_row(db::Connection& connection, const db::UnreadableText
     const std::string& name = selection_.columns[part].column.name;
     if (!std::ranges::contains(selection_.masked, lower(name))) key.push_back(dialect_.quote(name));
   }
-  const std::string rows = selection_.query ? selection_.scope.query : selection_.rows.where("");
+  const std::string rows = selection_.sql();
   for (const db::Fetch& fetch : fetches_) {
     const std::string& name = fetch.column.name;
     if (fetch.column.kind != Kind::kString) continue;

@@ -51,9 +51,8 @@ class TableSelector {
 
   // Only these kinds have texts that every database reads back as the same value.
   void seek(const std::string& name, std::vector<std::string> texts) {
-    const auto found = std::ranges::find(selection_.columns, name, [](const auto& c) { return c.column.name; });
-    if (found == selection_.columns.end() || (!found->column.is_integer() && found->column.kind != Kind::kString))
-      return;
+    const db::ResultColumn* found = selection_.find_column(name);
+    if (found == nullptr || (!found->column.is_integer() && found->column.kind != Kind::kString)) return;
     for (std::string& text : texts) text = connection_.literal(text, found->column);
     selection_.rows.filter =
         db::both(selection_.rows.filter, fmt::format("{} IN ({})", sql_of(name), join(texts, ", ")));
@@ -67,7 +66,7 @@ class TableSelector {
     } catch (const Error& no_column) {
       expression_ = fmt::format("({})", spec_.split_by);
       try {
-        connection_.describe(selection_.rows.selecting(expression_).where(""));
+        selection_.describe(connection_, expression_);
       } catch (const Error& refusal) {
         const bool is_word = spec_.split_by.find_first_of("( +-*/%") == std::string::npos;
         if (refusal.kind() != ErrorKind::kUsage || !is_word) throw;
@@ -106,10 +105,8 @@ class TableSelector {
     std::vector<db::KeyPart> parts;
     for (const std::string& name : names) {
       const std::string sql = sql_of(name);
-      const auto known = std::ranges::find(selection_.columns, name, [](const auto& c) { return c.column.name; });
-      const db::ResultColumn column = known != selection_.columns.end()
-                                          ? *known
-                                          : connection_.describe(selection_.rows.selecting(sql).where("")).at(0);
+      const db::ResultColumn* known = selection_.find_column(name);
+      const db::ResultColumn column = known != nullptr ? *known : selection_.describe(connection_, sql);
       if (!column.orderable || !is_steady(name) || std::ranges::contains(spec_.masked, lower(name))) break;
       parts.push_back({.sql = sql, .column = column.column});
     }
@@ -198,7 +195,7 @@ Selection select_query(db::Connection& connection, const TableSpec& spec, bool p
   selection.scope.tables = std::move(footprint.tables);
   selection.obstacle = spec.split_by.empty() ? "no --split-by was given" : footprint.obstacle;
   if (!selection.obstacle.empty()) return selection;
-  const db::ResultColumn key = connection.describe(selection.rows.selecting(selection.bounded).where("")).at(0);
+  const db::ResultColumn key = selection.describe(connection, selection.bounded);
   if (key.orderable) {
     selection.split_key = {.parts = {{.sql = selection.bounded, .column = key.column}}};
   } else {
@@ -208,6 +205,15 @@ Selection select_query(db::Connection& connection, const TableSpec& spec, bool p
 }
 
 }  // namespace
+
+const db::ResultColumn* Selection::find_column(const std::string& name) const {
+  const auto found = std::ranges::find_if(columns, [&](const auto& each) { return each.column.name == name; });
+  return found == columns.end() ? nullptr : &*found;
+}
+
+db::ResultColumn Selection::describe(db::Connection& connection, const std::string& expression) const {
+  return connection.describe(rows.selecting(expression).where("")).at(0);
+}
 
 int Selection::useful_readers(int offered) const {
   if (!split_key) return 1;
@@ -260,7 +266,7 @@ std::string boundary_condition(db::Connection& connection, const Selection& sele
 }
 
 std::optional<db::Estimate> estimate_rows(db::Connection& connection, const Selection& selection) {
-  const auto estimate = connection.estimate(selection.query ? selection.scope.query : selection.rows.where(""));
+  const auto estimate = connection.estimate(selection.sql());
   if (estimate || !selection.split_key || !selection.split_key->primary || !selection.rows.filter.empty())
     return estimate;
   // A database that makes no guesses still counts a whole table by its key, without decoding it.

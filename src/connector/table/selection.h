@@ -63,6 +63,12 @@ struct Selection {
   bool lasting_ranges = false;
   std::vector<std::string> masked;
 
+  /// The statement for all of the rows.
+  std::string sql() const { return query ? scope.query : rows.where(""); }
+  /// Null unless it is among `columns`.
+  const db::ResultColumn* find_column(const std::string& name) const;
+  /// What `expression` gives on the rows.
+  db::ResultColumn describe(db::Connection& connection, const std::string& expression) const;
   /// How many of `offered` connections could have something to read.
   int useful_readers(int offered) const;
 };

@@ -60,7 +60,7 @@ class TableSource final : public Source {
     const Increments::Circumstances circumstances = circumstances_of(read_, request_, demand, stop_);
     begin_snapshot(increments_ ? increments_->look(circumstances) : circumstances.readers);
     if (increments_) selection_ = increments_->plan();
-    // The remote readers' stand-ins are all one connection.
+    // For remote tasks, every reader here is the same connection.
     if (request_.is_remote && is_idle()) readers_ = readers_.first(1);
   }
 
@@ -97,9 +97,8 @@ class TableSource final : public Source {
   }
 
   std::optional<int64_t> expected_rows() override {
-    // It is not worth counting them for.
-    if (!estimated_)
-      estimate_ = connection().estimate(selection_.query ? selection_.scope.query : selection_.rows.where(""));
+    // Unlike estimate_rows, it never counts the rows, which would cost more than the answer is worth.
+    if (!estimated_) estimate_ = connection().estimate(selection_.sql());
     return estimate_.transform(
         [](const db::Estimate& guess) { return static_cast<int64_t>(std::min(guess.rows, 1e18)); });
   }

@@ -25,16 +25,15 @@ void CheckedRows::find_in_table(const db::Table& table, const std::string& shown
   const std::string& exact =
       table.columns[require_column_index(dialect, table.columns, name, true, shown, "--check-column")];
   sql_ = dialect.quote(exact);
-  const auto taken = std::ranges::find(selection_.columns, exact, [](const auto& each) { return each.column.name; });
-  column_ = taken != selection_.columns.end() ? *taken
-                                              : connection_.describe(selection_.rows.selecting(sql_).where("")).at(0);
+  const db::ResultColumn* taken = selection_.find_column(exact);
+  column_ = taken != nullptr ? *taken : selection_.describe(connection_, sql_);
   tables_ = {table.sql_name};
   repeatable_ = table.obstacle.empty();
 }
 
 bool CheckedRows::take_column(const std::string& sql) {
   try {
-    column_ = connection_.describe(selection_.rows.selecting(sql).where("")).at(0);
+    column_ = selection_.describe(connection_, sql);
   } catch (const Error& error) {
     if (error.kind() == ErrorKind::kTransient || error.kind() == ErrorKind::kCancelled) throw;
     return false;

@@ -19,6 +19,8 @@ class CheckedRows {
 
   db::Connection& connection() const { return connection_; }
   const Selection& selection() const { return selection_; }
+  /// With the rows that --where leaves out, which take their ids all the same.
+  db::RowSet unfiltered() const { return {.from = selection_.rows.from}; }
   const Column& column() const { return column_.column; }
   /// As in db::ResultColumn.
   bool is_shown_locally() const { return column_.is_shown_locally; }

@@ -23,7 +23,7 @@ void search(const CheckedRows& rows, std::span<const Gap> ranges, std::vector<Ga
   const Gap whole{.first = ranges.front().first, .last = ranges.back().last};
   const bool are_close = ids_between(ranges) <= kIdsPerLookUp * std::ssize(ranges);
   const std::string condition = condition_for(rows, are_close ? std::span(&whole, 1) : ranges);
-  const db::RowSet all{.from = rows.selection().rows.from};
+  const db::RowSet all = rows.unfiltered();
 
   auto range = ranges.rbegin();
   Int128 next = whole.last;
@@ -48,7 +48,7 @@ void search(const CheckedRows& rows, std::span<const Gap> ranges, std::vector<Ga
 
 // Most tables have a row for every id from their first on, which the server can tell without sending them.
 std::optional<Int128> start_of_full_run(const CheckedRows& rows, const Gap& range) {
-  const db::RowSet all{.from = rows.selection().rows.from};
+  const db::RowSet all = rows.unfiltered();
   const std::string list = fmt::format("{}, MIN({})", rows.connection().dialect().count, rows.sql());
   const db::Row found = rows.connection().query(all.selecting(list).where(condition_for(rows, {&range, 1}))).at(0);
   const Int128 start = found.at(1) ? id_of(db::text_at(found, 1)) : range.last + 1;

@@ -64,8 +64,6 @@ class ByNumber final : public IncrementPlanner {
   std::string above_low() const { return low_ ? compare(">", *low_) : ""; }
   std::string new_range() const { return top_ ? db::both(above_low(), compare("<=", *top_)) : ""; }
   Int128 first_new_id() const { return low_ ? id_of(*low_) + 1 : kLowestId; }
-  // Rows that --where leaves out take their ids all the same.
-  db::RowSet unfiltered() const { return {.from = rows_.selection().rows.from}; }
 
   std::optional<std::string> greatest(const db::RowSet& rows, const std::string& condition) const {
     const bool prints_short = rows_.column().kind == Kind::kFloat && rows_.connection().dialect().shortens_floats;
@@ -80,11 +78,12 @@ class ByNumber final : public IncrementPlanner {
 
   // The newest rows may just have been deleted, which only the counter can tell from a new start.
   void check_for_restart(const std::string& last) const {
-    if (!rows_.is_repeatable() || planning_.accepts_late_rows || greatest(unfiltered(), compare(">=", last))) return;
+    if (!rows_.is_repeatable() || planning_.accepts_late_rows || greatest(rows_.unfiltered(), compare(">=", last)))
+      return;
     const db::Counter counter = planning_.fence.read_counter(rows_.fence_request(""));
     // A value that was typed for a column which the application fills may be anything.
     if (!counter.exists && !planning_.remembers) return;
-    const std::optional<std::string> highest = greatest(unfiltered(), "");
+    const std::optional<std::string> highest = greatest(rows_.unfiltered(), "");
     const auto position = parse_integer<Int128>(last);
     if (counter.last && position ? *counter.last >= *position : !highest) return;
     fail(ErrorKind::kData,
@@ -99,7 +98,7 @@ class ByNumber final : public IncrementPlanner {
     if (!is_id_ || !top_ || !from_.gaps.empty()) return false;
     const Gap range{.first = first_new_id(), .last = id_of(*top_)};
     if (range.last - range.first >= kMostCounted) return false;
-    const double rows = db::count_rows(rows_.connection(), {.from = unfiltered().from, .filter = new_range()});
+    const double rows = db::count_rows(rows_.connection(), {.from = rows_.unfiltered().from, .filter = new_range()});
     return static_cast<Int128>(rows) == range.last - range.first + 1;
   }
 
