@@ -78,12 +78,11 @@ std::string open_commit_log(LoadSession& session) {
     connection.transact(db::Step::kRollBack);
     return token_place_of(session.database.url) + session.spec.schema;
   } catch (const Error& error) {
-    if (error.kind() != ErrorKind::kUsage && error.kind() != ErrorKind::kData) throw;
+    if (!is_refusal(error)) throw;
     if (has_begun) connection.transact(db::Step::kRollBack);
     log::warning(
         fmt::format("{} So if a run is killed as it commits, the next will ask whether its rows are in. To spare that, "
-                    "grant SELECT, "
-                    "INSERT and DELETE on this table: {}",
+                    "grant SELECT, INSERT and DELETE on this table: {}",
                     error.what(), create));
     return std::string(kKeepsNoToken);
   }

@@ -362,7 +362,7 @@ class TableDestination final : public Destination {
     TableLoad load = load_;
     load.database.session_timestamps = takes_local_times_ && !request.source.is_database;
     load.target.replaces = request.mode == TargetMode::kReplace;
-    load.target.keys_are_seen_to = request.upkeep.has_value();
+    load.target.keys_are_lifted = request.upkeep.has_value();
     load.target.may_skip = allows(request.allowed_losses, Loss::kSkippedRows);
     if (request.upkeep && request.upkeep->follows_log) {
       load.target.delete_key = request.key;

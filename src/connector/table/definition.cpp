@@ -13,13 +13,6 @@ bool is_among(const std::string& name, std::span<const std::string> names) {
   return std::ranges::any_of(names, [&](const std::string& other) { return equal_ignoring_case(name, other); });
 }
 
-const db::TargetColumn* find_column(const db::Target& table, const std::string& name, bool ignore_case) {
-  const auto found = std::ranges::find_if(table.columns, [&](const db::TargetColumn& each) {
-    return ignore_case ? equal_ignoring_case(each.column.name, name) : each.column.name == name;
-  });
-  return found == table.columns.end() ? nullptr : &*found;
-}
-
 // The server would cut or round the old values.
 bool is_narrower(const db::TargetColumn& now, const db::TargetColumn& old) {
   return now.most_characters < old.most_characters || now.most_bytes < old.most_bytes || now.greatest < old.greatest ||
@@ -53,9 +46,7 @@ Definition::Definition(const db::Dialect& dialect, db::Loading& loading, std::st
   }
 }
 
-const db::TargetColumn* Definition::declared(const std::string& name) const {
-  return find_column(source_, name, false);
-}
+const db::TargetColumn* Definition::declared(const std::string& name) const { return find_column(source_, name); }
 
 std::string Definition::type_of(const Column& column, int in_key_of) const {
   const auto own = own_types_.find(column.name);

@@ -2,7 +2,7 @@
 
 namespace ladle {
 
-Replacement::Replacement(db::Connection& connection, std::string sql_name, bool are_seen_to)
+Replacement::Replacement(db::Connection& connection, std::string sql_name, bool keys_are_lifted)
     : connection_(connection), sql_name_(std::move(sql_name)) {
   const db::Dialect& dialect = connection.dialect();
   if (dialect.list_foreign_keys.empty()) {
@@ -11,7 +11,7 @@ Replacement::Replacement(db::Connection& connection, std::string sql_name, bool 
          "of --replace, use --before-sql 'DELETE FROM {0}'.",
          sql_name_);
   }
-  if (are_seen_to || !db::checks_references(connection)) return;
+  if (keys_are_lifted || !db::checks_references(connection)) return;
   const bool can_ignore = !dialect.ignore_references.empty();
   if (can_ignore) connection.query(std::string(dialect.ignore_references));
   for (db::ForeignKey& key : db::list_foreign_keys(connection)) {
@@ -30,8 +30,7 @@ Replacement::Replacement(db::Connection& connection, std::string sql_name, bool 
 void refuse_to_replace(const db::ForeignKey& key) {
   fail(ErrorKind::kUsage,
        "'{}' refers to '{}', so only its owner can replace those rows. To update them instead, use --update-key, or in "
-       "a "
-       "sync the mode merge.",
+       "a sync the mode merge.",
        key.table.name, key.parent.name);
 }
 

@@ -14,9 +14,9 @@ namespace ladle {
 /// afterwards.
 class Replacement {
  public:
-  /// Comes before the transaction. Throws a usage Error where the table's foreign keys cannot be learnt. Those that
-  /// `are_seen_to` by the caller are left alone.
-  Replacement(db::Connection& connection, std::string sql_name, bool are_seen_to);
+  /// Comes before the transaction. Throws a usage Error where the table's foreign keys cannot be learnt. If
+  /// `keys_are_lifted` by the caller, they are left alone.
+  Replacement(db::Connection& connection, std::string sql_name, bool keys_are_lifted);
 
   void clear(db::Loading& loading);
   /// After the last row. Throws a data Error if a row now refers to nothing.

@@ -1,7 +1,5 @@
 #include "connector/table/session.h"
 
-#include <algorithm>
-
 #include "db/drivers/drivers.h"
 #include "db/drivers/names.h"
 #include "db/key_ranges.h"
@@ -32,7 +30,7 @@ void run_statements(db::Connection& connection, std::string_view script, std::st
     try {
       connection.query(statement.text);
     } catch (const Error& error) {
-      if (error.kind() != ErrorKind::kUsage && error.kind() != ErrorKind::kData) throw;
+      if (!is_refusal(error)) throw;
       fail(error.kind(), "--{} failed. {}", option, error.what());
     }
   }
@@ -48,7 +46,7 @@ LoadSession::LoadSession(db::ConnectOptions options, TargetSpec named, const std
   check_statements(spec.before_sql, "before-sql", connection->dialect());
   check_statements(spec.after_sql, "after-sql", connection->dialect());
   target = find_target(*connection, *loading, spec);
-  if (target && spec.replaces) replacement.emplace(*connection, target->sql_name, spec.keys_are_seen_to);
+  if (target && spec.replaces) replacement.emplace(*connection, target->sql_name, spec.keys_are_lifted);
 }
 
 db::Target LoadSession::describe(const std::string& table, bool ignore_case) const {
@@ -63,8 +61,8 @@ db::Load LoadSession::first_load() const {
   for (const LoadPlan::Step& step : plan.steps) {
     if (!step.target) continue;
     const std::string& name = step.target->column.name;
-    const auto twin = std::ranges::find(staging.columns, name, [](const db::TargetColumn& c) { return c.column.name; });
-    if (twin == staging.columns.end() || !db::holds_all_of(*twin, *step.target)) {
+    const db::TargetColumn* twin = find_column(staging, name);
+    if (twin == nullptr || !db::holds_all_of(*twin, *step.target)) {
       fail(ErrorKind::kUsage, "The staging table '{}' needs a column '{}' of type {}, as the target has.",
            spec.staging_table, name, step.target->sql_type);
     }

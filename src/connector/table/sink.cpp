@@ -104,9 +104,7 @@ class TableSink final : public Sink {
   }
 
   Demand demand() override {
-    const auto is_empty = [this] {
-      return !session_.target || connection().first_rows("SELECT 1 FROM " + session_.target->sql_name, 1).empty();
-    };
+    const auto is_empty = [this] { return !session_.target || !has_rows(*session_.target); };
     return {.columns = expected(),
             .in_order = !spec_.update_key.empty(),
             .is_parallel = spec_.commit_per_task || session_.is_staged(),
@@ -199,6 +197,10 @@ class TableSink final : public Sink {
 
   bool rename_commits() const { return !connection().dialect().has_transactional_ddl; }
 
+  bool has_rows(const db::Target& table) const {
+    return !connection().first_rows("SELECT 1 FROM " + table.sql_name, 1).empty();
+  }
+
   std::optional<Schema> expected() const {
     if (!session_.target) return std::nullopt;
     Schema schema;
@@ -216,8 +218,9 @@ class TableSink final : public Sink {
   // and the rest once the rows are in.
   std::vector<std::string> follow_source(const Schema& offered) {
     const db::Dialect& dialect = connection().dialect();
-    const std::string table = session_.target.value_or(db::Target()).sql_name;
-    auto [needs_new_table, statements, drops] = definition_.alter(session_.target.value_or(db::Target()), offered);
+    const db::Target existing = session_.target.value_or(db::Target());
+    const std::string& table = existing.sql_name;
+    auto [needs_new_table, statements, drops] = definition_.alter(existing, offered);
     if (needs_new_table) {
       session_.target.reset();
       session_.replacement.reset();
@@ -330,7 +333,7 @@ class TableSink final : public Sink {
     const std::string clear = "DELETE FROM " + staging.sql_name;
     if (spec_.clear_staging_table) {
       session_.loading->change(clear);
-    } else if (!connection().first_rows("SELECT 1 FROM " + staging.sql_name, 1).empty()) {
+    } else if (has_rows(staging)) {
       fail(ErrorKind::kUsage, "The staging table '{}' is not empty. To empty it first, use --clear-staging-table.",
            spec_.staging_table);
     }
@@ -344,15 +347,14 @@ class TableSink final : public Sink {
       if (why.empty()) {
         const db::Dialect& dialect = connection().dialect();
         const std::string name = "ladle_staging_" + random_name();
-        session_.staging.sql_name =
-            (spec_.schema.empty() ? "" : dialect.quote(spec_.schema) + ".") + dialect.quote(name);
+        session_.staging.sql_name = db::TableName{.schema = spec_.schema, .name = name}.sql(dialect);
         connection().query(create_staging_sql(dialect, session_.staging.sql_name, session_.plan.load));
         owns_staging_ = true;
         session_.staging = session_.describe(name, spec_.names_ignore_case);
         spec_.staging_table = name;
       }
     } catch (const Error& error) {
-      if (owns_staging_ || (error.kind() != ErrorKind::kUsage && error.kind() != ErrorKind::kData)) throw;
+      if (owns_staging_ || !is_refusal(error)) throw;
       why = fmt::format("no staging table could be made ({})", error.what());
     }
     if (!why.empty() && request_.writers > 1) log::note(fmt::format("Loading in one task: {}.", why));
@@ -401,8 +403,7 @@ class TableSink final : public Sink {
       }
     } catch (const Error& error) {
       const auto* setback = dynamic_cast<const Setback*>(&error);
-      const bool is_refusal = error.kind() == ErrorKind::kData || error.kind() == ErrorKind::kUsage;
-      if (!is_refusal && (setback == nullptr || setback->cause() != Setback::kConflict)) {
+      if (!is_refusal(error) && (setback == nullptr || setback->cause() != Setback::kConflict)) {
         fail(error.kind(), "{} This was during the commit: {}.", error.what(),
              token_address_.starts_with(kDatabaseScheme) ? "the job's next run will find out whether the rows are in"
                                                          : "see whether the rows are in before running it again");

@@ -5,6 +5,7 @@
 
 #include "connector/table/incremental/overlap.h"
 #include "connector/table/reader.h"
+#include "connector/table/target.h"
 #include "db/drivers/drivers.h"
 #include "db/drivers/names.h"
 #include "storage/local.h"
@@ -169,13 +170,13 @@ class TableSource final : public Source {
     const TableSpec& rows = read_.rows;
     db::Target table = connection().loading()->describe_table(
         require_table(connection(), rows.schema, rows.table, rows.names_ignore_case));
-    const std::vector<db::TargetColumn> all = std::exchange(table.columns, {});
+    std::vector<db::TargetColumn> selected;
     for (size_t i = 0; i < selection_.width; ++i) {
-      const auto column = std::ranges::find(all, selection_.columns[i].column.name,
-                                            [](const db::TargetColumn& each) { return each.column.name; });
-      if (column == all.end()) db::fail_columns_changed();
-      table.columns.push_back(*column);
+      const db::TargetColumn* column = find_column(table, selection_.columns[i].column.name);
+      if (column == nullptr) db::fail_columns_changed();
+      selected.push_back(*column);
     }
+    table.columns = std::move(selected);
     return table;
   }
 

@@ -70,6 +70,13 @@ std::optional<db::Target> find_target(db::Connection& connection, db::Loading& l
   return target;
 }
 
+const db::TargetColumn* find_column(const db::Target& target, const std::string& name, bool ignore_case) {
+  const auto found = std::ranges::find_if(target.columns, [&](const db::TargetColumn& each) {
+    return ignore_case ? equal_ignoring_case(each.column.name, name) : each.column.name == name;
+  });
+  return found == target.columns.end() ? nullptr : &*found;
+}
+
 LoadPlan plan_load(const db::Dialect& dialect, const db::Target& target, const TargetSpec& spec,
                    const Schema& offered) {
   const bool call = !spec.procedure.empty();

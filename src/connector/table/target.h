@@ -36,13 +36,21 @@ struct TargetSpec {
   std::string before_sql;
   std::string after_sql;
   /// A sync's Ties have lifted the foreign keys that are in the way.
-  bool keys_are_seen_to = false;
+  bool keys_are_lifted = false;
   /// --allow-loss skipped-rows.
   bool may_skip = false;
 };
 
 /// The table or procedure, with the columns of --columns. Nothing if it is a table that is to be created.
 std::optional<db::Target> find_target(db::Connection& connection, db::Loading& loading, const TargetSpec& spec);
+
+/// Null if the target has no such column.
+const db::TargetColumn* find_column(const db::Target& target, const std::string& name, bool ignore_case = false);
+
+/// The server has answered no, and would again. The connection is still good.
+inline bool is_refusal(const Error& error) {
+  return error.kind() == ErrorKind::kUsage || error.kind() == ErrorKind::kData;
+}
 
 /// How each offered column reaches a target.
 struct LoadPlan {

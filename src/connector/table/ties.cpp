@@ -63,8 +63,7 @@ class DatabaseTies final : public Ties {
     database_.create_file = true;
     connect();
     if (dialect().list_foreign_keys.empty()) return;
-    for (const Table& table : request_.tables) is_replaced_[folded(table.name)] = table.is_replaced;
-    for (const Table& table : request_.tables) names_[folded(table.name)] = table.name;
+    for (const Table& table : request_.tables) tables_[folded(table.name)] = table;
     const std::set<std::string> existing = existing_tables();
     for (db::ForeignKey key : request_.wanted) {
       if (existing.contains(folded(key.table.name))) continue;
@@ -144,8 +143,9 @@ class DatabaseTies final : public Ties {
   }
 
   std::string name_in_run(const db::TableName& table) const {
-    const auto found = names_.find(folded(table.name));
-    return found != names_.end() && (schema_.empty() ? table.is_at_hand : table.schema == schema_) ? found->second : "";
+    const auto found = tables_.find(folded(table.name));
+    const bool is_in_schema = schema_.empty() ? table.is_at_hand : table.schema == schema_;
+    return found != tables_.end() && is_in_schema ? found->second.name : "";
   }
 
   std::vector<Tie*> ties_of(const std::string& table) const {
@@ -156,7 +156,7 @@ class DatabaseTies final : public Ties {
   void sort_out(std::vector<db::ForeignKey> keys) {
     for (db::ForeignKey& key : keys) {
       Tie tie{.child = name_in_run(key.table), .parent = name_in_run(key.parent)};
-      tie.is_loose = !tie.parent.empty() && is_replaced_.at(folded(tie.parent));
+      tie.is_loose = !tie.parent.empty() && tables_.at(folded(tie.parent)).is_replaced;
       tie.key = std::move(key);
       if (!tie.child.empty() || !tie.parent.empty()) ties_.push_back(std::move(tie));
     }
@@ -189,7 +189,8 @@ class DatabaseTies final : public Ties {
 
   void lift(Tie& tie, const std::string& table) {
     if (dialect().ignore_references.empty() && !db::owns_table(*connection_, tie.key.table)) {
-      if (tie.parent == table && tie.child != table && is_replaced_.at(folded(table))) refuse_to_replace(tie.key);
+      if (tie.parent == table && tie.child != table && tables_.at(folded(table)).is_replaced)
+        refuse_to_replace(tie.key);
       return;
     }
     pending_.push_back({.key = tie.key, .was_lifted = true});
@@ -246,9 +247,8 @@ class DatabaseTies final : public Ties {
   std::string schema_;
   Request request_;
   std::unique_ptr<db::Connection> connection_;
-  /// These two are by folded name.
-  std::map<std::string, std::string> names_;
-  std::map<std::string, bool> is_replaced_;
+  /// Those of the run, by folded name.
+  std::map<std::string, Table> tables_;
 
   std::mutex mutex_;
   std::vector<PendingKey> pending_;

@@ -90,7 +90,7 @@ class TableWriter final : public Writer {
   TableWriter(const LoadDetails& details, const TaskContext& context)
       : own_session_(std::in_place, details.database, details.target, context.stop),
         session_(*own_session_),
-        rows_may_be_in_(unasked_) {
+        rows_may_be_in_(own_rows_may_be_in_) {
     if (!session_.target) db::fail_columns_changed();
     if (details.max_rejects) {
       rejects_file_ = "rejects-" + context.attempt;
@@ -220,7 +220,7 @@ class TableWriter final : public Writer {
   /// These three are for a task that is lent nothing.
   std::optional<LoadSession> own_session_;
   std::optional<Rejects> own_rejects_;
-  std::atomic<bool> unasked_ = false;
+  std::atomic<bool> own_rows_may_be_in_ = false;
 
   LoadSession& session_;
   Rejects* rejects_ = nullptr;

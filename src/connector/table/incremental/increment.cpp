@@ -28,9 +28,8 @@ std::string added_since(const Planning& planning, const Tally& tally, const std:
   if (others > tally.rows && !planning.accepts_late_rows) {
     fail(ErrorKind::kData,
          "{} more rows have come with a '{}' that the job has passed, among {} that it has imported and cannot tell "
-         "them "
-         "from. To import all rows again, empty the target and run once with --last-value null. To go on without them, "
-         "use --allow-loss late-rows.",
+         "them from. To import all rows again, empty the target and run once with --last-value null. To go on without "
+         "them, use --allow-loss late-rows.",
          with_commas(others - tally.rows), planning.rows.column().name, with_commas(tally.rows));
   }
   return added;

@@ -145,8 +145,7 @@ class ByNumber final : public IncrementPlanner {
     if (!counter_.disorder.empty() && !planning_.accepts_late_rows) {
       fail(ErrorKind::kData,
            "Rows can still come into more than {} gaps of '{}', since {}, and a job keeps no more. Import by a time, "
-           "with "
-           "--incremental lastmodified and --merge-key. To give up the oldest gaps, use --allow-loss late-rows.",
+           "with --incremental lastmodified and --merge-key. To give up the oldest gaps, use --allow-loss late-rows.",
            with_commas(kMostGaps), rows_.column().name, counter_.disorder);
     }
     const auto kept = gaps.end() - kMostGaps;
