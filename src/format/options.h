@@ -23,7 +23,8 @@ constexpr bool is_lzo(Codec codec) { return codec == Codec::kLzo || codec == Cod
 /// text whose values are already escaped. kSqoop2 is for text and SequenceFiles whose rows are lines of Sqoop 2's CSV.
 enum class TypeSystem : uint8_t { kLogical, kSqoop, kHive, kSqoop2 };
 
-/// Each delimiter is one character in UTF-8; `enclose` and `escape` are empty when there is none.
+/// Each delimiter is one character in UTF-8; `enclose` and `escape` are empty when there is none. So may `field` be,
+/// for rows of one column that are not enclosed.
 struct TextOptions {
   std::string field = ",";
   std::string record = "\n";
@@ -37,12 +38,22 @@ struct TextOptions {
   /// The value of --input-quotes, or empty.
   std::string quotes;
 
+  /// Off for rows in which no value is NULL. No text then stands for NULL, so none has to be told apart from it.
+  bool has_nulls = true;
   /// Unset, NULL is written as `null`.
   std::optional<std::string> null_string;
   std::optional<std::string> null_non_string;
   /// What each line break and 0x01 in a string becomes.
   std::optional<std::string> hive_replacement;
 };
+
+/// For rows that are the lines of some other text. They are written as they are, unless the user chose delimiters.
+inline TextOptions for_whole_lines(TextOptions text) {
+  if (!text.own_delimiters) text.field.clear();
+  text.own_delimiters = true;
+  text.has_nulls = false;
+  return text;
+}
 
 /// What Sqoop's properties and options say about its Avro schema, which its Parquet files follow too.
 struct SqoopRecordOptions {

@@ -36,6 +36,14 @@ def test_each_member_makes_a_file_with_its_lines_as_they_are(ladle, host):
     }
 
 
+@pytest.mark.parametrize("args", [[], ["--null-string", "null"]])
+def test_no_line_is_taken_for_null_or_for_several_fields(ladle, host, args):
+    lines = ["null", "\\N", "", '"a,b"', "\ufffe", "a\uffffb"]
+    host.put("P.D(A)", *(line.encode().decode("latin-1") for line in lines))
+    fetch(ladle, host, "P.D", "--validate", *args).succeeded()
+    assert files(ladle.home / "P.D") == {"A-m-00000": "".join(f"{line}\n" for line in lines).encode()}
+
+
 @pytest.mark.parametrize("place", ["disk", "tape", "migrated"])
 def test_sequential_data_set_and_last_generation_are_found_wherever_they_lie(ladle, host, place):
     for name in ("FEED.ONE", "FEED.ONE2", "FEED.G0009V00", "FEED.G0010V00", "FEED.G0010V00.COPY"):

@@ -156,6 +156,11 @@ TEST(TextReader, ALargeObjectsReferenceIsWrittenAsTextAndReadBack) {
   EXPECT_EQ(parse(kPart, file.bytes, text, columns), (Rows{{reference}, {"hi"}, {kNull}}));
 }
 
+TEST(TextReader, WholeLinesHaveNoSeparatorQuoteOrNull) {
+  EXPECT_EQ(parse(kPart, "a,b\n\"c,d\"\nnull\n\n\\N\n\uFFFE\n\uFFFF\n", for_whole_lines({.null_string = ""})),
+            (Rows{{"a,b"}, {"\"c,d\""}, {"null"}, {""}, {"\\N"}, {"\uFFFE"}, {"\uFFFF"}}));
+}
+
 TEST(SqoopsText, EveryCodecAndOptionGivesTheSameTypedRows) {
   using enum Kind;
   Schema columns = of_kinds({kInt32, kInt32, kInt64, kBoolean, kDecimal, kNumberText, kFloat, kDouble, kString, kString,

@@ -26,7 +26,10 @@ class DirectorySink final : public Sink {
         request_(std::move(request)),
         schema_folder_(std::move(schema_folder)),
         stop_(std::move(stop)) {
-    if (request_.source.names_files) keep_lines_as_they_are();
+    if (request_.source.names_files) {
+      spec_.has_named_files = true;
+      spec_.format.text = for_whole_lines(spec_.format.text);
+    }
     // A merge that only adds rows is an append, and leaves the old files where they are.
     if (merges()) spec_.mode = TargetMode::kAppend;
     if (!request_.is_rehearsal) staged_ = std::make_unique<StagedDirectory>(spec_.target, spec_.mode, stop_);
@@ -113,14 +116,6 @@ class DirectorySink final : public Sink {
 
  private:
   bool merges() const { return !request_.key.empty(); }
-
-  // With one column there is nothing to separate, and no line is NULL. Unicode keeps these two from all text.
-  void keep_lines_as_they_are() {
-    spec_.has_named_files = true;
-    TextOptions& text = spec_.format.text;
-    text.null_string = "\uFFFE";
-    if (!std::exchange(text.own_delimiters, true)) text.field = "\uFFFF";
-  }
 
   // Returns the number of the first new file.
   int64_t follow_target(const Schema& offered, std::span<const size_t> keys) {

@@ -44,7 +44,7 @@ void check_distinct(const TextOptions& options) {
   if (options.field == options.record)
     fail(ErrorKind::kUsage, "Fields and lines cannot be terminated by the same character.");
   for (const std::string& mark : {options.enclose, options.escape}) {
-    if (mark == options.field || mark == options.record) {
+    if (!mark.empty() && (mark == options.field || mark == options.record)) {
       fail(ErrorKind::kUsage, "The character that encloses or escapes cannot also terminate fields or lines.");
     }
   }
@@ -73,7 +73,7 @@ Framer::Framer(const Column& column, const TextOptions& options)
   padded.append(null_text_);
   bool held = true;
   null_field_.commit(put_as_sqoop(null_field_.reserve((16 * null_text_.size()) + 8), padded.view(), held));
-  if (!held) fail(ErrorKind::kUsage, "The text for NULL, '{}', holds a delimiter.", null_text_);
+  if (!held && options.has_nulls) fail(ErrorKind::kUsage, "The text for NULL, '{}', holds a delimiter.", null_text_);
 }
 
 Array replace_hive_delimiters(const Column& column, const Array& values, const std::string& replacement,
@@ -94,7 +94,7 @@ Array replace_hive_delimiters(const Column& column, const Array& values, const s
 }
 
 bool Framer::reads_as_null(std::string_view value) const {
-  return value == null_text_ || (!options_.own_delimiters && value == kHiveNull);
+  return options_.has_nulls && (value == null_text_ || (!options_.own_delimiters && value == kHiveNull));
 }
 
 bool Framer::needs_framing(const Array& values) const {
@@ -175,7 +175,7 @@ Array Framer::frame(Array printed, ColumnLosses losses, int64_t& quoted) const {
     const std::string_view value = values.bytes(row);
     const bool looks_null = reads_as_null(value);
     const bool loses_to_null =
-        value == null_text_ && (null_is_named_ || (options_.own_delimiters && !escape_marks_null));
+        looks_null && value == null_text_ && (null_is_named_ || (options_.own_delimiters && !escape_marks_null));
     if (loses_to_null) losses.report(row, kLooksNull.requested_if(null_is_named_));
     if (options_.own_delimiters) {
       if (looks_null && !loses_to_null) return put_null_lookalike(to, value);

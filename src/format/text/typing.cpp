@@ -83,6 +83,7 @@ Gatherer::Gatherer(const Column& column, const TextOptions& options, bool declar
       null_text_((column.kind == Kind::kString ? options.null_string : options.null_non_string)
                      .value_or(std::string(kDefaultNull))),
       other_null_text_(declared ? null_text_ : options.null_non_string.value_or(null_text_)),
+      has_nulls_(options.has_nulls),
       empty_is_null_(column.kind != Kind::kString && column.kind != Kind::kBinary) {
   for (const char first : {null_text_[0], other_null_text_[0], ' '})
     may_start_null_[static_cast<uint8_t>(first)] = true;
@@ -90,6 +91,7 @@ Gatherer::Gatherer(const Column& column, const TextOptions& options, bool declar
 
 // Quotes or an escape set a string apart from NULL, but could not make a number of that text.
 bool Gatherer::is_null(const Cell& cell) const {
+  if (!has_nulls_) return false;
   const bool is_null_text = cell.text() == null_text_ || cell.text() == other_null_text_;
   return empty_is_null_ ? is_null_text || trim(cell.text()).empty() : is_null_text && !cell.is_literal;
 }

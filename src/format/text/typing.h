@@ -28,6 +28,7 @@ class Gatherer {
   Column text_;
   std::string null_text_;
   std::string other_null_text_;
+  bool has_nulls_;
   bool empty_is_null_;
   /// By a cell's first byte, which settles nearly every case.
   std::array<bool, 256> may_start_null_{};
