@@ -73,6 +73,13 @@ def test_text_beyond_ascii_needs_its_character_set(ladle, host):
     assert pq.read_table(ladle.home / "P.D").to_pydict() == {"DEFAULT_COLUMN": ["plain", "Zoë £5"]}
 
 
+@pytest.mark.parametrize("encoding", ["IBM037", "UTF-16"])
+def test_character_set_in_which_no_line_would_end_is_refused(ladle, host, encoding):
+    host.put("P.D(A)", "even", "size")
+    result = ladle.run("import-mainframe", *host.options, "--dataset", "P.D", "--input-encoding", encoding)
+    assert (result.status, f"cannot be {encoding}" in result.stderr, host.heard) == (1, True, [])
+
+
 @pytest.mark.parametrize(("trouble", "mention"), [("locked", "allocated to another job"), ("damaged", "451 Transfer")])
 def test_member_that_fails_publishes_nothing(ladle, host, trouble, mention):
     for member in "AB":

@@ -25,6 +25,16 @@ constexpr auto kOfMainframes = std::to_array<Option>({
 
 constexpr std::string_view kWithTls = "ftps://";
 
+// Text is cut into lines before it is decoded, so the character set must have ASCII's line feed.
+void check_encoding(const std::string& encoding, bool is_binary) {
+  decoded("", encoding, "");  // Throws for an unknown name.
+  if (is_binary || encoded("\n", encoding) == "\n") return;
+  fail(ErrorKind::kUsage,
+       "--input-encoding cannot be {} for a mainframe. The server converts text from EBCDIC, so name the character set "
+       "that it sends, which is usually ISO-8859-1. For the bytes as they are stored, use --as-binaryfile.",
+       encoding);
+}
+
 void check_data_set(const Arguments& arguments, const Situation& /*situation*/) {
   require_option(arguments, "import-mainframe", {"connect"});
   const std::string name = arguments.text("dataset");
@@ -32,7 +42,8 @@ void check_data_set(const Arguments& arguments, const Situation& /*situation*/) 
     fail(ErrorKind::kUsage, "--dataset takes a data set's full name, with no quotes or member, which {} is not.", name);
   if (arguments.text("datasettype") == "s" && !name.contains('.'))
     fail(ErrorKind::kUsage, "A sequential data set's name has at least two qualifiers, such as USER.{}.", name);
-  if (const auto encoding = arguments.value("input-encoding")) decoded("", *encoding, "");
+  if (const auto encoding = arguments.value("input-encoding"))
+    check_encoding(*encoding, arguments.has("as-binaryfile"));
   if (!arguments.has("as-binaryfile")) return;
   refuse_options(
       arguments,
