@@ -34,13 +34,13 @@ class Batcher {
       : spec_(spec), column_(column), data_set_(std::move(data_set)), file_(std::move(file)), handler_(handler) {}
 
   void add(std::string_view bytes) {
+    if (const size_t end = spec_.is_binary ? bytes.size() : bytes.rfind('\n') + 1; end > 0) whole_ = held_.size() + end;
     held_.append(bytes);
     if (held_.size() < kBatchBytes) return;
-    const size_t whole = spec_.is_binary ? held_.size() : held_.view().rfind('\n') + 1;
-    if (held_.size() - whole > kLongestLine)
+    if (held_.size() - whole_ > kLongestLine)
       fail(ErrorKind::kData, "{} has a line of more than 16 MB. If it is no text, use --as-binaryfile.", data_set_);
-    deliver(held_.view().substr(0, whole));
-    held_.drop_front(whole);
+    deliver(held_.view().substr(0, whole_));
+    held_.drop_front(std::exchange(whole_, 0));
   }
 
   void finish() {
@@ -75,8 +75,7 @@ class Batcher {
       if (!is_valid && !is_utf8(line)) {
         fail(ErrorKind::kData,
              "Line {} of {} is not in UTF-8. Give the character set that the server sends, which is usually "
-             "--input-encoding "
-             "ISO-8859-1. If it has packed or binary fields, use --as-binaryfile.",
+             "--input-encoding ISO-8859-1. If it has packed or binary fields, use --as-binaryfile.",
              rows_ + row + 1, data_set_);
       }
       lines.set_bytes(row, line);
@@ -91,6 +90,8 @@ class Batcher {
   std::string file_;
   const BatchHandler& handler_;
   ByteBuffer held_;
+  /// The bytes of `held_` that can be delivered: for text, those up to the last line feed.
+  size_t whole_ = 0;
   int64_t rows_ = 0;
 };
 
