@@ -104,6 +104,7 @@ def enum_in_every_column(symbols, columns):
 DEEP_JSON = "[" * 4_000_000 + "]" * 4_000_000
 EXPANDS = "200 times"
 PAST_A_LIMIT = {
+    "wide.json": (lambda: json.dumps({f"c{i}": 1 for i in range(MOST_COLUMNS + 1)}).encode(), "65,535 names"),
     "record.zst": (lambda: zstd_of_letters(8192), EXPANDS),
     "open-quote.csv.gz": (lambda: gzip.compress(b'"') + gzip.compress(b"x\n" * MIB) * 400, EXPANDS),
     "block.avro": (lambda: avro_file(avro_fields(1), b"zstandard", zstd_of_letters(8192)), EXPANDS),

@@ -98,7 +98,7 @@ class JsonLines::State {
     if (!lines.empty())
       for_each_member(lines.front().text,
                       [&](std::string_view name, json::value, json::document&) { names.emplace_back(name); });
-    check_column_count(names.size());
+    check_name_count(names.size());
     return names;
   } catch (const BadLine& error) {
     fail(ErrorKind::kData, "{}, line {}: the line {}.", path_, lines.front().number, error.what());
@@ -143,6 +143,11 @@ class JsonLines::State {
 
  private:
   using Names = std::map<std::string, std::optional<size_t>, std::less<>>;
+
+  void check_name_count(size_t names) const {
+    if (names > kMostColumns)
+      fail(ErrorKind::kData, "{} has members of more than the limit of {} names.", path_, with_commas(kMostColumns));
+  }
 
   // A line that is cut off is searched again from its start, so the buffer doubles to keep the time linear.
   void read_more() {
@@ -197,8 +202,7 @@ class JsonLines::State {
     if (place < usual_.size() && usual_[place]->first == name) return usual_[place]->second;
     auto known = names_.find(name);
     if (known == names_.end()) {
-      if (names_.size() == kMostColumns)
-        fail(ErrorKind::kData, "{} has members of more than {} names.", path_, with_commas(kMostColumns));
+      check_name_count(names_.size() + 1);
       known = names_.emplace(name, column_of(std::string(name))).first;
     }
     usual_.resize(std::max(usual_.size(), place + 1));
