@@ -10,6 +10,9 @@ namespace ladle {
 /// Gathers small writes to a file, and passes large ones on without a copy.
 class GatheredOutput {
  public:
+  /// How much to write at once: so little that it is still in the processor's cache when the kernel copies it.
+  static constexpr size_t kGatheredBytes = size_t{256} << 10;
+
   explicit GatheredOutput(OutputFile& file) : file_(file) {}
 
   void write(std::string_view bytes) {
@@ -28,9 +31,6 @@ class GatheredOutput {
   int64_t size() const { return file_.size() + static_cast<int64_t>(gathered_.size()); }
 
  private:
-  // Small enough to be still in the processor's cache when the kernel copies it.
-  static constexpr size_t kGatheredBytes = size_t{256} << 10;
-
   OutputFile& file_;
   ByteBuffer gathered_;
 };

@@ -1,17 +1,12 @@
 #include "format/lines/writer.h"
 
-#include <algorithm>
-#include <ranges>
-
 #include "core/byte_set.h"
+#include "format/gathered_output.h"
 #include "format/json_values.h"
 #include "format/text/framing.h"
 
 namespace ladle::lines {
 namespace {
-
-// Small enough to be still in the processor's cache when the kernel copies it.
-constexpr size_t kLinesWrittenAtOnce = size_t{256} << 10;
 
 ByteBuffer padded(std::string_view text) {
   ByteBuffer buffer;
@@ -58,7 +53,7 @@ class LineWriter final : public FileWriter {
       to = put_padded(to, end_.view());
     }
     lines_.commit(to);
-    if (lines_.size() >= kLinesWrittenAtOnce) flush();
+    if (lines_.size() >= GatheredOutput::kGatheredBytes) flush();
   }
 
   void finish() override {

@@ -17,7 +17,7 @@ constexpr std::string_view kMagic = "LOB\0"sv;
 constexpr size_t kEntriesPerSegment = 4096;
 // Two pairs, each a string and a length-prefixed value: 4096 as a vint, and the word BLOB.
 constexpr std::string_view kMetadata = "\2\21EntriesPerSegment\0\0\0\3\x8e\x10\0\15EntryEncoding\0\0\0\4BLOB"sv;
-constexpr size_t kGatheredBytes = size_t{256} << 10;
+constexpr size_t kTextPieceBytes = size_t{256} << 10;
 
 // In place of an entry's id.
 constexpr int64_t kSegment = -1;
@@ -39,48 +39,43 @@ std::string read_padded(InputFile& file, int64_t offset, size_t size) {
 }  // namespace
 
 LobFileWriter::LobFileWriter(std::unique_ptr<OutputFile> file, std::string name)
-    : file_(std::move(file)), name_(std::move(name)), mark_(new_sync_marker()) {
-  pending_.append(kMagic).append(mark_).append(kMetadata);
-  size_ = std::ssize(pending_);
+    : file_(std::move(file)), out_(*file_), name_(std::move(name)), mark_(new_sync_marker()) {
+  out_.write(std::string(kMagic).append(mark_).append(kMetadata));
 }
 
 void LobFileWriter::write_record(std::initializer_list<int64_t> numbers, std::string_view bytes) {
-  pending_.append(mark_);
-  for (const int64_t number : numbers) append_vint(pending_, number);
-  if (pending_.size() + bytes.size() < kGatheredBytes) {
-    pending_ += bytes;
-  } else {
-    file_->write(std::exchange(pending_, {}));
-    file_->write(bytes);
-  }
-  size_ = file_->size() + std::ssize(pending_);
+  std::string head = mark_;
+  for (const int64_t number : numbers) append_vint(head, number);
+  out_.write(head);
+  out_.write(bytes);
 }
 
 Reference LobFileWriter::add(std::string_view object) {
-  starts_.push_back(size_);
+  starts_.push_back(out_.size());
   write_record({std::ssize(starts_) - 1, std::ssize(object)}, object);
   return {.file = name_, .offset = starts_.back(), .length = std::ssize(object)};
 }
 
 int64_t LobFileWriter::close() {
   const size_t count = starts_.size();
-  starts_.push_back(size_);
+  starts_.push_back(out_.size());
   std::string table;
   int64_t segments = 0;
   for (size_t first = 0; first < count; first += kEntriesPerSegment, ++segments) {
     const size_t end = std::min(count, first + kEntriesPerSegment);
-    for (const int64_t number : {size_, static_cast<int64_t>(first), starts_[first], starts_[end - 1]})
+    for (const int64_t number : {out_.size(), static_cast<int64_t>(first), starts_[first], starts_[end - 1]})
       append_vint(table, number);
     std::string sizes;
     for (size_t i = first; i < end; ++i) append_vint(sizes, starts_[i + 1] - starts_[i]);
     write_record({kSegment, std::ssize(sizes)}, sizes);
   }
-  const int64_t table_offset = size_;
+  const int64_t table_offset = out_.size();
   write_record({kIndexTable, segments}, table);
   write_record({kTrailer, table_offset});
-  file_->write(pending_);
+  const int64_t size = out_.size();
+  out_.flush();
   file_->close();
-  return size_;
+  return size;
 }
 
 LobFileReader::LobFileReader(std::unique_ptr<InputFile> file) : file_(std::move(file)) {
@@ -99,7 +94,7 @@ std::optional<int64_t> LobFileReader::bytes_of_text(int64_t start, int64_t chars
   int64_t bytes = 0;
   // Each char takes a byte at least, so no piece reaches past the object.
   while (chars > 0 && start + bytes < file_->size()) {
-    const std::string piece = read_padded(*file_, start + bytes, std::min<size_t>(chars, kGatheredBytes));
+    const std::string piece = read_padded(*file_, start + bytes, std::min<size_t>(chars, kTextPieceBytes));
     size_t at = 0;
     while (at < piece.size() && chars > 0) {
       const int size = std::max(std::countl_one(static_cast<uint8_t>(piece[at])), 1);

@@ -2,10 +2,12 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "format/gathered_output.h"
 #include "format/lob/reference.h"
 #include "storage/file_system.h"
 
@@ -25,11 +27,11 @@ class LobFileWriter {
   void write_record(std::initializer_list<int64_t> numbers, std::string_view bytes = {});
 
   std::unique_ptr<OutputFile> file_;
+  GatheredOutput out_;
   std::string name_;
   std::string mark_;
+  /// The offset of each object.
   std::vector<int64_t> starts_;
-  std::string pending_;
-  int64_t size_ = 0;
 };
 
 class LobFileReader {

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "format/gathered_output.h"
 #include "format/lob/reference.h"
 #include "format/text/framing.h"
 #include "types/convert.h"
@@ -10,8 +11,7 @@
 namespace ladle::text {
 namespace {
 
-// Small enough to be still in the processor's cache when the kernel copies it.
-constexpr size_t kWriteBytes = size_t{256} << 10;
+constexpr size_t kWriteBytes = GatheredOutput::kGatheredBytes;
 // A batch with more text than this holds a huge value, which is written from where it is rather than copied.
 constexpr size_t kLargeBytes = size_t{2} << 20;
 
