@@ -118,17 +118,16 @@ Converter null_watcher(std::string null_text) {
   };
 }
 
-// The steps from a column's values to its fields.
-std::vector<Converter> spelling_of(const Column& column, const Zone& zone, const std::string& null_text) {
-  if (column.kind == Kind::kString) return {quote_values<false>};
-  if (column.kind == Kind::kBinary) return {quote_values<true>};
-  if (column.kind == Kind::kInstant) return {zoned_speller(column.counts_bc, zone)};
+// Turns a column's values into its fields.
+Converter speller_of(const Column& column, const Zone& zone, const std::string& null_text) {
+  if (column.kind == Kind::kString) return quote_values<false>;
+  if (column.kind == Kind::kBinary) return quote_values<true>;
+  if (column.kind == Kind::kInstant) return zoned_speller(column.counts_bc, zone);
   // A timestamp that is finer than microseconds arrives as its digits.
   if (column.is_temporal() || (column.kind == Kind::kNumberText && column.jdbc == JdbcType::kTimestamp))
-    return {make_printer(column, zone), quote_temporals};
-  std::vector<Converter> steps{column.kind == Kind::kNumberText ? spell_like_big_decimal : make_printer(column, zone)};
-  if (null_text != kNullText) steps.push_back(null_watcher(null_text));
-  return steps;
+    return then(make_printer(column, zone), quote_temporals);
+  const Converter print = column.kind == Kind::kNumberText ? spell_like_big_decimal : make_printer(column, zone);
+  return null_text == kNullText ? print : then(print, null_watcher(null_text));
 }
 
 class CsvWriter final : public FileWriter {
@@ -137,28 +136,22 @@ class CsvWriter final : public FileWriter {
     const std::string null_text = options.text.null_string.value_or(std::string(kNullText));
     check_null_text(null_text);
     const Zone zone(options.zone);
-    for (const Column& column : stored) {
-      spellings_.push_back(is_whole_line(stored) ? std::vector{line_speller(null_text)}
-                                                 : spelling_of(column, zone, null_text));
-    }
-    // With Hive's types, the text writer takes fields as they are.
-    lines_ = text::make_writer(Schema(stored.size(), field_column()),
-                               {.types = TypeSystem::kHive, .text = {.null_string = null_text}}, file);
+    for (const Column& column : stored)
+      spellers_.push_back(is_whole_line(stored) ? line_speller(null_text) : speller_of(column, zone, null_text));
+    lines_ = text::make_field_joiner(stored.size(), {.null_string = null_text}, file);
   }
 
   void write(const Batch& batch, LossLog& losses) override {
-    Batch fields{.rows = batch.rows, .columns = batch.columns};
-    for (size_t i = 0; i < spellings_.size(); ++i) {
-      for (const Converter& step : spellings_[i])
-        fields.columns[i] = step(fields.columns[i], {.log = &losses, .column = i});
-    }
+    Batch fields{.rows = batch.rows};
+    for (size_t i = 0; i < spellers_.size(); ++i)
+      fields.columns.push_back(spellers_[i](batch.columns[i], {.log = &losses, .column = i}));
     lines_->write(fields, losses);
   }
 
   void finish() override { lines_->finish(); }
 
  private:
-  std::vector<std::vector<Converter>> spellings_;
+  std::vector<Converter> spellers_;
   std::unique_ptr<FileWriter> lines_;
 };
 

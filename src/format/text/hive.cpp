@@ -112,14 +112,15 @@ class HiveFramer {
 class Lines {
  public:
   Lines(const TextOptions& options, std::span<const size_t> fields)
-      : options_(options), specials_(options.field + options.escape), fields_(fields) {}
+      : options_(options),
+        specials_(options.field + options.escape),
+        width_(fields.empty() ? 0 : std::ranges::max(fields) + 1) {}
 
   void add(std::string_view line) {
     const size_t first = cells_.size();
-    const size_t width = fields_.empty() ? 0 : std::ranges::max(fields_) + 1;
-    cells_.resize(first + width);
+    cells_.resize(first + width_);
     const char* start = line.begin();
-    for (size_t field = 0; field < width; ++field) {
+    for (size_t field = 0; field < width_; ++field) {
       const char* end = specials_.find(start, line.end());
       while (end != line.end() && *end != options_.field.front())
         end = specials_.find(std::min(end + 2, line.end()), line.end());
@@ -134,9 +135,8 @@ class Lines {
 
   Array bytes(const Column& column, size_t field) const {
     ArrayBuilder builder(column, rows_);
-    const size_t width = cells_.size() / rows_;
     for (int64_t row = 0; row < rows_; ++row) {
-      const std::optional<std::string_view>& cell = cells_[(row * width) + field];
+      const std::optional<std::string_view>& cell = cells_[(row * width_) + field];
       if (!cell) {
         builder.set_null(row);
       } else if (column.kind == Kind::kString && !options_.escape.empty() && cell->contains(options_.escape)) {
@@ -160,7 +160,8 @@ class Lines {
 
   const TextOptions& options_;
   ByteSet specials_;
-  std::span<const size_t> fields_;
+  /// Each line has this many cells, which reach to the last field that is wanted.
+  size_t width_;
   std::vector<std::optional<std::string_view>> cells_;
   int64_t rows_ = 0;
 };
@@ -169,9 +170,7 @@ class Lines {
 
 Converter make_hive_printer(const Column& column, const TextOptions& options) {
   const Converter print = column.kind == Kind::kBinary ? to_base64 : make_printer(column, Zone());
-  return [print, frame = HiveFramer(column, options)](const Array& values, ColumnLosses losses) {
-    return frame(print(values, losses), losses);
-  };
+  return then(print, HiveFramer(column, options));
 }
 
 Array parse_as_hive(const Column& column, const Array& text, ColumnLosses losses) {

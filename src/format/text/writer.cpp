@@ -47,9 +47,9 @@ Framer lob_framer(const Column& column, TextOptions options) {
 /// Each column is printed and framed in its own loop, and then the rows are stitched together.
 class TextWriter final : public FileWriter {
  public:
-  TextWriter(const Schema& schema, const FormatOptions& options, OutputFile& file) : file_(file) {
+  /// If `is_framed`, the values already have whatever quotes and escapes they need.
+  TextWriter(const Schema& schema, const FormatOptions& options, bool is_framed, OutputFile& file) : file_(file) {
     const Zone zone(options.zone);
-    const bool is_framed = options.types == TypeSystem::kHive;
     if (is_framed) plain_null_.append(options.text.null_string.value_or(""));
     framers_.reserve(schema.size());
     for (const Column& column : schema) {
@@ -87,22 +87,24 @@ class TextWriter final : public FileWriter {
       for (const Field& field : fields_) to = field.put_delimiter(put_padded(to, field.value(row)));
     }
     lines_.commit(to);
-    if (lines_.size() >= kWriteBytes) finish();
+    if (lines_.size() >= kWriteBytes) flush();
   }
 
-  void finish() override {
-    file_.write(lines_.view());
-    lines_.clear();
-  }
+  void finish() override { flush(); }
 
   int64_t quoted() const override { return quoted_; }
 
  private:
+  void flush() {
+    file_.write(lines_.view());
+    lines_.clear();
+  }
+
   void write_large(int64_t rows) {
     for (int64_t row = 0; row < rows; ++row) {
       for (const Field& field : fields_) {
         const std::string_view value = field.value(row);
-        if (lines_.size() + value.size() >= kWriteBytes) finish();
+        if (lines_.size() + value.size() >= kWriteBytes) flush();
         if (value.size() >= kWriteBytes) {
           file_.write(value);
         } else {
@@ -134,7 +136,11 @@ Converter make_lob_printer(const Column& column) {
 }
 
 std::unique_ptr<FileWriter> make_writer(const Schema& schema, const FormatOptions& options, OutputFile& file) {
-  return std::make_unique<TextWriter>(schema, options, file);
+  return std::make_unique<TextWriter>(schema, options, options.types == TypeSystem::kHive, file);
+}
+
+std::unique_ptr<FileWriter> make_field_joiner(size_t columns, const TextOptions& options, OutputFile& file) {
+  return std::make_unique<TextWriter>(Schema(columns), FormatOptions{.text = options}, true, file);
 }
 
 }  // namespace ladle::text
