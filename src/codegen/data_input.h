@@ -21,7 +21,6 @@ class DataInput {
   std::string utf();
 
   size_t offset() const { return offset_; }
-  bool at_end() const { return offset_ == bytes_.size(); }
 
   [[noreturn]] void corrupt() const;
 

@@ -2,14 +2,13 @@
 
 #include <unistd.h>
 
-#include <cstdlib>
 #include <fstream>
-#include <random>
 #include <vector>
 
 #include "codegen/support_sources.h"
 #include "core/error.h"
 #include "core/process.h"
+#include "core/random_name.h"
 #include "core/strings.h"
 #include "storage/local.h"
 
@@ -79,7 +78,7 @@ Compiled compile(const fs::path& jdk, const std::string& class_path, std::string
 
 void replace_file(const fs::path& path, std::string_view contents) {
   const fs::path folder = fs::absolute(path).parent_path();
-  const fs::path partial = folder / fmt::format(".ladle-{:x}", std::random_device()());
+  const fs::path partial = folder / (".ladle-" + random_name());
   std::error_code error;
   fs::create_directories(folder, error);
   if (!error) {

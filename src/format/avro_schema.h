@@ -17,9 +17,6 @@ std::string logical_field_name(std::string_view column);
 /// Without its namespace.
 std::string avro_record_name(const FormatOptions& options);
 
-/// An unsigned BIGINT is a decimal of this many digits.
-inline constexpr int kUnsignedDigits = 20;
-
 /// A plain long with such a sqlType is epoch milliseconds.
 constexpr bool is_temporal(JdbcType type) { return type >= JdbcType::kDate && type <= JdbcType::kTimestamp; }
 

@@ -96,6 +96,10 @@ Codec codec_of_file(std::string_view name) {
   return std::ranges::find_if(kExtensions, [&](const auto& known) { return name.ends_with(known.second); })->first;
 }
 
+std::string_view without_codec_extension(std::string_view name) {
+  return name.substr(0, name.size() - extension_of(codec_of_file(name)).size());
+}
+
 std::unique_ptr<ByteSource> decompressed_input(InputFile& file, Codec codec) {
   if (codec == Codec::kNone) return std::make_unique<PlainInput>(file);
   return std::make_unique<CompressedInput>(file, codec);

@@ -14,6 +14,8 @@ namespace ladle {
 std::string_view extension_of(Codec codec);
 /// By the name's extension, as Hadoop does; Codec::kNone for any other.
 Codec codec_of_file(std::string_view name);
+/// The name that the file would have if it were not compressed.
+std::string_view without_codec_extension(std::string_view name);
 
 /// Compresses with `options.codec`, which may be kNone. Closing it ends the stream and leaves `file` open. Its size is
 /// the file's.

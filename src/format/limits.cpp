@@ -1,7 +1,6 @@
 #include "format/limits.h"
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "core/limits.h"
 #include "core/strings.h"

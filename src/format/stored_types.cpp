@@ -47,7 +47,7 @@ Schema typed_schema(const Schema& schema, const FormatOptions& options) {
       column.is_lob = false;
     }
   }
-  stored_names(stored, options);
+  stored_names(stored, options);  // Throws if two are the same.
   return stored;
 }
 
@@ -59,10 +59,6 @@ std::vector<std::string> stored_names(const Schema& stored, const FormatOptions&
 
 bool states_zone(const Schema& stored, const FormatOptions& options) {
   return options.states_zone && std::ranges::contains(stored, Kind::kEpochMillis, &Column::kind);
-}
-
-std::string sqoop_avro_schema(const Schema& stored, const SqoopRecordOptions& record) {
-  return avro_schema(stored, {.format = FileFormat::kParquet, .types = TypeSystem::kSqoop, .record = record});
 }
 
 int decimal_bytes(int precision) {

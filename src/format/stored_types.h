@@ -22,8 +22,8 @@ Schema typed_schema(const Schema& schema, const FormatOptions& options);
 /// The names that the columns of a `typed_schema` have in the file.
 std::vector<std::string> stored_names(const Schema& stored, const FormatOptions& options);
 
-/// The Avro schema in the footer of Sqoop's Parquet files, for a `typed_schema` in Sqoop's types.
-std::string sqoop_avro_schema(const Schema& stored, const SqoopRecordOptions& record);
+/// In Avro and ORC, an unsigned BIGINT is a decimal of this many digits.
+inline constexpr int kUnsignedDigits = 20;
 
 /// The fewest bytes that hold every unscaled decimal of that many digits.
 int decimal_bytes(int precision);

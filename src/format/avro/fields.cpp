@@ -11,6 +11,7 @@
 #include "format/cursor.h"
 #include "format/library_values.h"
 #include "format/limits.h"
+#include "format/stored_types.h"
 
 namespace ladle::avro_format {
 namespace {

@@ -5,7 +5,6 @@
 #include "format/avro/container.h"
 #include "format/avro/decode.h"
 #include "format/json_values.h"
-#include "types/utf8.h"
 
 namespace ladle::avro_format {
 namespace {

@@ -13,10 +13,6 @@
 namespace ladle::lines {
 namespace {
 
-std::string without_codec(std::string_view name) {
-  return lower(name.substr(0, name.size() - extension_of(codec_of_file(name)).size()));
-}
-
 /// Its columns are the members of the first object.
 class JsonReader final : public FileReader {
  public:
@@ -99,11 +95,11 @@ class LinesFormat final : public Format {
 
 bool is_own_csv(std::string_view name) {
   static const std::regex own(R"(.{0,250}-[mr]-\d{5,9}\.csv)");
-  return name.contains(".csv") && std::regex_match(without_codec(name), own);
+  return name.contains(".csv") && std::regex_match(lower(without_codec_extension(name)), own);
 }
 
 bool is_json(std::string_view name) {
-  const std::string plain = without_codec(name);
+  const std::string plain = lower(without_codec_extension(name));
   return plain.ends_with(".json") || plain.ends_with(".jsonl") || plain.ends_with(".ndjson");
 }
 

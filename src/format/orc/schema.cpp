@@ -11,7 +11,6 @@ namespace {
 
 constexpr const char* kKindAttribute = "ladle.type";
 constexpr const char* kJdbcAttribute = "ladle.sqlType";
-constexpr int kUInt64Digits = 20;
 
 struct Mapping {
   Kind kind;
@@ -54,7 +53,7 @@ FlatType to_orc(const Column& column) {
   const Mapping& mapping = *std::ranges::find_if(
       kMappings, [&](const Mapping& row) { return row.kind == column.kind && row.is_lob == is_lob; });
   FlatType type{.kind = mapping.type};
-  if (column.kind == Kind::kUInt64) type.precision = kUInt64Digits;
+  if (column.kind == Kind::kUInt64) type.precision = kUnsignedDigits;
   if (column.kind == Kind::kDecimal) std::tie(type.precision, type.scale) = std::pair(column.precision, column.scale);
   if (!mapping.mark.empty()) type.attributes[kKindAttribute] = mapping.mark;
   if (column.kind == Kind::kEpochMillis)
@@ -76,7 +75,7 @@ std::optional<Column> from_orc(const std::string& name, FlatType type) {
     if (type.precision == 0 || type.precision > kMaxPrecision || type.scale > type.precision) return std::nullopt;
     Column decimal =
         decimal_column(name, JdbcType::kDecimal, static_cast<int>(type.precision), static_cast<int>(type.scale));
-    if (mapping->kind == Kind::kDecimal || decimal.precision != kUInt64Digits || decimal.scale != 0) return decimal;
+    if (mapping->kind == Kind::kDecimal || decimal.precision != kUnsignedDigits || decimal.scale != 0) return decimal;
   }
   const auto jdbc = parse_integer<int16_t>(type.attributes[kJdbcAttribute]);
   return Column{.name = name,

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/version.h"
+#include "format/avro_schema.h"
 #include "format/stored_types.h"
 
 namespace ladle::parquet_format {
@@ -68,7 +69,8 @@ Footer::Footer(const Schema& stored, const FormatOptions& options, std::span<con
     properties_.push_back(Value::structure({{1, Value::string(std::move(key))}, {2, Value::string(std::move(value))}}));
   };
   if (options.types == TypeSystem::kSqoop) {
-    state("parquet.avro.schema", sqoop_avro_schema(stored, options.record));
+    state("parquet.avro.schema",
+          avro_schema(stored, {.format = FileFormat::kParquet, .types = options.types, .record = options.record}));
     if (states_zone(stored, options)) state(kMillisZoneKey, options.zone);
   }
   if (options.types == TypeSystem::kHive) {

@@ -4,6 +4,7 @@
 
 #include "core/strings.h"
 #include "format/compressed_stream.h"
+#include "format/limits.h"
 #include "format/row_count.h"
 #include "format/sequence/container.h"
 #include "format/sqoop2/csv.h"
@@ -162,8 +163,8 @@ class CsvReader final : public FileReader, public RowCount {
       count = std::max(count, fields.size());
       return false;
     });
-    if (count > text::kMostFields)
-      fail(ErrorKind::kData, "Line 1 of {} has more than {} fields.", file_.path(), with_commas(text::kMostFields));
+    if (count > kMostColumns)
+      fail(ErrorKind::kData, "Line 1 of {} has more than {} fields.", file_.path(), with_commas(kMostColumns));
     Schema columns;
     for (size_t i = 1; i <= count; ++i) columns.push_back({.name = fmt::format("c{}", i)});
     return columns;

@@ -3,11 +3,11 @@
 #include <algorithm>
 
 #include "core/error.h"
+#include "format/text/syntax.h"
 
 namespace ladle::text {
 namespace {
 
-constexpr std::string_view kHiveNull = "\\N";
 constexpr std::string_view kHiveDelimiters = "\n\r\1";
 // Every byte that a number, date, boolean or hex string can be printed with.
 constexpr std::string_view kPrintedBytes = "0123456789abcdef +-.:EBCNInitylrsu";
@@ -94,7 +94,7 @@ Array replace_hive_delimiters(const Column& column, const Array& values, const s
 }
 
 bool Framer::reads_as_null(std::string_view value) const {
-  return options_.has_nulls && (value == null_text_ || (!options_.own_delimiters && value == kHiveNull));
+  return options_.has_nulls && (value == null_text_ || (!options_.own_delimiters && value == kBackslashNull));
 }
 
 bool Framer::needs_framing(const Array& values) const {
@@ -104,12 +104,13 @@ bool Framer::needs_framing(const Array& values) const {
   if (can_collide && specials_.find(all.begin(), all.end()) != all.end()) return true;
   if (!is_string_ && null_text_.find_first_not_of(kPrintedBytes) != std::string::npos) return false;
   if (!is_string_ && !null_is_named_) return false;
-  const char null_start = null_text_.empty() ? kHiveNull.front() : null_text_.front();
+  const char null_start = null_text_.empty() ? kBackslashNull.front() : null_text_.front();
   for (int64_t row = 0; row < values.size(); ++row) {
     const std::string_view value = values.bytes(row);
     // The first byte, or that of what follows an empty value, rules out nearly all with a branch that is predictable.
     const char start = *value.data();
-    const bool may_match = start == null_start || start == kHiveNull.front() || (null_text_.empty() && value.empty());
+    const bool may_match =
+        start == null_start || start == kBackslashNull.front() || (null_text_.empty() && value.empty());
     if (may_match && reads_as_null(value) && !values.is_null(row)) return true;
   }
   return false;

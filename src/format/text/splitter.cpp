@@ -16,6 +16,11 @@ constexpr size_t kLookahead = 32;
 // How far a record is split before its fields are counted.
 constexpr ptrdiff_t kPlainRunBytes = 1024;
 
+// Completes "the field ...".
+constexpr std::string_view kUnsureQuotes =
+    "is in quotes that span lines which could each be a record. If they are, as in a file of Sqoop's, add "
+    "--input-quotes none. If it is one value, add --input-quotes doubled";
+
 std::string first_bytes(std::initializer_list<std::string_view> marks) {
   std::string bytes;
   for (const std::string_view mark : marks) bytes += mark.substr(0, 1);
@@ -178,11 +183,11 @@ const char* Splitter::take_record(const char* at) {
   may_span_lines_ = false;
   while (true) {
     at = take_plain_fields(at);
-    if (cells_.size() - first_cell_ >= kMostFields) {
+    if (cells_.size() - first_cell_ >= kMostColumns) {
       fail(ErrorKind::kData,
            "{}, line {}: the record has more than the limit of {} fields. The lines may end otherwise "
            "(--input-lines-terminated-by).",
-           path_, line_, with_commas(kMostFields));
+           path_, line_, with_commas(kMostColumns));
     }
     at = is_at(at, marks_.enclose) ? take_quoted(at) : take_field(at);
     if (at == nullptr || (at >= limit_ && !at_end_)) return nullptr;

@@ -17,7 +17,6 @@ namespace ladle::text {
 
 /// As much as PostgreSQL puts in one row or MySQL in one packet.
 inline constexpr size_t kLargestRecord = size_t{1} << 30;
-inline constexpr size_t kMostFields = kMostColumns;
 
 /// One field, without its quotes and escapes. Its bytes are padded.
 struct Cell {
@@ -64,7 +63,8 @@ class Splitter {
   /// line has as many fields as a record. `is_ours` is asked only when there is one.
   void doubt_quotes(std::function<bool()> is_ours) { is_ours_ = std::move(is_ours); }
 
-  /// The next records, which last until the next call; none at the end. Throws a data Error past the limits above.
+  /// The next records, which last until the next call; none at the end. Throws a data Error for one that is longer
+  /// than kLargestRecord, or has more fields than kMostColumns.
   std::span<Record> next();
 
  private:

@@ -43,8 +43,7 @@ TextOptions as_in_hive_table(const TextOptions& options) {
 }  // namespace
 
 Syntax syntax_of(std::string_view file_name, const TextOptions& options) {
-  std::string name = lower(file_name);
-  name.resize(name.size() - extension_of(codec_of_file(file_name)).size());
+  const std::string name = lower(without_codec_extension(file_name));
   if (name.contains(".escaped"))
     return {.options = as_in_hive_table(options), .from_hadoop = true, .hive_escapes = true};
   Syntax syntax{.options = options,

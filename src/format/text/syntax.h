@@ -40,9 +40,4 @@ Syntax syntax_of(std::string_view file_name, const TextOptions& options);
 /// For a file that is known to be such CSV. The options may still give other delimiters and texts for NULL.
 Syntax exact_csv(Syntax syntax);
 
-/// Completes "the field ...".
-inline constexpr std::string_view kUnsureQuotes =
-    "is in quotes that span lines which could each be a record. If they are, as in a file of Sqoop's, add "
-    "--input-quotes none. If it is one value, add --input-quotes doubled";
-
 }  // namespace ladle::text
