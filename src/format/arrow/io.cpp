@@ -3,10 +3,17 @@
 #include <arrow/buffer.h>
 #include <arrow/io/interfaces.h>
 
-#include "format/arrow/status.h"
+#include <algorithm>
+
+#include "core/error.h"
 
 namespace ladle {
 namespace {
+
+// Such a failure is not the file's.
+void check_allocation(const arrow::Status& status) {
+  if (!status.ok()) fail(status.IsOutOfMemory() ? ErrorKind::kTransient : ErrorKind::kInternal, "{}", status.message());
+}
 
 class Input final : public arrow::io::RandomAccessFile {
  public:
@@ -21,8 +28,10 @@ class Input final : public arrow::io::RandomAccessFile {
   arrow::Result<std::shared_ptr<arrow::Buffer>> Read(int64_t size) override {
     // A corrupt file can declare any length.
     size = std::clamp<int64_t>(file_.size() - position_, 0, size);
-    std::shared_ptr<arrow::ResizableBuffer> buffer = unwrap(arrow::AllocateResizableBuffer(size));
-    check(buffer->Resize(unwrap(Read(size, buffer->mutable_data()))));
+    auto allocated = arrow::AllocateResizableBuffer(size);
+    check_allocation(allocated.status());
+    std::shared_ptr<arrow::ResizableBuffer> buffer = *std::move(allocated);
+    check_allocation(buffer->Resize(*Read(size, buffer->mutable_data())));
     return buffer;
   }
   arrow::Status Seek(int64_t position) override {

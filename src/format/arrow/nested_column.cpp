@@ -9,6 +9,7 @@
 #include <algorithm>
 
 #include "core/strings.h"
+#include "format/arrow/status.h"
 #include "format/json_values.h"
 #include "format/library_values.h"
 #include "format/limits.h"

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <arrow/result.h>
 #include <arrow/type_fwd.h>
 
 #include <deque>
@@ -8,20 +7,9 @@
 #include <memory>
 #include <string>
 
-#include "format/cursor.h"
 #include "types/array.h"
 
 namespace ladle {
-
-/// For Arrow's readers, whose failures are the file's.
-inline void or_malformed(const arrow::Status& status) {
-  if (!status.ok()) malformed("{}", status.message().substr(0, status.message().find('\n')));
-}
-template <class T>
-T or_malformed(arrow::Result<T> result) {
-  or_malformed(result.status());
-  return std::move(result).ValueUnsafe();
-}
 
 /// Gives the values of a list, map or struct as JSON text (docs/export-files.md).
 class NestedColumn {

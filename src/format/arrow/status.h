@@ -5,18 +5,17 @@
 
 #include <utility>
 
-#include "core/error.h"
+#include "format/cursor.h"
 
 namespace ladle {
 
-/// Turns a failure that Arrow returns into an Error of `kind`.
-inline void check(const arrow::Status& status, ErrorKind kind = ErrorKind::kInternal) {
-  if (!status.ok()) fail(status.IsOutOfMemory() ? ErrorKind::kTransient : kind, "{}", status.message());
+/// Throws Malformed for a failure that Arrow returns, since its readers fail on bytes that they cannot decode.
+inline void or_malformed(const arrow::Status& status) {
+  if (!status.ok()) malformed("{}", status.message().substr(0, status.message().find('\n')));
 }
-
 template <class T>
-T unwrap(arrow::Result<T> result, ErrorKind kind = ErrorKind::kInternal) {
-  check(result.status(), kind);
+T or_malformed(arrow::Result<T> result) {
+  or_malformed(result.status());
   return std::move(result).ValueUnsafe();
 }
 

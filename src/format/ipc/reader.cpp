@@ -2,7 +2,7 @@
 #include <arrow/io/interfaces.h>
 #include <arrow/ipc/reader.h>
 
-#include "format/arrow/nested_column.h"
+#include "format/arrow/status.h"
 #include "format/ipc/streams.h"
 #include "format/library_values.h"
 #include "format/limits.h"

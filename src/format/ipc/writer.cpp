@@ -4,7 +4,7 @@
 
 #include <ranges>
 
-#include "format/arrow/nested_column.h"
+#include "format/arrow/status.h"
 #include "format/ipc/streams.h"
 
 namespace ladle::ipc {

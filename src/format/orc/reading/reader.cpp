@@ -11,6 +11,7 @@
 
 #include "format/arrow/io.h"
 #include "format/arrow/nested_column.h"
+#include "format/arrow/status.h"
 #include "format/library_values.h"
 #include "format/limits.h"
 #include "format/old_calendar.h"
