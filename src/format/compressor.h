@@ -19,7 +19,7 @@ enum class Wrapping : uint8_t {
   kHadoop,   // Deflate has zlib's header, and the block codecs are cut into blocks that state their lengths.
 };
 
-/// These know no streams, only blocks.
+/// These codecs have no stream format of their own, and compress each block by itself.
 constexpr bool is_block_codec(Codec codec) { return codec == Codec::kSnappy || codec == Codec::kLz4 || is_lzo(codec); }
 
 class Compressor {
@@ -29,7 +29,8 @@ class Compressor {
 
   /// Compresses a whole block by itself.
   void append(std::string_view block, ByteBuffer& to) const;
-  /// Only Parquet's snappy can. The block is then copied, with the few bytes around it that make it snappy's.
+  /// Whether `append_unchanged` may stand in for `append`, which holds only for Parquet's snappy. That copies the block
+  /// without compressing it, and adds the few bytes that make it valid snappy.
   bool can_leave_unchanged() const { return codec_ == Codec::kSnappy && wrapping_ == Wrapping::kParquet; }
   static void append_unchanged(std::string_view block, ByteBuffer& to);
 

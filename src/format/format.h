@@ -20,7 +20,7 @@ class FileWriter {
   virtual void write(const Batch& batch, LossLog& losses) = 0;
   /// Writes whatever is still buffered.
   virtual void finish() = 0;
-  /// As TaskResult::quoted.
+  /// How many values got quotes that the user had not asked for.
   virtual int64_t quoted() const { return 0; }
 };
 

@@ -33,7 +33,7 @@ using Send = std::function<void(std::string_view)>;
 /// Fills all of it.
 using Receive = std::function<void(std::span<char>)>;
 
-/// The folder `ipc` is a part.
+/// The functions of the folder `ipc`, which is loaded when first needed (core/part.h).
 struct Streams {
   static constexpr std::string_view kPart = "format_ipc";
 

@@ -4,11 +4,12 @@
 
 namespace ladle {
 
-/// A further side of a FileReader whose file says how many rows it has.
+/// A FileReader implements this too if it can tell its rows before it reads them. A caller reaches it with
+/// dynamic_cast.
 class RowCount {
  public:
   virtual ~RowCount() = default;
-  /// As declared: reading may yet prove it wrong.
+  /// As declared or estimated: reading may yet prove it wrong.
   virtual int64_t declared_rows() const = 0;
 };
 

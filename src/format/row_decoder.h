@@ -12,14 +12,14 @@
 /// Turns binary rows into batches.
 namespace ladle {
 
-/// Takes one value.
+/// The place in a batch that the value being decoded goes to.
 struct Cell {
   ArrayBuilder* builder;
   int64_t row;
   ColumnLosses losses;
   /// Counts the variable-length values of the batch.
   size_t bytes;
-  /// The bytes that the row is taken from.
+  /// The size of the input that the row is taken from, which bounds what it may expand to.
   int64_t stored;
 
   /// T is the type that column.h gives for the column's Kind.

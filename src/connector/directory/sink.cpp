@@ -124,7 +124,7 @@ class DirectorySink final : public Sink {
     DirectorySpec newest = spec_;
     int64_t first_number = 0;
     require_plain_folder(spec_.target);
-    // A merge has its own words for folders.
+    // A merge refuses a target with subfolders itself, in its own message.
     for (const Location& folder : merges() ? std::vector{spec_.target} : folders_with_files(spec_.target, names)) {
       const int64_t next = next_part_number(folder, spec_.basename);
       if (next >= first_number) newest.target = folder;

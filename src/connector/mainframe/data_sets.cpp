@@ -35,6 +35,11 @@ bool is_generation(const std::string& name) {
   return std::regex_match(name, form);
 }
 
+bool sets_type(const std::string& command) { return lower(command).starts_with("type "); }
+
+// The asterisk tells libcurl to go on if the server refuses the command.
+std::string optional_command(const std::string& command) { return "*" + command; }
+
 }  // namespace
 
 DataSets::DataSets(const Spec& spec, int connections, const std::stop_token& stop)
@@ -83,14 +88,14 @@ void DataSets::fetch(const std::string& name, const std::function<void(std::stri
   ftp::Request request{.path = name, .receive = receive, .is_text = !spec_.is_binary, .skips_size = true, .stop = stop};
   // The user's choice of type must come after ours.
   for (const std::string& command : spec_.commands) {
-    if (lower(command).starts_with("type ")) request.late_commands.push_back("*" + command);
+    if (sets_type(command)) request.late_commands.push_back(optional_command(command));
   }
   perform("Cannot read", full_name(name), std::move(request));
 }
 
 void DataSets::perform(std::string_view action, const std::string& subject, ftp::Request request) {
   for (const std::string& command : spec_.commands) {
-    if (!lower(command).starts_with("type ")) request.commands.push_back("*" + command);
+    if (!sets_type(command)) request.commands.push_back(optional_command(command));
   }
   request.commands.push_back(fmt::format("CWD '{}'", prefix_));
   request.overhear = std::bind_front(&DataSets::overhear, this);

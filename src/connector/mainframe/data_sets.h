@@ -37,6 +37,7 @@ class DataSets {
 
  private:
   void perform(std::string_view action, const std::string& subject, ftp::Request request);
+  /// Logs the server's first reply to each of the user's commands.
   void overhear(std::string_view command, std::string_view reply);
   void list(const std::stop_token& stop);
 

@@ -35,7 +35,8 @@ class ContainerReader {
   explicit ContainerReader(InputFile& file);
 
   const std::string& schema() const { return schema_; }
-  /// Empty if the header has no such key. One that has no value gives "true".
+  /// Only the keys that tell of the writer's calendar and zone are kept. It is empty if the header has no such key,
+  /// and "true" for one that has no value.
   std::string property(const std::string& key) const { return properties_.contains(key) ? properties_.at(key) : ""; }
   Codec codec() const { return codec_; }
 

@@ -137,7 +137,7 @@ class Parser {
            full_name(name, space_) != record_name_;
   }
 
-  // Returns its place.
+  // Returns the type's place in `shapes_`.
   size_t parse_shape(const Json& type) {
     const std::string name = type_name_of(type);
     const bool is_leaf = !type.is_array() && is_flat(type);

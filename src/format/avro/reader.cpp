@@ -9,15 +9,19 @@
 namespace ladle::avro_format {
 namespace {
 
+// Whether each value is sure to take a byte of the file. A record within a record is not looked into, as it may hold
+// itself.
 bool takes_bytes(const Field& field) {
-  return field.branches > 0 || (field.shapes && (*field.shapes)[field.shape].form != Shape::kRecord) ||
-         (field.shapes && std::ranges::any_of((*field.shapes)[field.shape].parts,
-                                              [&](const auto& part) {
-                                                const Shape& inner = (*field.shapes)[part.second];
-                                                return inner.form == Shape::kFlat ? takes_bytes(inner.flat)
-                                                                                  : inner.form != Shape::kRecord;
-                                              })) ||
-         (field.encoding == Encoding::kFixed ? field.fixed_size > 0 : field.encoding != Encoding::kNull);
+  if (!field.shapes) {
+    return field.branches > 0 ||
+           (field.encoding == Encoding::kFixed ? field.fixed_size > 0 : field.encoding != Encoding::kNull);
+  }
+  const std::vector<Shape>& shapes = *field.shapes;
+  if (shapes[field.shape].form != Shape::kRecord) return true;
+  return std::ranges::any_of(shapes[field.shape].parts, [&](const auto& part) {
+    const Shape& inner = shapes[part.second];
+    return inner.form == Shape::kFlat ? takes_bytes(inner.flat) : inner.form != Shape::kRecord;
+  });
 }
 
 class Reader final : public FileReader {

@@ -7,14 +7,14 @@
 
 namespace ladle::orc_format {
 
-/// The folder `reading` is a part.
+/// The functions of the folder `reading`, which is loaded when first needed (core/part.h).
 struct Reading {
   static constexpr std::string_view kPart = "format_orc_reading";
 
   std::unique_ptr<FileReader> (*make_reader)(InputFile& file);
 };
 
-/// Throws a data Error that names the first column which is nested, or of a type that no Kind can hold.
+/// Nested columns are given as JSON. Reading throws a data Error if it needs a column whose type no Kind can hold.
 inline std::unique_ptr<FileReader> make_reader(InputFile& file) { return from_part<Reading>().make_reader(file); }
 
 }  // namespace ladle::orc_format

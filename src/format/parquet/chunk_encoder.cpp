@@ -44,7 +44,7 @@ char* put_packed(char* to, std::span<uint16_t> indices, size_t count, unsigned w
 template <class Held, class T = Held>
 class Encoder final : public ChunkEncoder {
  public:
-  Encoder(Compressor& compressor, int fixed_bytes, bool required)
+  Encoder(const Compressor& compressor, int fixed_bytes, bool required)
       : compressor_(compressor), fixed_bytes_(fixed_bytes), required_(required) {
     start_page();
   }
@@ -256,7 +256,7 @@ class Encoder final : public ChunkEncoder {
 }  // namespace
 
 std::unique_ptr<ChunkEncoder> make_chunk_encoder(const Column& column, const ParquetType& type, bool required,
-                                                 Compressor& compressor) {
+                                                 const Compressor& compressor) {
   const bool is_int96 = type.physical == Physical::kInt96;
   const auto make = [&]<class Held, class T = Held>() -> std::unique_ptr<ChunkEncoder> {
     return std::make_unique<Encoder<Held, T>>(compressor, is_int96 ? kInt96 : type.length, required);

@@ -43,8 +43,7 @@ class ChunkEncoder {
   virtual Chunk finish() = 0;
 };
 
-/// `compressor` must outlive the encoder.
 std::unique_ptr<ChunkEncoder> make_chunk_encoder(const Column& column, const ParquetType& type, bool required,
-                                                 Compressor& compressor);
+                                                 const Compressor& compressor);
 
 }  // namespace ladle::parquet_format

@@ -8,7 +8,7 @@
 
 namespace ladle::parquet_format {
 
-/// A further side of the reader.
+/// The reader implements this too. A caller reaches it with dynamic_cast.
 class FieldIds {
  public:
   virtual ~FieldIds() = default;
@@ -16,14 +16,14 @@ class FieldIds {
   virtual std::vector<int> field_ids() const = 0;
 };
 
-/// The folder `reading` is a part.
+/// The functions of the folder `reading`, which is loaded when first needed (core/part.h).
 struct Reading {
   static constexpr std::string_view kPart = "format_parquet_reading";
 
   std::unique_ptr<FileReader> (*make_reader)(InputFile& file);
 };
 
-/// Throws a data Error that names the first column which is nested, or of a type that no Kind can hold.
+/// Nested columns are given as JSON. Reading throws a data Error if it needs a column whose type no Kind can hold.
 inline std::unique_ptr<FileReader> make_reader(InputFile& file) { return from_part<Reading>().make_reader(file); }
 
 }  // namespace ladle::parquet_format

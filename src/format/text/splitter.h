@@ -59,8 +59,8 @@ class Splitter {
   /// Before the first `next`: the bytes that the file starts with, and a way to act on what they show.
   std::string_view start() const { return input_.view().substr(used_); }
   void set_separator(std::string field);
-  /// For a file that Sqoop may have written, which quoted nothing. A value of several lines is then a problem if each
-  /// line has as many fields as a record. `is_ours` is asked only when there is one.
+  /// For a file that Sqoop may have written, which quoted nothing. A quoted value of several lines is then a problem if
+  /// each line has as many fields as a record, unless `is_ours` says that Ladle wrote the file. It is asked only then.
   void doubt_quotes(std::function<bool()> is_ours) { is_ours_ = std::move(is_ours); }
 
   /// The next records, which last until the next call; none at the end. Throws a data Error for one that is longer
