@@ -2,19 +2,31 @@
 
 #include <algorithm>
 
+#include "connector/formats.h"
 #include "core/error.h"
 #include "core/strings.h"
 #include "engine/sink.h"
 #include "format/text/format.h"
 
 namespace ladle {
+namespace {
 
-Schema text_columns(const Schema& offered, TypeSystem types) {
-  Schema stored = text::make_format({.types = types})->stored_as(offered);
+Schema with_all_digits(Schema stored) {
   for (Column& column : stored) {
     if (is_finer_than_micros(column)) column.kind = Kind::kNumberText;
   }
   return stored;
+}
+
+}  // namespace
+
+Schema stored_columns(const Schema& offered, const FormatOptions& options) {
+  const Schema stored = make_format(options)->stored_as(offered);
+  return options.format == FileFormat::kText ? with_all_digits(stored) : stored;
+}
+
+Schema text_columns(const Schema& offered, TypeSystem types) {
+  return with_all_digits(text::make_format({.types = types})->stored_as(offered));
 }
 
 std::vector<size_t> named_columns(const Schema& schema, std::span<const std::string> names, std::string_view option) {

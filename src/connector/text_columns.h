@@ -11,6 +11,9 @@
 /// For the sinks that print each value by itself.
 namespace ladle {
 
+/// As Format::stored_as, except that plain text also keeps a timestamp's digits below a microsecond.
+Schema stored_columns(const Schema& offered, const FormatOptions& options);
+
 /// The columns in the kinds from which `make_printer` gives what a text file would hold.
 Schema text_columns(const Schema& offered, TypeSystem types);
 

@@ -151,6 +151,13 @@ def test_digits_below_a_microsecond_reach_text_and_stop_other_formats(ladle, oth
 
 
 @only("h2")
+def test_digits_below_a_microsecond_reach_standard_output(ladle, other):
+    other.create("t TIMESTAMP(9)", "'2020-01-02 03:04:05.1234567'")
+    result = ladle.run("import", *other.connect_args(), "--table", "items", "-m", 1, "--target-dir", "-")
+    assert result.succeeded().stdout == "2020-01-02 03:04:05.1234567\n"
+
+
+@only("h2")
 @pytest.mark.parametrize(
     ("column", "value", "mention"),
     [("INTEGER ARRAY", "ARRAY[1]", "no exact text"), ("VARCHAR(5)", "CHAR(55357)", "--allow-loss")],

@@ -3,6 +3,7 @@
 #include <mutex>
 
 #include "connector/formats.h"
+#include "connector/text_columns.h"
 #include "core/console.h"
 
 namespace ladle {
@@ -61,10 +62,11 @@ class StreamWriter final : public Writer {
 
 class StreamSink final : public Sink {
  public:
-  StreamSink(const FormatOptions& format, bool is_rehearsal) : format_(make_format(format)), output_(is_rehearsal) {}
+  StreamSink(FormatOptions options, bool is_rehearsal)
+      : options_(std::move(options)), format_(make_format(options_)), output_(is_rehearsal) {}
 
   WritePlan prepare(const Schema& offered, bool /*is_remote*/) override {
-    stored_ = format_->stored_as(offered);
+    stored_ = stored_columns(offered, options_);
     const auto open = [this](const Packed& /*details*/, const TaskContext& /*context*/) {
       return std::make_unique<StreamWriter>(format_->open_writer(stored_, output_), output_);
     };
@@ -75,6 +77,7 @@ class StreamSink final : public Sink {
   bool can_start_over() const override { return output_.size() == 0; }
 
  private:
+  FormatOptions options_;
   std::unique_ptr<Format> format_;
   StandardOutput output_;
   Schema stored_;
