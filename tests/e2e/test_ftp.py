@@ -7,6 +7,7 @@ from secrets import token_hex
 
 import pytest
 
+from rig.database import ServerDatabase
 from rig.ftp import Ftp, Sftp
 from rig.server import HOST, PASSWORD, USER
 from tests.e2e.support.dialects import make_items, on
@@ -14,6 +15,7 @@ from tests.e2e.support.increments import BY_ID, RECORD_PASSWORD
 from tests.e2e.support.loading import table_rows
 from tests.e2e.support.output import text_rows
 from tests.e2e.support.program import faulty_disk
+from tests.e2e.support.proxy import Fault, Proxy
 from tests.e2e.support.server import JDBC, Server, login_of, rows_of
 
 pytestmark = on("sqlite")
@@ -94,6 +96,17 @@ def test_saved_job_delivers_each_row_once_wherever_it_is_killed(ladle, db, place
         if killed.status != -signal.SIGKILL:
             break
     assert rows > 10
+
+
+@only("ftp")
+def test_commit_whose_answer_is_lost_is_reported_as_done(db, place):
+    make_items(db, 2)
+    commit = Fault(f"RNTO /{place.path.parent.name}/out\r".encode(), "lose the answer", in_requests=True)
+    with Proxy(ServerDatabase(place.server, "files"), faults=[commit]) as proxy:
+        place.uri = place.uri.replace(f":{place.server.port}/", f":{proxy.server_address[1]}/")
+        place.load("-m", 1).succeeded()
+    assert commit.struck
+    assert place.ids() == [1, 2]
 
 
 @only("ftp")

@@ -9,7 +9,6 @@
 #include "storage/ftp/listing.h"
 #include "storage/ftp/server.h"
 #include "storage/lease.h"
-#include "storage/patience.h"
 #include "storage/read_ahead.h"
 
 namespace ladle::ftp {
@@ -51,19 +50,19 @@ class Upload final : public OutputFile {
   int64_t size_ = 0;
 };
 
+/// No request is repeated: a connection that fails throws a Setback, after which the job starts over.
 class RemoteFiles final : public Files, public std::enable_shared_from_this<RemoteFiles> {
  public:
   RemoteFiles(std::string root, Server server, int connections, const Properties& properties)
       : root_(std::move(root)),
         is_sftp_(server.protocol == Protocol::kSftp),
         client_(std::move(server), connections),
-        patience_(properties),
         terms_{.duration = lease_duration(properties), .touch = [this](const std::string& path) { touch(path); }} {}
 
   std::string root() const override { return root_; }
 
   std::string home() override {
-    const std::string home = ask("reach", {.path = "/"}).home;
+    const std::string home = perform("reach", {.path = "/"}).home;
     return home.starts_with('/') ? home : "/";
   }
 
@@ -90,7 +89,7 @@ class RemoteFiles final : public Files, public std::enable_shared_from_this<Remo
   }
 
   std::unique_ptr<InputFile> open(const std::string& path) override {
-    const FileInfo file = info_of(path, ask("read", {.path = path}));
+    const FileInfo file = info_of(path, perform("read", {.path = path}));
     return read_ahead({.shown_path = shown(path),
                        .size = file.size,
                        .version = file.version,
@@ -104,7 +103,7 @@ class RemoteFiles final : public Files, public std::enable_shared_from_this<Remo
     touch(path);
     const auto self = shared_from_this();
     const auto append = [self, path](std::string_view bytes) {
-      self->change("write", path, {.path = path, .upload = bytes, .appends = true});
+      self->perform("write", {.path = path, .upload = bytes, .appends = true});
     };
     return std::make_unique<Upload>(append, [self, path](int64_t sent) {
       if (const int64_t stored = self->stat_file(path).value_or(FileInfo()).size; stored != sent)
@@ -115,7 +114,7 @@ class RemoteFiles final : public Files, public std::enable_shared_from_this<Remo
 
   void make_directory(const std::string& path) override {
     try {
-      patience_.retry([&] { perform(command(is_sftp_ ? "mkdir" : "MKD", path)); });
+      client_.perform(command(is_sftp_ ? "mkdir" : "MKD", path));
     } catch (const Refusal& refusal) {
       if (!stat(path).value_or(FileInfo()).is_directory) throw Denied(cannot("create", path, refusal));
     }
@@ -125,11 +124,12 @@ class RemoteFiles final : public Files, public std::enable_shared_from_this<Remo
     refuse_existing(to);
     Request request = command(is_sftp_ ? "rename " + quoted(from) : "RNTO", to);
     if (!is_sftp_) request.commands.insert(request.commands.begin(), "RNFR " + from);
-    bool repeated = false;
-    patience_.retry([&] {
-      // An attempt whose answer was lost may have moved it.
-      if (!std::exchange(repeated, true) || stat(from) || !stat(to)) change("move", from, request);
-    });
+    try {
+      perform("move", from, request);
+    } catch (const Setback&) {
+      // Only the answer may have been lost. A rename can be the commit, which must not be reported as failed.
+      if (stat(from) || !stat(to)) throw;
+    }
   }
 
   bool exchange(const std::string& /*a*/, const std::string& /*b*/) override { return false; }
@@ -153,13 +153,13 @@ class RemoteFiles final : public Files, public std::enable_shared_from_this<Remo
     // This also removes a link, and not what it leads to.
     if (try_to(command(is_sftp_ ? "rm" : "DELE", path)) || !stat(path)) return;
     for (const Listed& listed : listing(path)) remove_all(child_of(path, listed.info.name));
-    change("remove", path, command(is_sftp_ ? "rmdir" : "RMD", path));
+    perform("remove", path, command(is_sftp_ ? "rmdir" : "RMD", path));
   }
 
   void remove_if_empty(const std::string& directory) override {
     try {
       // Some servers remove a folder with all that is in it.
-      if (listing(directory).empty()) perform(command(is_sftp_ ? "rmdir" : "RMD", directory));
+      if (listing(directory).empty()) client_.perform(command(is_sftp_ ? "rmdir" : "RMD", directory));
     } catch (const Error& error) {
       log::debug(error.what());
     }
@@ -180,34 +180,27 @@ class RemoteFiles final : public Files, public std::enable_shared_from_this<Remo
     return fmt::format("Cannot {} '{}': {}", action, shown(path), refusal.what());
   }
 
-  Reply perform(const Request& request) {
-    Reply reply = client_.perform(request);
-    patience_.note_answer();
-    return reply;
-  }
-
-  /// Once.
-  Reply change(std::string_view action, const std::string& path, const Request& request) {
+  /// A refusal throws "Cannot ACTION 'PATH'".
+  Reply perform(std::string_view action, const std::string& path, const Request& request) {
     try {
-      return perform(request);
+      return client_.perform(request);
     } catch (const Refusal& refusal) {
       throw Error(ErrorKind::kUsage, cannot(action, path, refusal));
     }
   }
 
-  /// These two are for a request that is safe to repeat.
-  Reply ask(std::string_view action, const Request& request) {
-    return patience_.retry([&] { return change(action, request.path, request); });
-  }
+  Reply perform(std::string_view action, const Request& request) { return perform(action, request.path, request); }
+
+  /// Nothing if it is refused.
   std::optional<Reply> try_to(const Request& request) {
     try {
-      return patience_.retry([&] { return perform(request); });
+      return client_.perform(request);
     } catch (const Refusal&) {
       return std::nullopt;
     }
   }
 
-  void touch(const std::string& path) { ask("create", {.path = path, .upload = ""}); }
+  void touch(const std::string& path) { perform("create", {.path = path, .upload = ""}); }
 
   void refuse_existing(const std::string& path) {
     if (stat(path)) fail(ErrorKind::kUsage, "Cannot create '{}': it exists.", shown(path));
@@ -231,13 +224,9 @@ class RemoteFiles final : public Files, public std::enable_shared_from_this<Remo
 
   std::vector<Listed> listing(const std::string& directory) {
     std::string text;
-    patience_.retry([&] {
-      text.clear();
-      change("list", directory,
-             {.path = child_of(directory, ""),
-              .lister = is_sftp_ ? "" : "LIST -a",
-              .receive = [&](std::string_view more) { text += more; }});
-    });
+    const auto receive = [&](std::string_view more) { text += more; };
+    perform("list", directory,
+            {.path = child_of(directory, ""), .lister = is_sftp_ ? "" : "LIST -a", .receive = receive});
     std::vector<Listed> entries;
     for (const std::string& line : split(text, '\n')) {
       if (std::optional<Listed> listed = parse_listed(line)) entries.push_back(std::move(*listed));
@@ -260,13 +249,8 @@ class RemoteFiles final : public Files, public std::enable_shared_from_this<Remo
     };
     // A range that is given up before its end costs FTP its connection.
     const bool is_whole = std::ssize(to) == file.size;
-    patience_.retry([&] {
-      received = 0;
-      change("read", path,
-             {.path = path,
-              .receive = receive,
-              .range = is_whole ? std::nullopt : std::optional(std::pair(offset, std::ssize(to)))});
-    });
+    const auto range = is_whole ? std::nullopt : std::optional(std::pair(offset, std::ssize(to)));
+    perform("read", {.path = path, .receive = receive, .range = range});
     // Each request opens the path anew, and must not join the bytes of two files.
     if (received < to.size() || stat_file(path).value_or(FileInfo()).version != file.version)
       fail_as_changed(shown(path));
@@ -275,7 +259,6 @@ class RemoteFiles final : public Files, public std::enable_shared_from_this<Remo
   std::string root_;
   bool is_sftp_;
   Client client_;
-  Patience patience_;
   LeaseTerms terms_;
 };
 
