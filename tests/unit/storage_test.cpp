@@ -120,6 +120,14 @@ TEST(Locate, QualifiesPathsAsHadoopDoes) {
   EXPECT_THROW(locate("ofs://east/a", site), Error);
 }
 
+TEST(Locate, GivesEachLimitOnFtpConnectionsItsOwnFileSystem) {
+  const auto files_with = [](const std::string& most) {
+    return locate("ftp://files.test/a", properties_of({{"ladle.ftp.connection.max", most}})).files;
+  };
+  EXPECT_EQ(files_with("1"), files_with("1"));
+  EXPECT_NE(files_with("1"), files_with("2"));
+}
+
 TEST(Locate, FollowsTheMountTable) {
   Properties site;
   site.set("fs.defaultFS", "viewfs://all");

@@ -151,7 +151,7 @@ Remote shared_remote(const Scheme& scheme, const Uri& uri, const Properties& pro
   Properties::Entries identity{{"", uri.scheme + "://" + ftp::without_password(uri.authority)}};
   for (const auto& [name, value] : properties.entries()) {
     for (const char* prefix :
-         {"fs.", "dfs.", "hadoop.", "ssl.", "google.", "ladle.hdfs.", "ladle.sftp.", "ladle.storage."}) {
+         {"fs.", "dfs.", "hadoop.", "ssl.", "google.", "ladle.ftp.", "ladle.hdfs.", "ladle.sftp.", "ladle.storage."}) {
       if (name.starts_with(prefix)) identity[name] = value;
     }
   }
