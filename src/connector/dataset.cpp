@@ -48,7 +48,7 @@ Paths without_braces(const std::string& glob) {
 Paths matching_children(FileSystem& files, const Paths& parents, const std::string& pattern) {
   Paths children;
   for (const std::string& parent : parents) {
-    if (!files.stat(parent).value_or(FileInfo{}).is_directory) continue;
+    if (!files.is_directory(parent)) continue;
     if (files.stat(child_of(parent, pattern))) {
       children.insert(child_of(parent, pattern));
       continue;

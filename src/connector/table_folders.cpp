@@ -105,11 +105,13 @@ std::optional<std::set<std::string>> current_files(const Location& folder, std::
 
 std::vector<Location> possible_tables(const Location& folder) {
   std::vector<Location> above;
-  std::string path = folder.path;
-  while (name_of(path).contains('=')) above.push_back({.files = folder.files, .path = path = parent_of(path)});
+  Location top = folder;
+  while (name_of(top.path).contains('=')) {
+    top = top.parent();
+    above.push_back(top);
+  }
   // Iceberg keeps its partitions one level down.
-  if (name_of(path) == "data" && parent_of(path) != "/")
-    above.push_back({.files = folder.files, .path = parent_of(path)});
+  if (name_of(top.path) == "data" && parent_of(top.path) != "/") above.push_back(top.parent());
   return above;
 }
 

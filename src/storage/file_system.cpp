@@ -8,6 +8,10 @@ void fail_as_changed(const std::string& shown_path) {
   fail(Setback::kConflict, "'{}' changed while it was being read.", shown_path);
 }
 
+void FileSystem::refuse_existing(const std::string& path) {
+  if (stat(path)) fail(ErrorKind::kUsage, "Cannot create '{}': it exists.", shown(path));
+}
+
 std::unique_ptr<InputFile> Location::open() const {
   std::unique_ptr<InputFile> file;
   try {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -101,6 +102,7 @@ class FileSystem {
 
   /// Nothing if the path does not exist.
   virtual std::optional<FileInfo> stat(const std::string& path) = 0;
+  bool is_directory(const std::string& path) { return stat(path).value_or(FileInfo{}).is_directory; }
   /// Sorted by name.
   virtual std::vector<FileInfo> list(const std::string& directory) = 0;
   virtual std::unique_ptr<InputFile> open(const std::string& path) = 0;
@@ -110,11 +112,11 @@ class FileSystem {
   virtual void make_directory(const std::string& path) = 0;
   virtual void rename(const std::string& from, const std::string& to) = 0;
   /// Swaps two paths in one step. Returns false, having done nothing, if the file system cannot.
-  virtual bool exchange(const std::string& a, const std::string& b) = 0;
+  virtual bool exchange(const std::string& /*a*/, const std::string& /*b*/) { return false; }
   /// Gives a file a second name. Returns false, having done nothing, for a directory or where links are refused.
-  virtual bool link(const std::string& from, const std::string& to) = 0;
-  /// Makes the directory's entries survive a power cut.
-  virtual void sync_directory(const std::string& path) = 0;
+  virtual bool link(const std::string& /*from*/, const std::string& /*to*/) { return false; }
+  /// Makes the directory's entries survive a power cut, where the file system can be asked to.
+  virtual void sync_directory(const std::string& /*path*/) {}
 
   /// Nothing if the path does not exist, or the file system has no such thing.
   virtual std::optional<Access> access(const std::string& /*path*/) { return std::nullopt; }
@@ -129,6 +131,10 @@ class FileSystem {
 
   /// Null if another holder has the lock, or its directory has just been removed.
   virtual std::unique_ptr<FileLock> try_lock(const std::string& path) = 0;
+
+ protected:
+  /// Throws a usage Error if the path exists. For a server that would replace it without a word.
+  void refuse_existing(const std::string& path);
 };
 
 struct Location {
@@ -145,6 +151,7 @@ struct Location {
   std::string uri() const { return files->root() + path; }
   std::string shown() const { return files->shown(path); }
   Location child(std::string_view name) const;
+  Location parent() const;
 };
 
 inline std::string parent_of(const std::string& path) { return path.substr(0, std::max<size_t>(path.rfind('/'), 1)); }
@@ -153,6 +160,7 @@ inline std::string child_of(const std::string& directory, std::string_view name)
   return (directory == "/" ? "" : directory) + "/" + std::string(name);
 }
 inline Location Location::child(std::string_view name) const { return {.files = files, .path = child_of(path, name)}; }
+inline Location Location::parent() const { return {.files = files, .path = parent_of(path)}; }
 
 /// Hadoop's readers pass over names that start with a dot or an underscore.
 inline bool is_hidden(std::string_view name) { return name.starts_with('.') || name.starts_with('_'); }

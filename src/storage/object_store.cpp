@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "core/error.h"
 #include "storage/lease.h"
 #include "storage/side_by_side.h"
 
@@ -32,21 +31,17 @@ class ObjectFileSystem final : public FileSystem {
   std::unique_ptr<InputFile> open(const std::string& path) override { return store_->open(path); }
 
   std::unique_ptr<OutputFile> create(const std::string& path) override {
-    require_free(path);
+    refuse_existing(path);
     return store_->write(path);
   }
 
   void make_directory(const std::string& /*path*/) override {}
 
   void rename(const std::string& from, const std::string& to) override {
-    require_free(to);
+    refuse_existing(to);
     store_->promote(from, to);
     store_->remove(from);
   }
-
-  bool exchange(const std::string& /*a*/, const std::string& /*b*/) override { return false; }
-  bool link(const std::string& /*from*/, const std::string& /*to*/) override { return false; }
-  void sync_directory(const std::string& /*path*/) override {}
 
   void remove_all(const std::string& path) override {
     const std::optional<FileInfo> found = stat(path);
@@ -64,10 +59,6 @@ class ObjectFileSystem final : public FileSystem {
   std::unique_ptr<FileLock> try_lock(const std::string& path) override { return try_lease(*this, path, terms_); }
 
  private:
-  void require_free(const std::string& path) {
-    if (stat(path)) fail(ErrorKind::kUsage, "Cannot create '{}': it exists.", shown(path));
-  }
-
   std::unique_ptr<ObjectStore> store_;
   LeaseTerms terms_;
 };

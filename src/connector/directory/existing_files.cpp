@@ -107,8 +107,7 @@ std::vector<Location> telling_files(const Location& directory) {
   std::vector<Location> others;
   for (const FileInfo& file : directory.files->list(directory.path)) {
     if (file.is_directory || file.size == 0 || is_hidden(file.name) || lzop::is_index(file.name)) continue;
-    (file.name.starts_with("part") ? parts : others)
-        .push_back({.files = directory.files, .path = child_of(directory.path, file.name)});
+    (file.name.starts_with("part") ? parts : others).push_back(directory.child(file.name));
   }
   std::vector<Location> files = std::move(parts.empty() ? others : parts);
   sort_by_age(files);

@@ -42,7 +42,6 @@ Converter respeller_of(const Column& column, const FileSourceSpec& spec) {
 
 void deliver_rows(const Location& file, const Schema& schema, const Batch& batch, LossLog& found, LossLog& losses,
                   const BatchHandler& handler) {
-  const Location directory{.files = file.files, .path = parent_of(file.path)};
   // No file's schema says which strings were CLOBs.
   Schema marked = schema;
   for (size_t i = 0; i < schema.size(); ++i) {
@@ -51,7 +50,7 @@ void deliver_rows(const Location& file, const Schema& schema, const Batch& batch
   std::vector<LossLog::Refusal> refusals = found.take_refusals();
   auto next = refusals.begin();
   const bool has_objects = std::ranges::any_of(marked, &Column::is_lob);
-  lob::Resolver resolver(std::move(marked), directory);
+  lob::Resolver resolver(std::move(marked), file.parent());
   resolver.resolve(batch, [&](Batch piece, int64_t first_row) {
     // A folder that is published anew has other objects under the same names.
     if (!file.version.empty() && has_objects) file.open();

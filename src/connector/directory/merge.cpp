@@ -250,7 +250,7 @@ MergeResult merge_in_place(const DirectorySpec& spec, const MergeLayout& layout,
   std::vector<Location> older;
   for (const FileInfo& entry : entries) {
     if (is_hidden(entry.name) || lzop::is_index(entry.name)) continue;
-    const Location file{.files = target.files, .path = child_of(target.path, entry.name)};
+    const Location file = target.child(entry.name);
     if (entry.is_directory && !layout.key.empty()) {
       fail(ErrorKind::kUsage, "Cannot merge onto '{}', since rows in its folder '{}' would not be replaced.",
            target.shown(), entry.name);

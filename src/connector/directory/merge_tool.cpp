@@ -118,7 +118,7 @@ void bring_large_objects(const std::vector<Location>& files, StagedDirectory& st
       if (!folder.is_directory || !folder.name.starts_with(lob::kFolder)) continue;
       for (const FileInfo& entry : file.files->list(child_of(directory, folder.name))) {
         if (is_hidden(entry.name)) continue;
-        const Location side{.files = file.files, .path = child_of(child_of(directory, folder.name), entry.name)};
+        const Location side = file.parent().child(folder.name).child(entry.name);
         if (const auto [other, fresh] = brought.emplace(entry.name, side); fresh) {
           staged.bring(side, fmt::format("{}/{}", lob::kFolder, entry.name));
         } else if (!same_bytes(other->second, side)) {
@@ -139,8 +139,7 @@ std::optional<Location> most_private_folder(std::span<const Location> files) {
     const auto mode_of = [&](const std::string& path) { return file.files->stat(path).value_or(FileInfo{}).mode; };
     return mode_of(file.path) & ((mode_of(parent_of(file.path)) & 011) * 7);
   };
-  const Location file = std::ranges::min(files, {}, openness);
-  return Location{.files = file.files, .path = parent_of(file.path)};
+  return std::ranges::min(files, {}, openness).parent();
 }
 
 }  // namespace

@@ -64,8 +64,7 @@ class FittedFile {
     }
     const bool whole = needed.size() == reader.schema().size();
     if (!whole) reader.need_only(needed);
-    lob::Resolver resolver(whole ? objects_to_fetch() : Schema(),
-                           {.files = location_.files, .path = parent_of(location_.path)});
+    lob::Resolver resolver(whole ? objects_to_fetch() : Schema(), location_.parent());
     LossLog reading(layout_.allowed_losses);
     int64_t rows_before = 0;
     reader.read(reading, [&](const Batch& stored) {

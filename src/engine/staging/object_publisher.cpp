@@ -87,7 +87,7 @@ class ObjectPublisher final : public Publisher {
     if (is_here && from.path == in_target(name)) {
       const std::scoped_lock lock(mutex_);
       kept_.insert(name);
-    } else if (from.files->stat(from.path).value_or(FileInfo{}).is_directory) {
+    } else if (from.files->is_directory(from.path)) {
       for (const FileInfo& entry : from.files->list(from.path))
         bring(from.child(entry.name), child_of(name, entry.name));
     } else if (is_here) {
@@ -171,7 +171,7 @@ class ObjectPublisher final : public Publisher {
     if (marks_success && journal.must_finish) remove(in_target(kSuccess));
     if (!journal.dropped.empty() && journal.dropped.front().empty()) {
       // An object cannot be a directory too in every store.
-      if (!store_.stat(target_.path).value_or(FileInfo{}).is_directory) remove(target_.path);
+      if (!target_.files->is_directory(target_.path)) remove(target_.path);
       journal.dropped.erase(journal.dropped.begin());
     }
     side_by_side(journal.added, [&](const std::string& name) { promote(name); });

@@ -31,7 +31,10 @@ void narrow(const Location& file, Access model, bool inherits_group) {
   if (model != *own) file.files->grant(file.path, model);
 }
 
-bool is_folder(const Location& place) { return place.files->stat(place.path).value_or(FileInfo{}).is_directory; }
+// Nothing unless `origin` is a folder.
+std::optional<Access> folder_access_for(const Location& derived, const Location& origin) {
+  return origin.files->is_directory(origin.path) ? access_for(derived, origin) : std::nullopt;
+}
 
 std::optional<Access> strictest_file(const Location& derived, const Location& origin) {
   std::vector<FileInfo> files = origin.files->list(origin.path);
@@ -44,7 +47,7 @@ std::optional<Access> strictest_file(const Location& derived, const Location& or
 struct Matching {
   void match(const Location& folder, const Location& origin, const std::string& prefix,
              std::optional<Access> model) const {
-    std::optional<Access> access = is_folder(origin) ? access_for(folder, origin) : std::nullopt;
+    std::optional<Access> access = folder_access_for(folder, origin);
     if (access) model = strictest_file(folder, origin).or_else([&] { return model; });
     if (!access && !model) return;
     std::map<std::string, bool> entries;
@@ -74,7 +77,7 @@ struct Matching {
 }  // namespace
 
 void open_as_private(const Location& folder, const Location& origin) {
-  std::optional<Access> access = is_folder(origin) ? access_for(folder, origin) : std::nullopt;
+  std::optional<Access> access = folder_access_for(folder, origin);
   if (!access) return;
   access->mode = (access->mode & S_ISGID) | S_IRWXU;
   access->owner.clear();
@@ -89,7 +92,7 @@ void match_access(const Location& folder, const Location& origin,
 void keep_as_private(const Location& file, const Location& origin) {
   std::optional<Access> model = access_for(file, origin);
   if (!model) return;
-  const std::optional<Access> folder = access_for(file, {.files = origin.files, .path = parent_of(origin.path)});
+  const std::optional<Access> folder = access_for(file, origin.parent());
   if (folder && (folder->mode & S_IXOTH) == 0) {
     const bool shares_group = folder->group == model->group && (folder->mode & S_IXGRP) != 0;
     model->mode &= ~(shares_group ? S_IRWXO : kAllButOwner);

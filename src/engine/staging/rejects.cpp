@@ -27,8 +27,7 @@ Rejects::Rejects(Location file, int64_t most, std::optional<Location> origin)
 
 Rejects::Pending Rejects::start(const std::string& path) {
   for (const std::string& name : {path, unfinished(path)}) {
-    if (files_->stat(name).value_or(FileInfo{}).is_directory)
-      fail(ErrorKind::kUsage, "--rejects takes a file, and '{}' is a directory.", name);
+    if (files_->is_directory(name)) fail(ErrorKind::kUsage, "--rejects takes a file, and '{}' is a directory.", name);
   }
   files_->remove_all(unfinished(path));
   Pending pending{.path = path, .file = files_->create(unfinished(path))};

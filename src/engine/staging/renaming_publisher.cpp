@@ -63,7 +63,7 @@ void link_or_copy(const Location& from, const Location& to) {
     if (!from.version.empty()) Location{.files = to.files, .path = to.path, .version = from.version}.open();
     return;
   }
-  if (!from.files->stat(from.path).value_or(FileInfo{}).is_directory) {
+  if (!from.files->is_directory(from.path)) {
     copy_file(from, *files.create(to.path));
     keep_as_private(to, from);
     return;

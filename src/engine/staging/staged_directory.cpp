@@ -101,8 +101,7 @@ void StagedDirectory::take_workspace(const std::stop_token& stop) {
   try {
     lock(stop);
   } catch (const Denied&) {
-    const bool can_go_inside =
-        files_.objects() != nullptr || files_.stat(target_.path).value_or(FileInfo{}).is_directory;
+    const bool can_go_inside = files_.objects() != nullptr || files_.is_directory(target_.path);
     // Another user's commit can be put right only by that user.
     if (workspace_.is_inside() || !can_go_inside || shows_half_a_commit(workspace_)) throw;
     workspace_ = Workspace::inside(target_);

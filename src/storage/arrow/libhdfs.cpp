@@ -41,9 +41,6 @@ class Tree final : public FileSystem {
     files_.move(from, to);
   }
 
-  bool exchange(const std::string& /*a*/, const std::string& /*b*/) override { return false; }
-  bool link(const std::string& /*from*/, const std::string& /*to*/) override { return false; }
-  void sync_directory(const std::string& /*path*/) override {}
   void remove_all(const std::string& path) override { files_.remove(path); }
 
   // Arrow removes only whole trees, which could take with it what another run has just put there.
@@ -54,8 +51,6 @@ class Tree final : public FileSystem {
   std::unique_ptr<FileLock> try_lock(const std::string& path) override { return try_lease(*this, path, terms_); }
 
  private:
-  bool is_directory(const std::string& path) { return stat(path).value_or(FileInfo{}).is_directory; }
-
   void require_parent(const std::string& path) {
     if (!is_directory(parent_of(path)))
       fail(ErrorKind::kUsage, "Cannot create '{}': its directory does not exist.", shown(path));
@@ -63,7 +58,7 @@ class Tree final : public FileSystem {
 
   void require_free(const std::string& path) {
     require_parent(path);
-    if (stat(path)) fail(ErrorKind::kUsage, "Cannot create '{}': it exists.", shown(path));
+    refuse_existing(path);
   }
 
   ArrowFiles files_;

@@ -116,7 +116,7 @@ class RemoteFiles final : public Files, public std::enable_shared_from_this<Remo
     try {
       client_.perform(command(is_sftp_ ? "mkdir" : "MKD", path));
     } catch (const Refusal& refusal) {
-      if (!stat(path).value_or(FileInfo()).is_directory) throw Denied(cannot("create", path, refusal));
+      if (!is_directory(path)) throw Denied(cannot("create", path, refusal));
     }
   }
 
@@ -131,10 +131,6 @@ class RemoteFiles final : public Files, public std::enable_shared_from_this<Remo
       if (stat(from) || !stat(to)) throw;
     }
   }
-
-  bool exchange(const std::string& /*a*/, const std::string& /*b*/) override { return false; }
-  bool link(const std::string& /*from*/, const std::string& /*to*/) override { return false; }
-  void sync_directory(const std::string& /*path*/) override {}
 
   std::optional<Access> access(const std::string& path) override {
     const std::optional<Listed> listed = entry_of(path);
@@ -202,10 +198,6 @@ class RemoteFiles final : public Files, public std::enable_shared_from_this<Remo
 
   void touch(const std::string& path) { perform("create", {.path = path, .upload = ""}); }
 
-  void refuse_existing(const std::string& path) {
-    if (stat(path)) fail(ErrorKind::kUsage, "Cannot create '{}': it exists.", shown(path));
-  }
-
   FileInfo info_of(const std::string& path, const Reply& reply) const {
     if (!reply.modified)
       fail(ErrorKind::kUsage, "Cannot read '{}': the server does not tell its size and time.", shown(path));
@@ -235,7 +227,7 @@ class RemoteFiles final : public Files, public std::enable_shared_from_this<Remo
   }
 
   std::optional<Listed> entry_of(const std::string& path) {
-    if (!stat(parent_of(path)).value_or(FileInfo()).is_directory) return std::nullopt;
+    if (!is_directory(parent_of(path))) return std::nullopt;
     for (Listed& listed : listing(parent_of(path))) {
       if (listed.info.name == name_of(path)) return listed;
     }

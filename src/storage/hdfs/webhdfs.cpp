@@ -159,7 +159,7 @@ class Files final : public WebHdfs, public std::enable_shared_from_this<Files> {
     bool repeated = false;
     retry([&] {
       if (std::exchange(repeated, true) && holds_it(to)) return;
-      if (status(to)) fail(ErrorKind::kUsage, "Cannot create '{}': it exists.", shown(to));
+      refuse_existing(to);
       // Given an option, HDFS refuses a name that exists and answers with nothing. HttpFS ignores the option, answers
       // true or false, and moves into a directory that has appeared since we looked.
       if (session_->ask(move(from, to)).is_null() || holds_it(to)) return;
@@ -167,10 +167,6 @@ class Files final : public WebHdfs, public std::enable_shared_from_this<Files> {
       fail(ErrorKind::kUsage, "Cannot move '{}' to '{}': HDFS refused.", shown(from), shown(to));
     });
   }
-
-  bool exchange(const std::string& /*a*/, const std::string& /*b*/) override { return false; }
-  bool link(const std::string& /*from*/, const std::string& /*to*/) override { return false; }
-  void sync_directory(const std::string& /*path*/) override {}
 
   std::optional<Access> access(const std::string& path) override {
     std::optional<Status> found = status(path);
