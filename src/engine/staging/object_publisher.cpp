@@ -126,13 +126,6 @@ class ObjectPublisher final : public Publisher {
     return child_of(staging_, name);
   }
 
-  bool is_kept(const std::string& name) const {
-    for (size_t slash = name.find('/'); slash != std::string::npos; slash = name.find('/', slash + 1)) {
-      if (kept_.contains(name.substr(0, slash))) return true;
-    }
-    return kept_.contains(name);
-  }
-
   Journal plan(TargetMode mode) {
     Journal journal{.added = {added_.begin(), added_.end()}};
     const std::optional<FileInfo> existing = store_.stat(target_.path);
@@ -148,7 +141,7 @@ class ObjectPublisher final : public Publisher {
     for (const std::string& name : names) {
       if (mode == TargetMode::kAppend && added_.contains(name))
         fail(ErrorKind::kUsage, "Cannot create '{}': it exists.", target_.child(name).shown());
-      if (mode == TargetMode::kReplace && !added_.contains(name) && !is_kept(name))
+      if (mode == TargetMode::kReplace && !added_.contains(name) && !is_at_or_below(name, kept_))
         journal.dropped.push_back("/" + name);
     }
     return journal;

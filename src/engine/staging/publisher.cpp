@@ -1,5 +1,7 @@
 #include "engine/staging/publisher.h"
 
+#include <algorithm>
+
 #include "core/error.h"
 
 namespace ladle {
@@ -31,6 +33,18 @@ void fail_as_existing(const Location& target) {
 
 void fail_as_foreign(const Location& journal) {
   fail(ErrorKind::kData, "'{}' was left by another version of Ladle, which must be run to finish.", journal.shown());
+}
+
+std::vector<std::string> folders_leading_to(const std::string& name) {
+  std::vector<std::string> folders;
+  for (size_t slash = name.find('/'); slash != std::string::npos; slash = name.find('/', slash + 1))
+    folders.push_back(name.substr(0, slash));
+  return folders;
+}
+
+bool is_at_or_below(const std::string& name, const std::set<std::string>& entries) {
+  const auto is_entry = [&](const std::string& each) { return entries.contains(each); };
+  return is_entry(name) || std::ranges::any_of(folders_leading_to(name), is_entry);
 }
 
 void copy_file(const Location& from, OutputFile& to) {

@@ -3,7 +3,9 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <set>
 #include <string>
+#include <vector>
 
 #include "core/error.h"
 #include "storage/file_system.h"
@@ -63,6 +65,11 @@ class Publisher {
 std::unique_ptr<Publisher> make_renaming_publisher(Workspace workspace, std::string folder, FileLock& lock);
 /// For one that has `objects`.
 std::unique_ptr<Publisher> make_object_publisher(Workspace workspace, const std::string& folder, FileLock& lock);
+
+/// The folders on the way to a relative name, outermost first: a and a/b for a/b/c.
+std::vector<std::string> folders_leading_to(const std::string& name);
+/// Whether a relative name is one of the `entries`, or lies below one.
+bool is_at_or_below(const std::string& name, const std::set<std::string>& entries);
 
 /// Copies a file and its label through this process, and closes the copy.
 void copy_file(const Location& from, OutputFile& to);

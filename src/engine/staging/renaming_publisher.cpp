@@ -49,14 +49,6 @@ struct Tree {
   std::vector<std::string> folders;
 };
 
-// The folders on the way to a relative name, outermost first.
-std::vector<std::string> folders_of(const std::string& name) {
-  std::vector<std::string> folders;
-  for (size_t slash = name.find('/'); slash != std::string::npos; slash = name.find('/', slash + 1))
-    folders.push_back(name.substr(0, slash));
-  return folders;
-}
-
 void link_or_copy(const Location& from, const Location& to) {
   FileSystem& files = *to.files;
   if (from.files == to.files && files.link(from.path, to.path)) {
@@ -136,10 +128,8 @@ class RenamingPublisher final : public Publisher {
   void publish(TargetMode mode, const std::function<std::string()>& token) override {
     const bool appends = mode == TargetMode::kAppend;
     if (token && !appends) create(std::string(kTracer))->close();
-    match_access({.files = files_, .path = staging_}, origin_, [&](const std::string& name) {
-      const auto was_brought = [&](const std::string& entry) { return brought_.contains(entry); };
-      return !was_brought(name) && std::ranges::none_of(folders_of(name), was_brought);
-    });
+    match_access({.files = files_, .path = staging_}, origin_,
+                 [&](const std::string& name) { return !is_at_or_below(name, brought_); });
     if (files_->is_local()) sync_with(staging_, Tree(*files_, staging_).folders);
     if (token) promise(appends ? kAppending : kSwapping, token());
     if (appends) {
@@ -169,7 +159,7 @@ class RenamingPublisher final : public Publisher {
 
   std::string in_staging(const std::string& name) {
     std::string path = child_of(staging_, name);
-    for (const std::string& folder : folders_of(name)) files_->make_directory(child_of(staging_, folder));
+    for (const std::string& folder : folders_leading_to(name)) files_->make_directory(child_of(staging_, folder));
     return path;
   }
 
@@ -284,7 +274,7 @@ class RenamingPublisher final : public Publisher {
       if (name.empty() || files_->stat(child_of(staging_, name))) continue;
       lock_.confirm();
       files_->remove_all(child_of(target_, name));
-      for (const std::string& folder : folders_of(name) | std::views::reverse)
+      for (const std::string& folder : folders_leading_to(name) | std::views::reverse)
         files_->remove_if_empty(child_of(target_, folder));
     }
     files_->sync_directory(target_);
@@ -298,10 +288,10 @@ class RenamingPublisher final : public Publisher {
     std::set<std::string> folders;
     for (const std::string& name : names) {
       (name.contains('/') ? nested : outermost).push_back(name);
-      folders.insert_range(folders_of(name));
+      folders.insert_range(folders_leading_to(name));
     }
     const auto move_one = [&](const std::string& name) {
-      for (const std::string& folder : folders_of(name)) files_->make_directory(child_of(target_, folder));
+      for (const std::string& folder : folders_leading_to(name)) files_->make_directory(child_of(target_, folder));
       move(child_of(staging_, name), child_of(target_, name));
     };
     // Large objects are in a folder, and must be there before the rows that refer to them.
