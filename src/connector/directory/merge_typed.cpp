@@ -150,11 +150,8 @@ class TypedMerge final : public MergeFormat {
             const std::function<void(const KeyedRows&)>& handler) const override {
     RowBytes whole(layout_.stored);
     KeyedRows rows;
-    FittedFile(file, layout_).read(with_digests ? all_columns_ : layout_.key, [&](const Batch& batch, int64_t first) {
+    FittedFile(file, layout_).read(with_digests ? all_columns_ : layout_.key, [&](const Batch& batch, int64_t) {
       rows.keys = batch;
-      rows.places.clear();
-      for (int64_t row = first; row < first + batch.rows; ++row)
-        rows.places.push_back({.size = 1, .start = row, .row = row});
       if (with_digests) {
         rows.keys.columns.clear();
         for (const size_t i : layout_.key) rows.keys.columns.push_back(batch.columns[i]);
@@ -174,18 +171,11 @@ class TypedMerge final : public MergeFormat {
   void write(std::span<MergePiece> pieces, const std::string& /*name*/, OutputFile& output,
              const std::stop_token& stop) const override {
     const std::unique_ptr<FileWriter> writer = format_->open_writer(layout_.stored, output);
-    std::vector<int64_t> kept;
     for (MergePiece& piece : pieces) {
       FittedFile file(piece.file, layout_);
       file.read(all_columns_, [&](const Batch& batch, int64_t first) {
         throw_if_stopped(stop);
-        kept.clear();
-        for (int64_t row = 0; row < batch.rows; ++row) {
-          const RowPlace* loser = piece.losers.peek();
-          const int64_t until = loser == nullptr ? batch.rows : std::min(batch.rows, loser->row - first);
-          for (; row < until; ++row) kept.push_back(row);
-          if (row < batch.rows) piece.losers.pop();
-        }
+        const std::vector<int64_t> kept = surviving_rows(piece.losers, first, batch.rows);
         if (kept.empty()) return;
         writer->write(std::ssize(kept) == batch.rows ? batch : take_rows(layout_.stored, batch, kept), file.losses());
         if (const auto refusal = file.losses().refused())

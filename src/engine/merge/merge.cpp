@@ -88,6 +88,7 @@ std::string Merge::key_at(const RowPlace& place) const {
 
 std::vector<int64_t> surviving_rows(KeyContest::Losers& losers, int64_t first, int64_t count) {
   std::vector<int64_t> kept;
+  kept.reserve(count);
   for (int64_t row = 0; row < count; ++row) {
     if (const RowPlace* loser = losers.peek(); loser != nullptr && loser->row == first + row) {
       losers.pop();
