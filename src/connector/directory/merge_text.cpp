@@ -41,18 +41,15 @@ class TextMerge final : public MergeFormat {
 
   void scan(const Location& file, bool with_digests,
             const std::function<void(const KeyedRows&)>& handler) const override {
-    const std::unique_ptr<InputFile> input = file.open();
-    const std::unique_ptr<ByteSource> bytes = decompressed_input(*input, codec_of_file(file.path));
+    const std::string path = file.shown();
     const text::Syntax syntax = syntax_of(name_of(file.path));
-    text::Splitter splitter(*bytes, syntax, file.shown());
-    splitter.doubt_quotes([&] { return !input->label().empty(); });
     FormatOptions options = layout_.format;
     options.text = syntax.options;
     text::Typer typer(key_columns_, options, true);
     std::vector<text::Cell> key(layout_.key.size());
     KeyedRows rows;
     int64_t row = 0;
-    for (std::span<text::Record> records = splitter.next(); !records.empty(); records = splitter.next()) {
+    for_each_batch(file, [&](std::span<text::Record> records) {
       if (!syntax.from_hadoop) {
         const auto blank = std::ranges::remove_if(records, [](const text::Record& r) { return r.raw.empty(); });
         records = {records.begin(), blank.begin()};
@@ -60,7 +57,7 @@ class TextMerge final : public MergeFormat {
       rows.places.clear();
       rows.digests.clear();
       for (text::Record& record : records) {
-        check(record, file.shown());
+        check(record, path);
         // The typer takes a record's first cells.
         for (size_t i = 0; i < key.size(); ++i) key[i] = record.cells[layout_.key[i]];
         std::ranges::copy(key, record.cells.begin());
@@ -70,9 +67,10 @@ class TextMerge final : public MergeFormat {
       }
       LossLog losses;
       rows.keys = typer.type(records, losses);
-      for (const LossLog::Refusal& refusal : losses.take_refusals()) check(refusal, records, file.shown());
+      for (const LossLog::Refusal& refusal : losses.take_refusals()) check(refusal, records, path);
       handler(rows);
-    }
+      return true;
+    });
   }
 
   // Any extension but a codec's may stand for another syntax.
@@ -137,15 +135,21 @@ class TextMerge final : public MergeFormat {
          column.name, refusal.misfit.problem, type_name(column));
   }
 
-  void for_each_record(const Location& file, const std::function<bool(const text::Record&)>& goes_on) const {
+  void for_each_batch(const Location& file, const std::function<bool(std::span<text::Record>)>& goes_on) const {
     const std::unique_ptr<InputFile> input = file.open();
     const std::unique_ptr<ByteSource> bytes = decompressed_input(*input, codec_of_file(file.path));
     text::Splitter splitter(*bytes, syntax_of(name_of(file.path)), file.shown());
     splitter.doubt_quotes([&] { return !input->label().empty(); });
     for (std::span<text::Record> records = splitter.next(); !records.empty(); records = splitter.next()) {
-      std::ranges::for_each(records, text::join_references);
-      if (!std::ranges::all_of(records, goes_on)) return;
+      if (!goes_on(records)) return;
     }
+  }
+
+  void for_each_record(const Location& file, const std::function<bool(const text::Record&)>& goes_on) const {
+    for_each_batch(file, [&](std::span<text::Record> records) {
+      std::ranges::for_each(records, text::join_references);
+      return std::ranges::all_of(records, goes_on);
+    });
   }
 
   // As `copy`, for a file that lacks the last columns.
