@@ -5,12 +5,9 @@
 #include <set>
 
 #include "connector/dataset.h"
-#include "connector/directory/existing_files.h"
 #include "connector/formats.h"
 #include "core/error.h"
-#include "core/strings.h"
 #include "engine/parallel.h"
-#include "format/avro_schema.h"
 #include "format/lob/side_files.h"
 #include "format/lzop.h"
 #include "types/epoch_millis.h"
@@ -200,7 +197,8 @@ class DirectoryMerge {
     if (output.is_carried) {
       const size_t input = output.inputs.front();
       const Location& file = inputs_[input].file;
-      in_place_&& input >= first_new_ ? staged.take(file, output.name) : staged.bring(file, output.name);
+      const bool may_move = in_place_ && input >= first_new_;
+      may_move ? staged.take(file, output.name) : staged.bring(file, output.name);
       return;
     }
     std::vector<MergePiece> pieces;

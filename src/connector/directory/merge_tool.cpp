@@ -6,11 +6,9 @@
 
 #include "connector/dataset.h"
 #include "connector/directory/column_match.h"
-#include "connector/directory/existing_files.h"
 #include "connector/file_columns.h"
 #include "connector/formats.h"
 #include "core/error.h"
-#include "core/strings.h"
 #include "format/avro_schema.h"
 #include "format/compressed_stream.h"
 #include "format/lob/side_files.h"
@@ -154,7 +152,7 @@ MergeResult run_merge(const MergeSpec& spec, const std::stop_token& stop) {
   const MergeLayout layout = layout_of(spec, older, newer);
 
   std::vector<Location> all = older;
-  all.insert(all.end(), newer.begin(), newer.end());
+  all.append_range(newer);
   StagedDirectory staged(target, TargetMode::kCreate, stop, most_private_folder(all));
   bring_large_objects(all, staged);
   MergeResult result = layout.stored.empty() ? merge_to_new_directory(spec.result, layout, {}, {}, staged, stop)

@@ -34,14 +34,23 @@ struct Complaint {
   std::string message;
 };
 
-Complaint complaint_in(const http::Response& reply) {
+// Empty unless the reply is JSON with a string at that pointer.
+std::string string_in(const http::Response& reply, const std::string& pointer) {
   const json body = json::parse(reply.body, nullptr, false);
-  const auto text = [&](const char* name) {
-    const json::json_pointer where(fmt::format("/RemoteException/{}", name));
-    return body.is_object() && body.contains(where) && body[where].is_string() ? body[where].get<std::string>() : "";
-  };
-  const std::string message = text("message");
-  return {.exception = text("exception"), .message = message.substr(0, std::min(message.find('\n'), kLongestReason))};
+  const json::json_pointer where(pointer);
+  return body.is_object() && body.contains(where) && body[where].is_string() ? body[where].get<std::string>() : "";
+}
+
+Complaint complaint_in(const http::Response& reply) {
+  const std::string message = string_in(reply, "/RemoteException/message");
+  return {.exception = string_in(reply, "/RemoteException/exception"),
+          .message = message.substr(0, std::min(message.find('\n'), kLongestReason))};
+}
+
+bool is_lasting(int status, const std::string& exception, const std::string& message) {
+  if (exception.empty()) return status < 500 && status != http::kTooManyRequests;
+  return std::ranges::any_of(kLasting, [&](std::string_view part) { return exception.contains(part); }) ||
+         std::ranges::any_of(kLastingWords, [&](std::string_view words) { return message.contains(words); });
 }
 
 // A standby that is shown a token wraps its complaint in another.
@@ -136,10 +145,7 @@ std::string Session::login_parameters() {
     const Call call{.method = "GET", .operation = "GETDELEGATIONTOKEN", .path = "/", .action = "log in to"};
     const http::Response reply = send_to_active(call, proxy_parameter_, {});
     if (reply.status == http::kUnauthorized) check(call, reply);
-    const json body = json::parse(reply.body, nullptr, false);
-    const json::json_pointer where("/Token/urlString");
-    own_token_ = Secret(
-        body.is_object() && body.contains(where) && body[where].is_string() ? body[where].get<std::string>() : "");
+    own_token_ = Secret(string_in(reply, "/Token/urlString"));
   }
   return own_token_->reveal().empty() ? proxy_parameter_ : "&delegation=" + own_token_->reveal();
 }
@@ -184,12 +190,7 @@ void Session::check(const Call& call, const http::Response& reply) {
                          : "HDFS wants a Kerberos login, and no ticket was accepted. Run kinit or, for a gateway that "
                            "takes a password, set ladle.hdfs.user and ladle.hdfs.password.");
   }
-  const bool lasting =
-      exception.empty()
-          ? reply.status < 500 && reply.status != http::kTooManyRequests
-          : std::ranges::any_of(
-                kLasting, [&](std::string_view part) { return exception.contains(part); }) ||
-                std::ranges::any_of(kLastingWords, [&](std::string_view words) { return message.contains(words); });
+  const bool lasting = is_lasting(reply.status, exception, message);
   if (exception.empty())
     message = fmt::format("the server answered with HTTP status {}, and not as WebHDFS does", reply.status);
   if (message.empty()) message = exception;

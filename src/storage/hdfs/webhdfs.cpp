@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "core/clock.h"
 #include "core/log.h"
 #include "storage/hadoop_config.h"
 #include "storage/hdfs/session.h"
@@ -211,8 +212,7 @@ class Files final : public WebHdfs, public std::enable_shared_from_this<Files> {
     const Call make_parents{"PUT", "MKDIRS&permission=700", parent_of(place), "create"};
     ask(make_parents, succeeded);
     // As Hadoop names a second deletion of the same path.
-    if (const auto earlier = stat(place))
-      place += std::to_string(std::chrono::system_clock::now().time_since_epoch() / std::chrono::milliseconds(1));
+    if (stat(place)) place += std::to_string(now_millis());
     rename(path, place);
   }
 

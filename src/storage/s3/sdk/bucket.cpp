@@ -132,13 +132,9 @@ std::string prefix_of(const std::string& directory) { return child_of(directory,
 class SdkBucket final : public Bucket {
  public:
   SdkBucket(Options options, const Properties& properties)
-      : name_(options.bucket),
-        root_(options.root),
-        options_(std::move(options)),
-        patience_(properties),
-        client_(connect(options_)) {}
+      : options_(std::move(options)), patience_(properties), client_(connect(options_)) {}
 
-  const std::string& root() const override { return root_; }
+  const std::string& root() const override { return options_.root; }
   size_t part_size() const override { return options_.part_size; }
 
   std::optional<Head> head(const std::string& path) override {
@@ -154,7 +150,7 @@ class SdkBucket final : public Bucket {
                   .metadata = found.GetMetadata()};
     }
     if (outcome.GetError().GetResponseCode() == HttpResponseCode::FORBIDDEN && !has_any_below(path) && is_listed(path))
-      throw Denied(fmt::format("Cannot reach '{}{}': access is denied.", root_, path));
+      throw Denied(fmt::format("Cannot reach '{}{}': access is denied.", root(), path));
     return std::nullopt;
   }
 
@@ -178,7 +174,7 @@ class SdkBucket final : public Bucket {
       }
       if (!page.GetIsTruncated()) return entries;
       if (page.GetNextContinuationToken().empty())
-        fail(ErrorKind::kUsage, "{} does not list objects as S3 does.", root_);
+        fail(ErrorKind::kUsage, "{} does not list objects as S3 does.", root());
       request.SetContinuationToken(page.GetNextContinuationToken());
     }
   }
@@ -203,7 +199,8 @@ class SdkBucket final : public Bucket {
     if (to.size() > kSmall) request.SetResponseStreamFactory([to] { return Aws::New<Bytes>("ladle", to); });
     const auto outcome = send("read", path, [&] { return client_->GetObject(request); },
                               {HttpResponseCode::PRECONDITION_FAILED, HttpResponseCode::NOT_FOUND});
-    if (!outcome.IsSuccess() || outcome.GetResult().GetContentLength() != std::ssize(to)) fail_as_changed(root_ + path);
+    if (!outcome.IsSuccess() || outcome.GetResult().GetContentLength() != std::ssize(to))
+      fail_as_changed(root() + path);
     if (to.size() <= kSmall) outcome.GetResult().GetBody().read(to.data(), std::ssize(to));
   }
 
@@ -214,7 +211,7 @@ class SdkBucket final : public Bucket {
   }
 
   void copy(const std::string& from, const std::string& to) override {
-    const auto request = making<model::CopyObjectRequest>(to).WithCopySource(name_ + from);
+    const auto request = making<model::CopyObjectRequest>(to).WithCopySource(options_.bucket + from);
     send("write", to, [&] { return client_->CopyObject(request); });
   }
 
@@ -242,7 +239,7 @@ class SdkBucket final : public Bucket {
                         int64_t size) override {
     const auto request = on_upload<model::UploadPartCopyRequest>(upload)
                              .WithPartNumber(number)
-                             .WithCopySource(name_ + from)
+                             .WithCopySource(options_.bucket + from)
                              .WithCopySourceRange(fmt::format("bytes={}-{}", offset, offset + size - 1));
     return send("write", upload.path, [&] { return client_->UploadPartCopy(request); })
         .GetResult()
@@ -278,7 +275,7 @@ class SdkBucket final : public Bucket {
   template <class Request>
   Request on_bucket() const {
     Request request;
-    request.SetBucket(name_);
+    request.SetBucket(options_.bucket);
     for (const auto& [name, value] : options_.headers) request.SetAdditionalCustomHeaderValue(name, value);
     return request;
   }
@@ -331,13 +328,11 @@ class SdkBucket final : public Bucket {
     // S3 can report a failed copy or completion inside a 200.
     const bool passing = error.ShouldRetry() || status >= 500 || status / 100 == 2 ||
                          error.GetResponseCode() == HttpResponseCode::TOO_MANY_REQUESTS;
-    const std::string message = fmt::format("Cannot {} '{}{}': {}.", action, root_, path, reason);
+    const std::string message = fmt::format("Cannot {} '{}{}': {}.", action, root(), path, reason);
     if (error.GetErrorType() == Aws::S3::S3Errors::ACCESS_DENIED) throw Denied(message);
     throw Error(passing ? ErrorKind::kTransient : ErrorKind::kUsage, message);
   }
 
-  std::string name_;
-  std::string root_;
   Options options_;
   Patience patience_;
   std::unique_ptr<S3Client> client_;
