@@ -137,7 +137,7 @@ class Origin {
                              Progress* /*progress*/) const {}
 };
 
-/// The same for a sink.
+/// A sink whose options have been read. Like an Origin, it is immutable and is opened anew for each attempt.
 class Destination {
  public:
   virtual ~Destination() = default;
@@ -160,7 +160,7 @@ class Destination {
   virtual std::vector<Trial> trials(const Prepare& prepare, const std::stop_token& stop) const;
 
  protected:
-  /// With a sink that is no rehearsal.
+  /// A trial that prepares a real sink, which is then dropped without a commit.
   Trial writing_trial(const Prepare& prepare) const;
 };
 
@@ -234,7 +234,7 @@ struct SinkRole {
   std::unique_ptr<Writer> (*open_writer)(const Packed&, const TaskContext&) = nullptr;
 };
 
-/// Those of plug-ins come from their names.
+/// The lowest Connector::number of a plug-in, whose number comes from its name.
 inline constexpr int kFirstPluginNumber = 1000;
 
 /// Each is one folder and one line in job/registry.cpp, or else a plug-in.

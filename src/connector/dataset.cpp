@@ -107,7 +107,7 @@ class Listing {
     }
   }
 
-  /// Empty if there is none.
+  /// A folder in or around the dataset that shows half a commit. Empty if there is none.
   std::string half_published() const {
     const auto found = std::ranges::find_if(
         watched_, [&](const std::string& path) { return StagedDirectory::is_half_published(at(path)); });

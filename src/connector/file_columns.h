@@ -27,7 +27,7 @@ struct Partition {
   bool is_inner = false;
 };
 
-/// Of the folders above `file`, outermost first. A key that repeats has its innermost value.
+/// The KEY=VALUE folders above `file`, outermost first. A key that repeats has its innermost value.
 std::vector<Partition> partitions_of(const Location& file, const Location& dataset);
 
 /// One column's source: a field of each record, or else a folder.
@@ -47,7 +47,7 @@ size_t assign_by_position(std::span<ColumnSource> sources, bool to_every_column)
 /// Gives each column the field of its name, if there is one. Returns their count.
 size_t assign_by_name(std::span<ColumnSource> sources, const Schema& wanted, std::span<const std::string> fields);
 
-/// A column of strings.
+/// A column of strings that has `value` in every row.
 Array repeated(const std::optional<std::string>& value, int64_t rows);
 
 /// The columns that `names` stand for. Throws a usage Error for one that is unknown, repeated or of large objects.

@@ -45,7 +45,7 @@ int64_t merge_memory(const Properties& properties);
 /// For SinkRole::keeps_instants.
 bool writes_typed_files(const Arguments& arguments);
 
-/// Those of a StagedDirectory, whose address is its URI.
+/// TokenKeeping for a sink that commits through a StagedDirectory. Its address is the target's URI.
 bool is_token_beside_files(const Arguments& arguments, const Promise& promise, const std::stop_token& stop);
 void discard_token_beside_files(const Arguments& arguments, const Promise& promise);
 inline const TokenKeeping kTokensBesideFiles{.was_committed = is_token_beside_files,

@@ -61,7 +61,7 @@ class RowKeys {
   Rules rules_;
   int lanes_;
   std::vector<size_t> columns_;
-  /// Those that must not hold a '_'.
+  /// The columns of the key that must not hold a '_'.
   std::vector<size_t> plain_parts_;
   Outbox seen_;
   KeyContest contest_;

@@ -33,7 +33,7 @@ struct Overlap {
   /// What tells one row from another, and a digest of that for each row that has been delivered.
   std::vector<std::string> columns;
   std::vector<uint64_t> delivered;
-  /// In place of those.
+  /// Set instead of `delivered` when there are too many rows.
   std::optional<Tally> tally;
   /// The rows that have no value are among them.
   bool has_undated = false;
@@ -61,7 +61,7 @@ struct Position {
   std::optional<Awaited> awaited;
   /// The target that holds the rows up to here, if they were merged into one.
   std::string merged_into;
-  /// For a sync: that of each table which the rows come from, as text.
+  /// For a sync: the position of each table that the rows come from, as text.
   std::map<std::string, std::string> shards;
 
   bool operator==(const Position&) const = default;

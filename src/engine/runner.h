@@ -43,7 +43,7 @@ struct Work {
   Sink& sink;
   ReadPlan reading;
   WritePlan writing;
-  /// Without its share.
+  /// The runner fills in TaskPlan::share for each task.
   TaskPlan task;
   /// Either may be null.
   Throttle* throttle;

@@ -110,7 +110,7 @@ struct LoadResult {
 };
 
 struct CommitResult {
-  /// Those that it added, as Location::shown gives them.
+  /// The files that the commit added, as Location::shown gives them.
   std::vector<std::string> files;
   std::optional<LoadResult> load;
 };

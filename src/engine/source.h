@@ -30,7 +30,7 @@ struct SourceFacts {
   std::string identity;
   /// Those that hold the rows, as far as they are known.
   std::vector<Location> files;
-  /// A pipe cannot.
+  /// False for a pipe.
   bool can_be_read_again = true;
   /// An incremental source has found at once that there is nothing to do.
   bool has_nothing_new = false;
@@ -54,7 +54,7 @@ struct Demand {
   std::optional<Schema> columns;
   /// Of the rows with one key the last must win, which it does if they come on one lane.
   bool in_order = false;
-  /// It outpaces one reader, so it pays for several to share a file.
+  /// The sink outpaces one reader, so it pays for several to share a file.
   bool is_parallel = false;
   /// RowOrigin::record may be asked.
   bool keeps_records = false;
@@ -65,7 +65,7 @@ struct Demand {
   std::function<bool()> starts_empty;
   /// As Destination::shown.
   std::string target;
-  /// The file that it writes in place, if any.
+  /// The file that the sink writes in place, if any.
   std::optional<Location> file;
 };
 
@@ -140,7 +140,7 @@ struct Advance {
 struct Declared {
   /// Empty if they say nothing.
   Schema columns;
-  /// 1 for their number alone, and more for each thing that it says about their values.
+  /// How much they say: 1 for the number of columns alone, and more for each thing that is known of their types.
   int64_t detail = 0;
 };
 

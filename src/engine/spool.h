@@ -71,6 +71,7 @@ class Spool {
 
   void spill();
   void write(Bucket& bucket, std::span<char> piece);
+  /// Encrypts or decrypts, in place.
   void turn_if_secret(std::span<char> piece, int64_t offset) const;
 
   size_t memory_;

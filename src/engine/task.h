@@ -56,7 +56,7 @@ class Task {
   void read(Throttle* throttle, std::atomic<int64_t>* rows);
   /// Has the writer finish what it has been given.
   void stage();
-  /// It has `read` after the first of those two, and all after the second.
+  /// TaskReport::read is there after `read`, and the whole report after `stage`.
   const TaskReport& report() const { return report_; }
   void commit(const std::string& permit) { writer_->commit(permit); }
 

@@ -13,8 +13,9 @@ namespace ladle {
 /// Adds the properties of a local file in Hadoop's XML form, and of those it includes, replacing any of the same name.
 void load_hadoop_xml(const std::string& path, Properties& properties);
 
-/// Adds Hadoop's core-site.xml, emrfs-site.xml, hdfs-site.xml and mapred-site.xml and then sqoop-site.xml, where they
-/// exist, and then the `further` files. A property that one of them marks as final is not replaced by a later one.
+/// Adds Hadoop's core-site.xml, emrfs-site.xml, hdfs-site.xml and mapred-site.xml, then oraoop-site.xml and
+/// sqoop-site.xml, where they exist, and then the `further` files. A property that one of them marks as final is not
+/// replaced by a later one.
 void load_hadoop_site(Properties& properties, std::span<const std::string> further = {});
 
 /// $HADOOP_CONF_DIR, else etc/hadoop below $HADOOP_COMMON_HOME or $HADOOP_HOME, else /etc/hadoop/conf.

@@ -26,13 +26,13 @@ Patience::Patience(const Properties& properties)
 
 bool Patience::pause_after(const Error& error, Progress& progress) {
   if (error.kind() != ErrorKind::kTransient || dynamic_cast<const Hopeless*>(&error) != nullptr) return false;
-  // That takes a new start of the whole job.
+  // A Setback is cured by starting the whole job over, not by repeating one request.
   if (dynamic_cast<const Setback*>(&error) != nullptr) return false;
   const auto now = std::chrono::steady_clock::now();
   if (progress.failures++ == 0) progress.first_failure = now;
   if (now - progress.first_failure >= limit_) answers_ = false;
   if ((!answers_ || has_run_out) && progress.failures >= kTriesOfSilentServer) return false;
-  // By then some seconds have passed.
+  // The pauses so far add up to some seconds, so the user should hear why nothing moves.
   if (progress.failures == kMostDoublings + 1)
     log::warning(fmt::format("{} Trying again for up to {} seconds.", error.what(), limit_.count()));
   log::debug(fmt::format("{} Trying again.", error.what()));

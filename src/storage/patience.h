@@ -29,7 +29,7 @@ class Patience {
   /// From now on every server gets only a moment. For a process that has been told to stop.
   static void run_out();
 
-  /// Runs `attempt` until it throws no transient Error, with growing pauses.
+  /// Runs `attempt` until it throws no transient Error, with growing pauses. A Setback is never repeated.
   template <class Attempt>
   auto retry(const Attempt& attempt) {
     for (Progress progress;;) {

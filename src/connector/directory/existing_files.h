@@ -13,7 +13,8 @@
 namespace ladle {
 
 struct Following {
-  /// Those that were wanted, with the types changed if need be so that columns are stored as the files store them.
+  /// The options that were wanted, with the types changed if need be so that columns are stored as the files store
+  /// them.
   FormatOptions format;
   /// The files lack some of the columns on offer, and can be given them.
   bool adds_columns = false;

@@ -23,7 +23,7 @@ std::vector<Location> files_with_bytes(const Location& dataset) {
   return files;
 }
 
-// Sqoop's names are not their own: the field of a column `_1` is `__1`.
+// Undoes sqoop_field_name, which must not be applied twice: the field of a column `_1` is `__1`.
 std::string column_of_sqoop_field(const std::string& field) {
   for (const std::string& name : {field, field.substr(1), "$" + field.substr(1)}) {
     if (sqoop_field_name(name) == field) return name;

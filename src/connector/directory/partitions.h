@@ -14,7 +14,7 @@ namespace ladle {
 
 /// The places of the columns. Throws a usage Error for any that cannot name a folder.
 std::vector<size_t> partition_columns(const Schema& offered, std::span<const std::string> names);
-/// The others.
+/// The schema less the columns at those places.
 Schema without_columns(Schema schema, std::span<const size_t> columns);
 
 /// The folders that hold a target's files, which without `keys` is the target itself. Throws a usage Error if it is

@@ -50,13 +50,13 @@ class KeyContest {
     RowPlace first;
     RowPlace second;
   };
-  /// Once. After a tie there is no outcome.
+  /// Call it once, when all rows are entered. If it returns a tie, the losers mean nothing.
   std::optional<Tie> decide(size_t threads, const std::stop_token& stop);
 
   /// One file's losers, from front to back.
   class Losers {
    public:
-    /// None.
+    /// For a file that has no losers.
     Losers() = default;
     Losers(const KeyContest& contest, size_t file);
     /// Null after the last.

@@ -29,12 +29,14 @@ struct Workspace {
   std::string path;
 };
 
-/// The other way. Nothing if `path` is not named as a workspace.
+/// The target that a workspace belongs to. Nothing if `path` is not named as a workspace.
 std::optional<std::string> target_of_workspace(const std::string& path);
 /// Whether a name in a target is that of a workspace, which is no part of its contents.
 inline bool is_workspace(std::string_view name) { return name.starts_with('.') && name.ends_with(".ladle"); }
 
+/// For a target that exists under kCreate.
 [[noreturn]] void fail_as_existing(const Location& target);
+/// For a journal in a format that this version does not know.
 [[noreturn]] void fail_as_foreign(const Location& journal);
 
 /// The steps of StagedDirectory's commit on one kind of file system. All state that must outlive a crash is in one
@@ -63,7 +65,7 @@ class Publisher {
 
 /// For a file system that renames directories.
 std::unique_ptr<Publisher> make_renaming_publisher(Workspace workspace, std::string folder, FileLock& lock);
-/// For one that has `objects`.
+/// For an object store, which FileSystem::objects gives.
 std::unique_ptr<Publisher> make_object_publisher(Workspace workspace, const std::string& folder, FileLock& lock);
 
 /// The folders on the way to a relative name, outermost first: a and a/b for a/b/c.

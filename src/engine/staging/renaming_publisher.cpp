@@ -14,11 +14,14 @@
 namespace ladle {
 namespace {
 
+// The entries of a run's folder. First the new files, and the target's old ones once they have been moved away.
 constexpr std::string_view kStaging = "new";
 constexpr std::string_view kReplaced = "old";
 constexpr std::string_view kJournal = "journal";
+// Lists that let a replacement be undone: the names moved from the old files to staging, and from there to the target.
 constexpr std::string_view kCarried = "carried";
 constexpr std::string_view kEntering = "entering";
+// A list that is still being written. Settling removes it unread, so renaming to it discards anything in one step.
 constexpr std::string_view kUnfinishedList = "journal.part";
 // The first line of a journal. Each further line names a file that is being moved from staging into the target.
 constexpr std::string_view kJournalFormat = "ladle append 1";
@@ -157,6 +160,7 @@ class RenamingPublisher final : public Publisher {
  private:
   std::string in_folder(std::string_view name) const { return child_of(folder_, name); }
 
+  // Also makes the folders that lead to it.
   std::string in_staging(const std::string& name) {
     std::string path = child_of(staging_, name);
     for (const std::string& folder : folders_leading_to(name)) files_->make_directory(child_of(staging_, folder));

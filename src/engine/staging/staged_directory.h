@@ -64,7 +64,7 @@ class StagedDirectory {
   /// happened once none is left there.
   void hand_over(const IssueToken& issue);
 
-  /// Until then, destroying this is sure to leave the target as it was.
+  /// While this is false, destroying the directory is sure to leave the target as it was.
   bool has_begun_to_publish() const { return publishing_; }
   /// The data files that were given to it and that the target did not have, sorted, as Location::shown gives them.
   std::vector<std::string> new_files() const;

@@ -25,7 +25,7 @@ struct Server {
   std::optional<Secret> password;
   /// For FTP: the server opens the connections for data.
   bool is_active = false;
-  /// For FTPS. Only whom it trusts counts.
+  /// For FTPS. Only `authorities` and `verify_host_name` are used.
   http::Options tls;
   /// For SFTP. Without a key file, the agent's keys count.
   std::string known_hosts;
@@ -36,9 +36,9 @@ struct Request {
   /// One that ends in a slash is a folder. FTP takes one that starts with none as relative, and enters no folder for
   /// it.
   std::string path;
-  /// They come first. The server may refuse one that starts with '*'.
+  /// Commands to send before the transfer. The server may refuse one that starts with '*'.
   std::vector<std::string> commands;
-  /// These come once the type of the transfer is set.
+  /// Commands to send once the type of the transfer is set.
   std::vector<std::string> late_commands;
   /// For a folder, in place of LIST.
   std::string lister;

@@ -210,7 +210,7 @@ class RemoteFiles final : public Files, public std::enable_shared_from_this<Remo
 
   std::optional<FileInfo> stat_file(const std::string& path) {
     const std::optional<Reply> reply = try_to({.path = path});
-    // libcurl passes over some refusals of both questions.
+    // libcurl does not always fail when the server refuses both SIZE and MDTM.
     return reply && (reply->modified || reply->size) ? std::optional(info_of(path, *reply)) : std::nullopt;
   }
 

@@ -20,7 +20,7 @@ class Files : public FileSystem {
 std::shared_ptr<Files> open_files(const std::string& scheme, const std::string& authority,
                                   const StoreSettings& settings);
 
-/// As FileSystem::root has it.
+/// USER@HOST of USER:PASSWORD@HOST, as FileSystem::root shows it.
 std::string without_password(const std::string& authority);
 
 }  // namespace ladle::ftp

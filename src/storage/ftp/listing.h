@@ -11,7 +11,7 @@ namespace ladle::ftp {
 struct Listed {
   /// Without its time, which a listing gives only roughly.
   FileInfo info;
-  /// Then the rest is of the link itself.
+  /// If so, `info` describes the link and not what it leads to.
   bool is_link = false;
   /// Empty where the server has no such thing.
   std::string group;

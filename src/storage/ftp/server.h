@@ -5,7 +5,7 @@
 
 namespace ladle::ftp {
 
-/// As for `open_files`.
+/// The address and login that these stand for. The arguments are those of `open_files`.
 Server server_of(const std::string& scheme, const std::string& authority, const StoreSettings& settings);
 
 }  // namespace ladle::ftp

@@ -34,7 +34,7 @@ class Refusal : public Error {
   std::string exception_;
 };
 
-/// Finds the active NameNode and logs in to it. Nothing here is repeated but by `patience`. Thread-safe.
+/// Finds the active NameNode and logs in to it. It repeats no failed call: callers do, through `patience`. Thread-safe.
 class Session {
  public:
   Session(const std::string& scheme, const std::string& authority, const Properties& properties);

@@ -14,7 +14,7 @@ class MountTable {
   MountTable(const std::string& name, const Properties& properties);
 
   bool is_empty() const { return entries_.entries().empty(); }
-  /// The folder that holds the users' own.
+  /// The folder that holds the users' home directories.
   std::string homes() const;
   /// The URI that an absolute, normal path stands for. Throws a usage Error if the table gives none.
   std::string resolve(const std::string& path) const;

@@ -17,7 +17,7 @@ struct AccessKeys {
 
 struct Login {
   std::string region;
-  /// Those that hold now.
+  /// Returns the keys that are valid now.
   std::function<AccessKeys()> keys;
 };
 

@@ -24,7 +24,8 @@ constexpr const char* kLabel = "ladle-label";
 
 constexpr int kMostParts = 10'000;
 constexpr int kPartsPerDoubling = 1'500;
-// A file has two parts on their way while few others have any, and otherwise one, which bounds memory.
+// A flight is a part that is being uploaded. A file may have two while the process has fewer than this, and otherwise
+// one, which bounds memory.
 constexpr int kBusyFlights = 4;
 constexpr int64_t kCopiedPartBytes = int64_t{512} << 20;
 
@@ -143,6 +144,7 @@ class Writer final : public OutputFile {
                              });
   }
 
+  /// Waits for the oldest flight, and returns its buffer for reuse.
   ByteBuffer land() {
     parts_->add(flying_.front().etag.get());
     ByteBuffer spent = std::move(flying_.front().bytes);
