@@ -299,8 +299,7 @@ void Metastore::unlock(int64_t id) { call("unlock", {{1, Value::structure({{1, V
 void Metastore::alter(const Table& table, const Properties& context) {
   Value whole = get_table(table.name);
   Value storage = whole[table_field::kStorage];
-  if (!std::ranges::equal(fields_of(storage[storage_field::kColumns]), table.columns,
-                          [](const Field& a, const Field& b) { return a.name == b.name && a.type == b.type; }))
+  if (fields_of(storage[storage_field::kColumns]) != table.columns)
     storage.set(storage_field::kColumns, value_of(table.columns));
   whole.set(table_field::kStorage, storage);
   whole.set(table_field::kParameters, Value::map(table.parameters));

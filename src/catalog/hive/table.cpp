@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 
 #include "core/strings.h"
 
@@ -82,6 +83,10 @@ std::string delimiter_byte(const std::string& setting, char absent) {
 }
 
 }  // namespace
+
+std::vector<std::string> names_of(std::span<const Field> fields) {
+  return {std::from_range, fields | std::views::transform(&Field::name)};
+}
 
 std::optional<Type> parse_type(std::string_view text) {
   const std::string spelling = replace_all(lower(text), " ", "");

@@ -28,7 +28,11 @@ struct Field {
   std::string name;
   /// As Hive writes it, such as "decimal(10,2)".
   std::string type;
+
+  bool operator==(const Field&) const = default;
 };
+
+std::vector<std::string> names_of(std::span<const Field> fields);
 
 /// Where and how the rows of a table or partition are kept.
 struct Storage {

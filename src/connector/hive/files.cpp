@@ -1,7 +1,6 @@
 #include "connector/hive/files.h"
 
 #include <algorithm>
-#include <ranges>
 
 #include "connector/formats.h"
 #include "core/error.h"
@@ -122,8 +121,7 @@ std::unique_ptr<LaneWriter> HiveFiles::open_writer() {
   if (!layout_.is_dynamic()) return std::make_unique<Arranger>(layout_, open_file());
   const std::scoped_lock lock(sorting_mutex_);
   if (sorters_++ == 0) {
-    sorted_ = std::make_unique<PartitionSorter>(
-        layout_.written(), keys_ | std::views::transform(&hive::Field::name) | std::ranges::to<std::vector>(), stop_);
+    sorted_ = std::make_unique<PartitionSorter>(layout_.written(), hive::names_of(keys_), stop_);
   }
   return std::make_unique<Sorter>(*this);
 }

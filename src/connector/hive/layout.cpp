@@ -16,12 +16,6 @@ constexpr Misfit kOtherPartition{.loss = Loss::kRange,
                                  .problem = "is not that of the partition that the command names",
                                  .remedy = "--where, or no value for this partition key"};
 
-std::vector<std::string> names_of(std::span<const hive::Field> fields) {
-  std::vector<std::string> names;
-  for (const hive::Field& field : fields) names.push_back(field.name);
-  return names;
-}
-
 Codec codec_for(const hive::Table& table, FileFormat format, const FormatOptions& asked) {
   const bool columnar = format == FileFormat::kParquet || format == FileFormat::kOrc;
   const bool asked_columnar = asked.format == FileFormat::kParquet || asked.format == FileFormat::kOrc;
@@ -82,7 +76,7 @@ HiveLayout::HiveLayout(const Wanted& spec, hive::Table table, const Schema& offe
                                 : hive_file_column(hive_type_of(table_, field), format_.format));
   }
   // Hive finds an Avro file's fields by their names.
-  if (stored_names(written_, format_) != names_of(files_.columns))
+  if (stored_names(written_, format_) != hive::names_of(files_.columns))
     fail(ErrorKind::kUsage, "The columns of an Avro table can have only letters, digits and _ in their names.");
 }
 
@@ -117,7 +111,7 @@ void HiveLayout::match_columns(const Wanted& spec, const Schema& offered) {
     files_.columns.push_back(table_.partition_keys[key]);
   }
 
-  const std::vector<std::string> there = names_of(table_.columns);
+  const std::vector<std::string> there = hive::names_of(table_.columns);
   const auto mismatch = [&](std::string_view detail) {
     fail(ErrorKind::kUsage,
          "The Hive table {} does not match this import: {}. It has ({:.300}), and the import has ({:.300}).", table,
@@ -234,7 +228,7 @@ Batch HiveLayout::arranged(const Batch& batch) const {
   result.columns.reserve(written_.size());
   for (size_t i = 0; i < written_.size(); ++i) {
     const std::optional<size_t> origin = origins_[i];
-    result.columns.push_back(origin ? batch.columns[*origin] : null_column(written_[i], batch.rows));
+    result.columns.push_back(origin ? batch.columns[*origin] : all_null(written_[i], batch.rows));
   }
   return result;
 }

@@ -20,7 +20,7 @@ class HiveMerge {
   HiveMerge(const HiveLayout& layout, std::span<const size_t> key, const std::string& zone)
       : layout_(layout), table_(layout.files()), key_(key), zone_(zone) {}
 
-  Schema key_columns() const { return schema_of(key_); }
+  Schema key_columns() const { return hive_schema(table_, key_); }
 
   void scan(const Location& file, const std::stop_token& stop, const KeyHandler& handler) const {
     const Schema columns = key_columns();
@@ -34,7 +34,7 @@ class HiveMerge {
   void rewrite(const Location& file, KeyContest::Losers losers, LaneWriter& writer, const std::stop_token& stop) const {
     std::vector<size_t> fields(table_.columns.size());
     std::ranges::iota(fields, 0);
-    const Schema columns = schema_of(fields);
+    const Schema columns = hive_schema(table_, fields);
     std::vector<Converter> encoders;
     encoders.reserve(columns.size());
     for (const hive::Field& field : table_.columns)
@@ -53,12 +53,6 @@ class HiveMerge {
   }
 
  private:
-  Schema schema_of(std::span<const size_t> fields) const {
-    Schema columns;
-    for (const size_t field : fields) columns.push_back(hive_type_of(table_, table_.columns[field]).column);
-    return columns;
-  }
-
   static void check(const Location& file, const Schema& columns, const LossLog& losses, const std::stop_token& stop) {
     throw_if_stopped(stop);
     if (const auto refusal = losses.refused()) {

@@ -5,7 +5,6 @@
 #include "connector/dataset.h"
 #include "connector/file_columns.h"
 #include "connector/formats.h"
-#include "connector/hive/values.h"
 #include "core/error.h"
 #include "format/text/hive.h"
 
@@ -53,7 +52,7 @@ void read_typed(const Location& file, const hive::Table& table, const Schema& co
     for (size_t i = 0; i < columns.size(); ++i) {
       const std::optional<size_t> place = places[i];
       result.columns.push_back(place ? converters[i](batch.columns[*place], {.log = &losses, .column = i})
-                                     : null_column(columns[i], batch.rows));
+                                     : all_null(columns[i], batch.rows));
     }
     handler(std::move(result));
   });
@@ -61,10 +60,15 @@ void read_typed(const Location& file, const hive::Table& table, const Schema& co
 
 }  // namespace
 
-void read_hive_file(const Location& file, const hive::Table& table, std::span<const size_t> fields,
-                    const std::string& zone, LossLog& losses, const BatchHandler& handler) {
+Schema hive_schema(const hive::Table& table, std::span<const size_t> fields) {
   Schema columns;
   for (const size_t field : fields) columns.push_back(hive_type_of(table, table.columns[field]).column);
+  return columns;
+}
+
+void read_hive_file(const Location& file, const hive::Table& table, std::span<const size_t> fields,
+                    const std::string& zone, LossLog& losses, const BatchHandler& handler) {
+  const Schema columns = hive_schema(table, fields);
   const std::unique_ptr<InputFile> input = file.open();
   // Hive leaves empty files in a table of any format.
   if (input->size() == 0) return;

@@ -10,9 +10,11 @@
 
 namespace ladle {
 
-/// Reads one file of a table that is not opaque, as Hive would. Each batch has the table's columns with the numbers
-/// `fields`, in the kinds of their types. A timestamp that was stored as an instant is shown in the zone that the file
-/// names, or else in `zone`.
+/// The table's columns with the numbers `fields`, in the kinds of their types.
+Schema hive_schema(const hive::Table& table, std::span<const size_t> fields);
+
+/// Reads one file of a table that is not opaque, as Hive would. Each batch has the columns that `hive_schema` gives.
+/// A timestamp that was stored as an instant is shown in the zone that the file names, or else in `zone`.
 void read_hive_file(const Location& file, const hive::Table& table, std::span<const size_t> fields,
                     const std::string& zone, LossLog& losses, const BatchHandler& handler);
 

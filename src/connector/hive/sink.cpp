@@ -25,11 +25,6 @@ bool lies_within(const Location& inner, const Location& outer) {
 }
 Location folder_above(const Location& place) { return {.files = place.files, .path = parent_of(place.path)}; }
 
-bool same_columns(const hive::Table& a, const hive::Table& b) {
-  const auto same = [](const hive::Field& x, const hive::Field& y) { return x.name == y.name && x.type == y.type; };
-  return std::ranges::equal(a.columns, b.columns, same) && std::ranges::equal(a.partition_keys, b.partition_keys, same);
-}
-
 class HiveSink final : public Sink {
  public:
   HiveSink(HiveSpec spec, DirectorySpec directory, WriteRequest request, std::stop_token stop)
@@ -301,7 +296,8 @@ class HiveSink final : public Sink {
       now->columns.append_range(gained_);
       widen(*now);
     }
-    if (!now || !same_columns(*now, table_) || (!by_query_ && !hive::same_files(*now, table_)) ||
+    if (!now || now->columns != table_.columns || now->partition_keys != table_.partition_keys ||
+        (!by_query_ && !hive::same_files(*now, table_)) ||
         (existing_ && now->storage.location != table_.storage.location)) {
       fail(ErrorKind::kTransient, "The Hive table {} was changed during the import.", spec_.name.shown());
     }

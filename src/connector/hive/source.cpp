@@ -28,9 +28,7 @@ HiveColumns choose_columns(const hive::Table& table, const HiveSpec& spec, const
   HiveColumns chosen{.table = table};
   std::vector<hive::Field> fields = table.columns;
   fields.append_range(table.partition_keys);
-  std::vector<std::string> there;
-  there.reserve(fields.size());
-  for (const hive::Field& field : fields) there.push_back(field.name);
+  const std::vector<std::string> there = hive::names_of(fields);
   const std::vector<std::string> wanted = expected ? names_of(*expected) : there;
   const std::vector<std::optional<size_t>> found = match_names(wanted, there);
   for (size_t i = 0; i < wanted.size(); ++i) {

@@ -128,13 +128,6 @@ Converter timestamp_encoder(const hive::Type& type, FileFormat format) {
 
 }  // namespace
 
-Array null_column(const Column& column, int64_t rows) {
-  ArrayBuilder builder(column, rows);
-  std::memset(builder.values(), 0, rows * value_width(column));
-  for (int64_t row = 0; row < rows; ++row) builder.set_null(row);
-  return builder.finish();
-}
-
 bool suits_hive_type(const Column& from, const hive::Type& type) {
   const Column& to = type.column;
   if (from.kind == Kind::kString || to.kind == Kind::kString) return true;

@@ -21,6 +21,4 @@ Column hive_file_column(const hive::Type& type, FileFormat format);
 /// From the kind of `type` to that column, so that the writer finds no misfit.
 Converter make_hive_encoder(const hive::Type& type, const FormatOptions& format);
 
-Array null_column(const Column& column, int64_t rows);
-
 }  // namespace ladle
