@@ -78,6 +78,7 @@ class StanzaReader {
     table_.storage = storage_of(FileFormat::kText);
     table_.storage.parameters = serde;
     if (take("stored as") && !take("textfile")) {
+      // RCFile is unknown too, but `likely_storage` must not take it for text.
       if (take("rcfile")) table_.storage = {};
       const auto* known = std::ranges::find_if(kStoredAs, [&](const auto& row) { return take(row.first); });
       if (known == kStoredAs.end()) throw Unknown();

@@ -20,7 +20,7 @@ class Link {
   /// One of these is null.
   SqlCatalog* sql() const { return sql_.get(); }
   Metastore* metastore() const { return metastore_.get(); }
-  /// Leaves the link with nothing.
+  /// The link cannot be used afterwards.
   std::unique_ptr<SqlCatalog> take_sql() { return std::move(sql_); }
   /// For messages.
   std::string way() const { return access_.shown(ways_.front()); }
@@ -34,7 +34,7 @@ class Link {
   /// The same, but throws a usage Error that gives `why` the metastore will not do.
   void turn_to_sql(std::string_view why);
 
-  /// Returns whether the connection was old enough to be replaced.
+  /// Connects again if the link is so old that the server may have closed its session. Returns whether it did.
   bool renew();
 
  private:

@@ -174,7 +174,7 @@ void Metastore::create(const Table& table) {
 void Metastore::add_columns(const Table& table, const std::vector<Field>& columns) {
   Value whole = get_table(table.name);
   Value storage = whole[table_field::kStorage];
-  // These have their comments.
+  // The stored fields are changed in place, so that they keep their comments.
   std::vector<Value> all = storage[storage_field::kColumns].items();
   for (const Field& column : columns) {
     const auto old = std::ranges::find(all, column.name, [](const Value& field) { return field[1].text(); });
@@ -204,10 +204,7 @@ std::vector<std::string> Metastore::partition_names(const Name& table) {
 }
 
 std::vector<Value> Metastore::get_partitions(const Name& table, std::span<const std::string> names) {
-  std::vector<Value> found;
-  for (const auto some : names | std::views::chunk(kPartitionsPerCall))
-    found.append_range(call("get_partitions_by_names", naming(table, {{3, Value::strings(some)}})).items());
-  return found;
+  return call("get_partitions_by_names", naming(table, {{3, Value::strings(names)}})).items();
 }
 
 std::vector<Partition> Metastore::partitions(const Name& table, std::span<const std::string> names) {

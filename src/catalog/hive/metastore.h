@@ -23,6 +23,7 @@ class Metastore final : public Catalog {
   std::string database_location(const std::string& database) override;
   void create(const Table& table) override;
   void add_columns(const Table& table, const std::vector<Field>& columns) override;
+  /// `add_columns` changes the type of a column that is there already.
   void widen_columns(const Table& table, const std::vector<Field>& columns) override { add_columns(table, columns); }
   void rename(const Name& from, const Name& to) override;
   void drop(const Name& name, bool keep_files) override;
@@ -52,6 +53,7 @@ class Metastore final : public Catalog {
   /// Returns an absent value if the exception with the number `not_found` is thrown.
   Value call(const std::string& method, Value::Fields arguments, int16_t not_found = 0);
   Value get_table(const Name& name, bool may_lack = false);
+  /// In one call, so pass only a few hundred names.
   std::vector<Value> get_partitions(const Name& table, std::span<const std::string> names);
 
   thrift::Client client_;

@@ -102,6 +102,13 @@ std::vector<Row> SqlCatalog::query(const std::string& statement) {
   return rows;
 }
 
+void SqlCatalog::execute(const std::string& statement) { session_->run({{statement}}, {}); }
+
+// Spark has no CASCADE, and reads every partition by the table's columns.
+std::string_view SqlCatalog::cascade(const Table& table) const {
+  return table.partition_keys.empty() || is_spark_ ? "" : " CASCADE";
+}
+
 std::optional<Table> SqlCatalog::describe_formatted(const std::string& what) {
   try {
     const std::vector<Row> rows = query("DESCRIBE FORMATTED " + what);
@@ -155,26 +162,21 @@ std::string SqlCatalog::database_location(const std::string& database) {
   fail(ErrorKind::kData, "Hive's description of the database '{}' lacks its location.", database);
 }
 
-void SqlCatalog::create(const Table& table) { session_->run({{create_statement(table)}}, {}); }
+void SqlCatalog::create(const Table& table) { execute(create_statement(table)); }
 
 void SqlCatalog::add_columns(const Table& table, const std::vector<Field>& columns) {
-  // Spark has no CASCADE, and reads every partition by the table's columns.
-  session_->run({{fmt::format("ALTER TABLE {} ADD COLUMNS {}{}", quote_name(table.name), field_list(columns),
-                              table.partition_keys.empty() || is_spark_ ? "" : " CASCADE")}},
-                {});
+  execute(fmt::format("ALTER TABLE {} ADD COLUMNS {}{}", quote_name(table.name), field_list(columns), cascade(table)));
 }
 
 void SqlCatalog::widen_columns(const Table& table, const std::vector<Field>& columns) {
   for (const Field& column : columns) {
-    session_->run(
-        {{fmt::format("ALTER TABLE {0} CHANGE COLUMN {1} {1} {2}{3}", quote_name(table.name), quote_name(column.name),
-                      column.type, table.partition_keys.empty() || is_spark_ ? "" : " CASCADE")}},
-        {});
+    execute(fmt::format("ALTER TABLE {0} CHANGE COLUMN {1} {1} {2}{3}", quote_name(table.name), quote_name(column.name),
+                        column.type, cascade(table)));
   }
 }
 
 void SqlCatalog::rename(const Name& from, const Name& to) {
-  session_->run({{fmt::format("ALTER TABLE {} RENAME TO {}", quote_name(from), quote_name(to))}}, {});
+  execute(fmt::format("ALTER TABLE {} RENAME TO {}", quote_name(from), quote_name(to)));
 }
 
 void SqlCatalog::drop(const Name& name, bool keep_files) {

@@ -26,6 +26,9 @@ class SqlCatalog final : public Catalog {
 
  private:
   std::vector<Row> query(const std::string& statement);
+  void execute(const std::string& statement);
+  /// The end of an ALTER TABLE that is to reach the partitions too.
+  std::string_view cascade(const Table& table) const;
   std::optional<Table> describe_formatted(const std::string& what);
 
   std::unique_ptr<Session> session_;
