@@ -1,6 +1,7 @@
 #include "connector/hive/commit.h"
 
 #include <algorithm>
+#include <iterator>
 #include <ranges>
 #include <set>
 
@@ -62,6 +63,7 @@ void check_usual(const hive::Table& table, const hive::Partition& partition) {
   }
 }
 
+// Their names, sorted.
 std::vector<std::string> partitions_in(const HiveDelivery& delivery) {
   const HiveLayout& layout = delivery.layout;
   std::set<std::string> names;
@@ -153,19 +155,20 @@ std::vector<std::string> publish_to_hive(hive::Metastore& metastore, const HiveD
                                          const Location& target, StagedDirectory& staged, const std::string& basename,
                                          const IssueToken& issue) {
   const hive::Table& table = delivery.table;
-  std::vector<std::string> added = partitions_in(delivery);
+  const std::vector<std::string> filled = partitions_in(delivery);
   std::vector<std::string> existing;
-  for (const hive::Partition& partition : metastore.partitions(table.name, added)) {
+  for (const hive::Partition& partition : metastore.partitions(table.name, filled)) {
     if (delivery.layout.is_dynamic()) check_usual(table, partition);
     existing.push_back(hive::partition_name(table.partition_keys, partition.values));
   }
   std::ranges::sort(existing);
-  std::erase_if(added, [&](const std::string& name) { return std::ranges::binary_search(existing, name); });
+  std::vector<std::string> added;
+  std::ranges::set_difference(filled, existing, std::back_inserter(added));
 
   // An empty partition, and a table without statistics, are right whether or not the files follow.
   try {
     if (!added.empty()) metastore.add_partitions(table.name, added);
-    metastore.forget_statistics(table.name, partitions_in(delivery));
+    metastore.forget_statistics(table.name, filled);
     if (delivery.overwrite) staged.replace_target();
     if (!is_java_true(table.setting("auto.purge").value_or(""))) staged.use_trash();
     stage_in_partitions(delivery, target, basename, staged);
@@ -173,9 +176,9 @@ std::vector<std::string> publish_to_hive(hive::Metastore& metastore, const HiveD
     return staged.new_files();
   } catch (...) {
     // With a commit token the files may yet be published, by the next run.
+    if (issue) throw;
     log::or_warn("Empty partitions are left in the table.", [&] {
-      for (const std::string& name : issue ? std::vector<std::string>() : added)
-        metastore.drop_partition(table.name, name);
+      for (const std::string& name : added) metastore.drop_partition(table.name, name);
     });
     throw;
   }

@@ -51,7 +51,7 @@ class HiveFiles::OneFile final : public PartitionFile {
     writer_->write(batch, late);
     if (const auto refusal = late.refused())
       fail(ErrorKind::kInternal, "A value for Hive {}.", refusal->misfit.problem);
-    rows_ += batch.rows;
+    result_.rows += batch.rows;
   }
 
   void finish() override {
@@ -65,9 +65,8 @@ class HiveFiles::OneFile final : public PartitionFile {
       const Location marked = files_.folder_.child(stem_ + ".escaped" + files_.format_->extension());
       marked.files->rename(std::exchange(result_.location, marked).path, marked.path);
     }
-    result_.rows = rows_;
     files_.record(result_);
-    return {.rows = rows_, .bytes = file_->size(), .files = 1};
+    return {.rows = result_.rows, .bytes = file_->size(), .files = 1};
   }
 
  private:
@@ -76,7 +75,6 @@ class HiveFiles::OneFile final : public PartitionFile {
   HiveFile result_;
   std::unique_ptr<OutputFile> file_;
   std::unique_ptr<FileWriter> writer_;
-  int64_t rows_ = 0;
   bool escaped_ = false;
 };
 
@@ -108,10 +106,8 @@ class HiveFiles::Sorter final : public LaneWriter {
   std::vector<std::string> values_;
 };
 
-HiveFiles::HiveFiles(const HiveLayout& layout, const std::vector<hive::Field>& keys, Location folder,
-                     std::string basename, std::stop_token stop)
+HiveFiles::HiveFiles(const HiveLayout& layout, Location folder, std::string basename, std::stop_token stop)
     : layout_(layout),
-      keys_(keys),
       format_(make_format(layout.format())),
       folder_(std::move(folder)),
       basename_(std::move(basename)),
@@ -121,7 +117,7 @@ std::unique_ptr<LaneWriter> HiveFiles::open_writer() {
   if (!layout_.is_dynamic()) return std::make_unique<Arranger>(layout_, open_file());
   const std::scoped_lock lock(sorting_mutex_);
   if (sorters_++ == 0) {
-    sorted_ = std::make_unique<PartitionSorter>(layout_.written(), hive::names_of(keys_), stop_);
+    sorted_ = std::make_unique<PartitionSorter>(layout_.written(), hive::names_of(layout_.partition_keys()), stop_);
   }
   return std::make_unique<Sorter>(*this);
 }

@@ -17,16 +17,15 @@ struct HiveFile {
   Location location;
   /// As hive::partition_name gives it. Empty unless the rows chose it.
   std::string partition;
-  /// 0 for one that was only added.
+  /// 0 for one that came through HiveFiles::add.
   int64_t rows = 0;
 };
 
 /// The new files of one import, side by side in one folder. Thread-safe.
 class HiveFiles {
  public:
-  /// `layout` and `keys`, the table's partition keys, must outlive it. `basename` is as in DirectorySpec.
-  HiveFiles(const HiveLayout& layout, const std::vector<hive::Field>& keys, Location folder, std::string basename,
-            std::stop_token stop);
+  /// `layout` must outlive it. `basename` is as in DirectorySpec.
+  HiveFiles(const HiveLayout& layout, Location folder, std::string basename, std::stop_token stop);
 
   /// For batches of the layout's stored columns. With dynamic partitions, the last writer to close writes all.
   std::unique_ptr<LaneWriter> open_writer();
@@ -34,7 +33,7 @@ class HiveFiles {
   std::unique_ptr<PartitionFile> open_file(std::string partition = "");
   /// Adds a link to a file, or else a copy.
   void add(const Location& file);
-  /// One that another HiveFiles has written: in this folder, or else elsewhere on its file system.
+  /// Takes over a file that another HiveFiles has written: in this folder, or else elsewhere on its file system.
   void adopt(HiveFile file);
 
   /// Once every writer is closed.
@@ -50,7 +49,6 @@ class HiveFiles {
   void record(HiveFile file);
 
   const HiveLayout& layout_;
-  const std::vector<hive::Field>& keys_;
   std::unique_ptr<Format> format_;
   Location folder_;
   std::string basename_;

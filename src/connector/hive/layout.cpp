@@ -152,14 +152,16 @@ void HiveLayout::choose_format(const Wanted& spec, const FormatOptions& asked) {
     hive::declare_text({.field = "\1", .escape = "\\"}, files_.storage);
   }
   const FileFormat format = hive::format_of(files_);
+  const hive::Release release = files_.habits.release;
+  const bool is_old = release < hive::Release::k3;
   format_ = {.format = format,
              .codec = by_query_ ? Codec::kNone : codec_for(files_, format, asked),
              .deflate_level = asked.deflate_level,
              .types = TypeSystem::kHive,
              // Such a Hive cannot be asked for its zone. Sqoop's tasks took it to be their own, too.
              .zone = hive::shifts_timestamps(files_.habits, format) ? Zone::local_name() : "UTC",
-             .for_old_hive =
-                 files_.habits.release<hive::Release::k3, .has_statistics = files_.habits.release> hive::Release::k1_1,
+             .for_old_hive = is_old,
+             .has_statistics = release > hive::Release::k1_1,
              .text = hive::text_options_of(files_)};
   if (spec.hcatalog || asked.format == FileFormat::kText) replacement_ = asked.text.hive_replacement;
   if (spec.hcatalog || by_query_) return;

@@ -29,6 +29,7 @@ class HiveLayout {
   const FormatOptions& format() const { return format_; }
   /// The columns that the format's writer takes.
   const Schema& written() const { return written_; }
+  const std::vector<hive::Field>& partition_keys() const { return table_.partition_keys; }
   const hive::PartitionSpec& partition() const { return partition_; }
   /// The rows decide which partition's folder they go to.
   bool is_dynamic() const;
@@ -57,6 +58,7 @@ class HiveLayout {
   void match_columns(const Wanted& spec, const Schema& offered);
   void choose_format(const Wanted& spec, const FormatOptions& asked);
   Converter partition_converter(const Place& place) const;
+  /// Under `by_query`: the format in which Hive will store the rows, if that can lose a value.
   std::optional<FormatOptions> final_format() const;
 
   hive::Table table_;

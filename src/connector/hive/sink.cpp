@@ -8,7 +8,6 @@
 #include "connector/hive/commit.h"
 #include "connector/hive/creation.h"
 #include "connector/hive/merge.h"
-#include "connector/hive/values.h"
 #include "connector/hive/writer.h"
 #include "core/digest.h"
 #include "core/error.h"
@@ -23,6 +22,7 @@ namespace {
 bool lies_within(const Location& inner, const Location& outer) {
   return (inner.uri() + "/").starts_with(outer.uri() + "/");
 }
+
 Location folder_above(const Location& place) { return {.files = place.files, .path = parent_of(place.path)}; }
 
 class HiveSink final : public Sink {
@@ -61,8 +61,7 @@ class HiveSink final : public Sink {
       attempts_.files->make_directory(attempts_.path);
     }
     return {.stored = layout_->stored(),
-            .details = pack(HiveDetails{.hcatalog = spec_.hcatalog,
-                                        .partition = spec_.partition,
+            .details = pack(HiveDetails{.wanted = wanted(),
                                         .table = table_,
                                         .offered = offered,
                                         .asked = directory_.format,
@@ -89,7 +88,7 @@ class HiveSink final : public Sink {
       // No other run may publish between the listing of the old files and their replacement.
       if (old && link_.metastore() != nullptr && !is_new()) table_lock_.emplace(*old, TargetMode::kAppend, stop_);
       overwrite = merge_hive_files(*files_, deletions_, *layout_, old, merge_fields_, directory_, stop_);
-      if (!deletions_.empty()) folder_.files->remove_all(folder_.child(std::string(kDeletionsFolder)).path);
+      if (!deletions_.empty()) folder_.files->remove_all(folder_.child(kDeletionsFolder).path);
     }
     if (link_.renew() && !is_new()) check_unchanged(link_.catalog().describe(spec_.name));
     throw_if_stopped(stop_);
@@ -124,6 +123,8 @@ class HiveSink final : public Sink {
 
   bool is_new() const { return !existing_ || spec_.creation == HiveCreation::kReplace; }
 
+  HiveLayout::Wanted wanted() const { return {.hcatalog = spec_.hcatalog, .partition = spec_.partition}; }
+
   void lay_out(const Schema& offered) {
     if (existing_ && !is_new()) {
       follow(*existing_);
@@ -140,8 +141,7 @@ class HiveSink final : public Sink {
     // Each LOAD DATA fills one partition, and commits by itself.
     const bool is_dynamic = std::ranges::contains(static_partition(spec_.partition, table_), hive::kFromRows);
     by_query_ = !opaque.empty() || (is_dynamic && link_.sql() != nullptr);
-    layout_ = std::make_unique<HiveLayout>(HiveLayout::Wanted{.hcatalog = spec_.hcatalog, .partition = spec_.partition},
-                                           table_, offered, directory_.format, by_query_);
+    layout_ = std::make_unique<HiveLayout>(wanted(), table_, offered, directory_.format, by_query_);
     find_merge_key(offered, is_dynamic);
     check_immutable();
     if (!request_.is_rehearsal) stage();
@@ -211,12 +211,12 @@ class HiveSink final : public Sink {
   void check_immutable() const {
     const bool adds_files = existing_ && !by_query_ && !overwrites() && request_.key.empty();
     if (!adds_files || !is_java_true(table_.setting("immutable").value_or(""))) return;
-    const bool is_dynamic = layout_->is_dynamic();
-    if (is_dynamic ? !files_ : data_files_if_any(destination()).empty()) return;
-    const auto has_rows = [&](const HiveFile& file) {
-      return !data_files_if_any(destination().child(file.partition)).empty();
-    };
-    if (is_dynamic && std::ranges::none_of(files_->finished(), has_rows)) return;
+    const auto has_rows = [](const Location& folder) { return !data_files_if_any(folder).empty(); };
+    const auto joins_rows = [&](const HiveFile& file) { return has_rows(destination().child(file.partition)); };
+    // The partitions that rows choose are known only once the files are written.
+    const bool is_filled =
+        layout_->is_dynamic() ? files_ && std::ranges::any_of(files_->finished(), joins_rows) : has_rows(destination());
+    if (!is_filled) return;
     fail(ErrorKind::kUsage,
          "The Hive table {} is immutable, and already has rows where these would go. To add to it, first run in Hive: "
          "ALTER TABLE {} SET TBLPROPERTIES ('immutable'='false')",
@@ -288,7 +288,7 @@ class HiveSink final : public Sink {
       }
     }
     folder_ = staging_->scratch();
-    files_ = std::make_unique<HiveFiles>(*layout_, table_.partition_keys, folder_, directory_.basename, stop_);
+    files_ = std::make_unique<HiveFiles>(*layout_, folder_, directory_.basename, stop_);
   }
 
   void check_unchanged(std::optional<hive::Table> now) const {
@@ -359,7 +359,7 @@ class HiveSink final : public Sink {
   std::vector<hive::Field> gained_;   // The last of its columns, which Hive does not have yet.
   std::vector<hive::Field> widened_;  // Those of them that Hive still has in narrower types.
   std::string partition_folder_;      // If the one partition exists.
-  bool by_query_ = false;
+  bool by_query_ = false;             // Hive is to copy the rows from a staging table.
   std::unique_ptr<HiveLayout> layout_;
   std::vector<size_t> merge_fields_;
   std::unique_ptr<StagedDirectory> staging_;

@@ -11,12 +11,10 @@ class HiveWriter final : public Writer {
   HiveWriter(HiveDetails details, const TaskContext& context)
       : details_(std::move(details)),
         stop_(context.stop),
-        layout_({.hcatalog = details_.hcatalog, .partition = details_.partition}, details_.table, details_.offered,
-                details_.asked, details_.by_query) {
+        layout_(details_.wanted, details_.table, details_.offered, details_.asked, details_.by_query) {
     if (details_.validate) validation_.emplace(layout_);
     if (!details_.folder.files) return;
-    files_.emplace(layout_, details_.table.partition_keys, details_.folder,
-                   context.attempt.empty() ? details_.basename : context.attempt, stop_);
+    files_.emplace(layout_, details_.folder, context.attempt.empty() ? details_.basename : context.attempt, stop_);
   }
 
   Converter converter(size_t column, const Column& from, const Column& /*stored*/, const Zone& zone) const override {
@@ -30,9 +28,9 @@ class HiveWriter final : public Writer {
 
   std::unique_ptr<LaneWriter> open_deletions(int /*lane*/) override {
     if (!files_ || details_.by_query) return nullptr;
-    const Location folder = details_.folder.child(std::string(kDeletionsFolder));
+    const Location folder = details_.folder.child(kDeletionsFolder);
     folder.files->make_directory(folder.path);
-    return deletions_.emplace(layout_, details_.table.partition_keys, folder, details_.basename, stop_).open_writer();
+    return deletions_.emplace(layout_, folder, details_.basename, stop_).open_writer();
   }
 
   Staged close() override {

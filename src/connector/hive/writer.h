@@ -7,10 +7,10 @@
 
 namespace ladle {
 
+/// What a task needs to write its files.
 struct HiveDetails {
-  /// These six are what a HiveLayout is made from.
-  bool hcatalog = false;
-  NamedValues partition;
+  /// These five are what a HiveLayout is made from.
+  HiveLayout::Wanted wanted;
   hive::Table table;
   Schema offered;
   FormatOptions asked;
@@ -23,7 +23,7 @@ struct HiveDetails {
   std::string basename;
 };
 
-/// Hive takes all that is in the folder, but for what is hidden like this one within it.
+/// Lies within the folder of the new files. Hive loads all of that folder, but passes over a hidden name like this.
 inline constexpr std::string_view kDeletionsFolder = "_deletions";
 
 struct HiveStaged {
