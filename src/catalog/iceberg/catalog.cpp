@@ -15,7 +15,6 @@ namespace {
 
 using nlohmann::json;
 
-constexpr std::string_view kMetadataLocation = "metadata_location";
 constexpr size_t kLargestMetadata = size_t{256} << 20;
 
 /// Writes each version of a table's metadata as a file, and commits by having a Registry point at it.
@@ -126,46 +125,12 @@ std::unique_ptr<Registry> open_registry(const std::string& url, const Properties
                        : open_hive_registry(url == "hive" ? "" : url, properties, stop);
 }
 
-std::string hive_type_name(const std::optional<Type>& type) {
-  if (!type || type->is_uuid || type->kind == Kind::kTime) return "string";
-  if (type->length > 0) return "binary";
-  if (type->kind == Kind::kInt64) return "bigint";
-  return type->kind == Kind::kInstant ? "timestamp" : replace_all(name_of(*type), " ", "");
-}
-
 }  // namespace
 
 std::unique_ptr<Catalog> open_catalog(const CatalogAddress& address, const Properties& properties,
                                       const std::stop_token& stop) {
   if (address.is_rest()) return open_rest_catalog(address, properties, stop);
   return std::make_unique<FileCatalog>(open_registry(address.url, properties, stop), address.warehouse, properties);
-}
-
-hive::Name flat_name(const TableName& name) {
-  if (name.levels.size() != 1)
-    fail(ErrorKind::kUsage, "This catalog has no namespaces within others, as {} needs.", name.shown());
-  return {.database = lower(name.levels.front()), .table = lower(name.table)};
-}
-
-std::string file_in(const Properties& parameters, const TableName& name) {
-  const auto file = parameters.get(kMetadataLocation);
-  if (!file || lower(parameters.get("table_type").value_or("")) != "iceberg")
-    fail(ErrorKind::kUsage, "The catalog has a table {}, which is not Iceberg's.", name.shown());
-  return *file;
-}
-
-void point_at(Properties& parameters, const std::optional<std::string>& old, const std::string& file) {
-  parameters.set("table_type", "ICEBERG");
-  parameters.set(kMetadataLocation, file);
-  if (old) parameters.set("previous_metadata_location", *old);
-}
-
-std::vector<hive::Field> hive_columns(const Table& table) {
-  std::vector<hive::Field> columns;
-  columns.reserve(table.fields.size());
-  for (const Field& field : table.fields)
-    columns.push_back({.name = lower(field.name), .type = hive_type_name(field.type)});
-  return columns;
 }
 
 }  // namespace ladle::iceberg

@@ -55,7 +55,7 @@ class HiveRegistry final : public Registry {
  private:
   static Properties expecting(const std::string& file) {
     Properties context;
-    context.set("expected_parameter_key", "metadata_location");
+    context.set("expected_parameter_key", kMetadataLocation);
     context.set("expected_parameter_value", file);
     return context;
   }

@@ -31,11 +31,16 @@ std::unique_ptr<Registry> open_hive_registry(const std::string& uris, const Prop
                                              const std::stop_token& stop);
 std::unique_ptr<Registry> open_glue_registry(const Properties& properties, const std::stop_token& stop);
 
-/// The rest is for Hive and Glue, which have one level of names in lower case, and keep the URI among the parameters.
+// The rest is for Hive and Glue, which have one level of names in lower case, and keep the URI among the parameters.
+
+inline constexpr std::string_view kMetadataLocation = "metadata_location";
+
+/// Throws a usage Error for a namespace of several levels.
 hive::Name flat_name(const TableName& name);
+/// The URI of the metadata file. Throws a usage Error if these are not the parameters of an Iceberg table.
 std::string file_in(const Properties& parameters, const TableName& name);
 void point_at(Properties& parameters, const std::optional<std::string>& old, const std::string& file);
-/// For those who only browse the catalog.
+/// The columns to show to those who browse the catalog. Iceberg's readers take them from the metadata file.
 std::vector<hive::Field> hive_columns(const Table& table);
 
 }  // namespace ladle::iceberg

@@ -1,3 +1,4 @@
+#include <array>
 #include <filesystem>
 
 #include "catalog/iceberg/registry.h"
@@ -5,6 +6,14 @@
 
 namespace ladle::iceberg {
 namespace {
+
+constexpr std::array kCreateTables = {
+    "CREATE TABLE IF NOT EXISTS iceberg_namespace_properties (catalog_name VARCHAR(255) NOT NULL,"
+    " namespace VARCHAR(255) NOT NULL, property_key VARCHAR(255) NOT NULL, property_value VARCHAR(1000) NOT NULL,"
+    " PRIMARY KEY (catalog_name, namespace, property_key))",
+    "CREATE TABLE IF NOT EXISTS iceberg_tables (catalog_name VARCHAR(255) NOT NULL,"
+    " table_namespace VARCHAR(255) NOT NULL, table_name VARCHAR(255) NOT NULL, metadata_location VARCHAR(1000),"
+    " previous_metadata_location VARCHAR(1000), PRIMARY KEY (catalog_name, table_namespace, table_name))"};
 
 class SqliteRegistry final : public Registry {
  public:
@@ -21,15 +30,7 @@ class SqliteRegistry final : public Registry {
   std::string make_namespace(const TableName& name) override {
     std::error_code ignored;
     std::filesystem::create_directories(parent_of(path_), ignored);
-    connection().query(
-        "CREATE TABLE IF NOT EXISTS iceberg_namespace_properties (catalog_name VARCHAR(255) NOT NULL, namespace"
-        " VARCHAR(255) NOT NULL, property_key VARCHAR(255) NOT NULL, property_value VARCHAR(1000) NOT NULL,"
-        " PRIMARY KEY (catalog_name, namespace, property_key))");
-    connection().query(
-        "CREATE TABLE IF NOT EXISTS iceberg_tables (catalog_name VARCHAR(255) NOT NULL, table_namespace VARCHAR(255) "
-        "NOT"
-        " NULL, table_name VARCHAR(255) NOT NULL, metadata_location VARCHAR(1000), previous_metadata_location"
-        " VARCHAR(1000), PRIMARY KEY (catalog_name, table_namespace, table_name))");
+    for (const char* statement : kCreateTables) connection().query(statement);
     const std::string space = text(join(name.levels, "."));
     connection().query(fmt::format(
         "INSERT OR IGNORE INTO iceberg_namespace_properties VALUES ({}, {}, 'exists', 'true')", catalog(), space));
@@ -42,14 +43,15 @@ class SqliteRegistry final : public Registry {
 
   bool repoint(const Table& table, const std::optional<std::string>& old, const std::string& file) override {
     const TableName& name = table.name;
-    const std::string sql = old ? fmt::format(
-                                      "UPDATE iceberg_tables SET metadata_location = {0}, previous_metadata_location = "
-                                      "{1} WHERE {2} AND metadata_location = {1}",
-                                      text(file), text(*old), row_of(name))
-                                : fmt::format(
-                                      "INSERT OR IGNORE INTO iceberg_tables (catalog_name, table_namespace, "
-                                      "table_name, metadata_location) VALUES ({}, {}, {}, {})",
-                                      catalog(), text(join(name.levels, ".")), text(name.table), text(file));
+    constexpr std::string_view kUpdate =
+        "UPDATE iceberg_tables SET metadata_location = {0}, previous_metadata_location = {1}"
+        " WHERE {2} AND metadata_location = {1}";
+    constexpr std::string_view kInsert =
+        "INSERT OR IGNORE INTO iceberg_tables (catalog_name, table_namespace, table_name, metadata_location)"
+        " VALUES ({}, {}, {}, {})";
+    const std::string sql =
+        old ? fmt::format(kUpdate, text(file), text(*old), row_of(name))
+            : fmt::format(kInsert, catalog(), text(join(name.levels, ".")), text(name.table), text(file));
     return connection().evaluate(sql, {}) == 1;
   }
 
