@@ -46,7 +46,7 @@ class FileCatalog final : public Catalog {
         given.starts_with("s3://") ? "s3" + place.uri().substr(place.uri().find("://")) : place.uri();
     try {
       json metadata = new_metadata(fields, spec, uri, properties);
-      metadata.dump();
+      metadata.dump();  // Only to see whether it throws.
       Table table(name, std::move(metadata));
       table.is_staged = true;
       return table;

@@ -62,10 +62,7 @@ std::vector<int64_t> Expiry::snapshots() const {
 
 // What a snapshot had and the next lacks is needed by no later one.
 void Expiry::remove_files(const Warehouse& warehouse) const {
-  const auto remove = [&](const std::string& uri) {
-    const Location file = warehouse.locate(uri);
-    file.files->remove_all(file.path);
-  };
+  const auto remove = [&](const std::string& uri) { warehouse.remove(uri); };
   for (size_t i = 0; i + 1 < line_.size(); ++i) {
     std::set<std::string> dropped;
     for (const Manifest& manifest : listed_manifests(line_[i], warehouse)) dropped.insert(manifest.uri);

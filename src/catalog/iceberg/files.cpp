@@ -68,9 +68,9 @@ Warehouse::Warehouse(const Table& table, Properties properties)
 
 Location Warehouse::locate(const std::string& uri) const { return ladle::locate(uri, properties_); }
 
-std::unique_ptr<InputFile> Warehouse::open(const std::string& uri) const {
+void Warehouse::remove(const std::string& uri) const {
   const Location file = locate(uri);
-  return file.open();
+  file.files->remove_all(file.path);
 }
 
 NewFiles::NewFiles(const Warehouse& warehouse) : warehouse_(warehouse), stem_(random_token()) {}
@@ -78,10 +78,7 @@ NewFiles::NewFiles(const Warehouse& warehouse) : warehouse_(warehouse), stem_(ra
 NewFiles::~NewFiles() {
   if (kept_) return;
   try {
-    side_by_side(list_.uris, [&](const std::string& uri) {
-      const Location file = warehouse_.locate(uri);
-      file.files->remove_all(file.path);
-    });
+    side_by_side(list_.uris, [&](const std::string& uri) { warehouse_.remove(uri); });
     for (const Location& folder : std::views::reverse(list_.made)) folder.files->remove_if_empty(folder.path);
   } catch (const std::exception& error) {
     log::warning(fmt::format("{} So files remain which are in no snapshot, such as {}.", error.what(),

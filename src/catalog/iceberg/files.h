@@ -18,7 +18,8 @@ class Warehouse {
   Warehouse(const Table& table, Properties properties);
 
   Location locate(const std::string& uri) const;
-  std::unique_ptr<InputFile> open(const std::string& uri) const;
+  std::unique_ptr<InputFile> open(const std::string& uri) const { return locate(uri).open(); }
+  void remove(const std::string& uri) const;
 
   /// These two have no trailing slash.
   const std::string& data_folder() const { return data_folder_; }
@@ -62,7 +63,7 @@ class NewFiles {
 
   /// Makes the closed files survive a power cut.
   void sync();
-  /// For passing them on to another, once they are closed.
+  /// Once the files are closed, another NewFiles can `adopt` this list.
   const List& list() const { return list_; }
   void adopt(const List& others);
   void keep(bool kept) { kept_ = kept; }

@@ -273,7 +273,7 @@ class ManifestWriter::Open {
     const json schema = schema_of(writer.table_, writer.changed_);
     return {{"schema", schema.dump()},
             {"schema-id", schema.at("schema-id").dump()},
-            {"partition-spec", fields_of(spec_).dump()},
+            {"partition-spec", json_of(spec_).at("fields").dump()},
             {"partition-spec-id", std::to_string(spec_.id)},
             {"format-version", "2"},
             {"content", manifest_.holds_deletes ? "deletes" : "data"}};

@@ -85,7 +85,7 @@ json new_metadata(std::span<const Field> fields, const PartitionSpec& spec, cons
   metadata.update({{"table-uuid", random_uuid()}, {"location", location}, {"properties", properties.entries()}});
   metadata["properties"].erase("format-version");
   apply_update(metadata, {{"action", "add-schema"}, {"schema", schema_of(fields)}});
-  apply_update(metadata, {{"action", "add-spec"}, {"spec", {{"spec-id", spec.id}, {"fields", fields_of(spec)}}}});
+  apply_update(metadata, {{"action", "add-spec"}, {"spec", json_of(spec)}});
   return metadata;
 }
 

@@ -13,7 +13,7 @@ namespace ladle::iceberg {
 nlohmann::json new_metadata(std::span<const Field> fields, const PartitionSpec& spec, const std::string& location,
                             const Properties& properties);
 
-/// `metadata` is null for a table that does not exist.
+/// Whether it meets the requirements of a request to commit. `metadata` is null for a table that does not exist.
 bool meets(const nlohmann::json& metadata, const nlohmann::json& requirements);
 /// Knows the updates that prepare_snapshot makes. `file` is where `metadata` was read from, if it is not null.
 nlohmann::json updated(nlohmann::json metadata, const nlohmann::json& updates, const std::string& file);

@@ -221,7 +221,7 @@ Table RestCatalog::stage(const TableName& name, std::span<const Field> fields, c
                          const std::string& location, const Properties& properties) {
   json request{{"name", name.table},
                {"schema", schema_of(fields)},
-               {"partition-spec", {{"spec-id", spec.id}, {"fields", fields_of(spec)}}},
+               {"partition-spec", json_of(spec)},
                {"stage-create", true},
                {"properties", properties.entries()}};
   request["properties"]["format-version"] = "2";
@@ -229,7 +229,7 @@ Table RestCatalog::stage(const TableName& name, std::span<const Field> fields, c
   std::string body;
   try {
     body = request.dump();
-    json(name.levels).dump();
+    json(name.levels).dump();  // Only to see whether it throws.
   } catch (const json::type_error&) {
     fail(ErrorKind::kUsage, "The names and properties of an Iceberg table must be UTF-8.");
   }

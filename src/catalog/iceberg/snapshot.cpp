@@ -1,10 +1,10 @@
 #include "catalog/iceberg/snapshot.h"
 
-#include <chrono>
 #include <nlohmann/json.hpp>
 #include <random>
 
-#include "core/error.h"
+#include "catalog/iceberg/metadata.h"
+#include "core/clock.h"
 #include "core/version.h"
 
 namespace ladle::iceberg {
@@ -81,13 +81,12 @@ json requirement(const char* type, const char* name, json value) { return {{"typ
 
 // A catalog keeps nothing of a staged table, so its first commit states it all. -1 is whatever was just added.
 json creating_updates(const Table& table) {
-  const PartitionSpec& spec = table.spec(table.default_spec);
   return json::array({
       update("assign-uuid", "uuid", table.uuid),
       update("upgrade-format-version", "format-version", 2),
       update("add-schema", "schema", schema_of(table, {})),
       update("set-current-schema", "schema-id", -1),
-      update("add-spec", "spec", {{"spec-id", spec.id}, {"fields", fields_of(spec)}}),
+      update("add-spec", "spec", json_of(table.spec(table.default_spec))),
       update("set-default-spec", "spec-id", -1),
       update("add-sort-order", "sort-order", {{"order-id", 0}, {"fields", json::array()}}),
       update("set-default-sort-order", "sort-order-id", -1),
@@ -96,7 +95,6 @@ json creating_updates(const Table& table) {
   });
 }
 
-// `meets_requirements` must agree with these.
 json requirements_of(const Table& table) {
   if (table.is_staged) return json::array({json::object({{"type", "assert-create"}})});
   json same_snapshot = requirement("assert-ref-snapshot-id", "snapshot-id", table.main ? json(*table.main) : json());
@@ -144,11 +142,10 @@ std::string prepare_snapshot(const Table& table, int64_t id, const Change& chang
   manifests.append_range(carried_manifests(table, id, change, files, removed));
 
   const json schema = schema_of(table, change.changed_fields);
-  const auto now = std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now());
   json snapshot{{"snapshot-id", id},
                 {"sequence-number", table.last_sequence_number + 1},
                 // A catalog refuses a snapshot from before its parent, which another machine's clock may have dated.
-                {"timestamp-ms", std::max<int64_t>(now.time_since_epoch().count(), table.last_updated)},
+                {"timestamp-ms", std::max(now_millis(), table.last_updated)},
                 {"manifest-list", write_manifest_list(table, id, manifests, files)},
                 {"summary", summary_of(table, change, removed)},
                 {"schema-id", schema.at("schema-id")}};
@@ -175,9 +172,8 @@ std::string prepare_snapshot(const Table& table, int64_t id, const Change& chang
 }
 
 bool meets_requirements(const Table& base, const std::optional<Table>& latest) {
-  if (base.is_staged) return !latest;
-  return latest && latest->uuid == base.uuid && latest->main == base.main && latest->schema_id == base.schema_id &&
-         latest->last_column_id == base.last_column_id;
+  const json requirements = requirements_of(base);
+  return latest ? meets(*latest->document, requirements) : meets(json(), requirements);
 }
 
 }  // namespace ladle::iceberg

@@ -117,8 +117,7 @@ void Table::require_writable() const {
   if (document->at("format-version") == kFormatVersion) return;
   fail(ErrorKind::kUsage,
        "The Iceberg table {} has format version 1, and Ladle writes only version 2. Setting its property "
-       "format-version to 2 "
-       "upgrades it.",
+       "format-version to 2 upgrades it.",
        name.shown());
 }
 
@@ -180,7 +179,7 @@ json schema_of(const Table& table, std::span<const Field> changed) {
   return schema;
 }
 
-json fields_of(const PartitionSpec& spec) {
+json json_of(const PartitionSpec& spec) {
   json fields = json::array();
   for (const PartitionField& field : spec.fields) {
     fields.push_back({{"source-id", field.source},
@@ -188,7 +187,7 @@ json fields_of(const PartitionSpec& spec) {
                       {"name", field.name},
                       {"transform", field.transform.value_or(Transform{}).text()}});
   }
-  return fields;
+  return {{"spec-id", spec.id}, {"fields", std::move(fields)}};
 }
 
 Properties properties_in(const json& object) {

@@ -107,7 +107,7 @@ struct Table {
 nlohmann::json schema_of(std::span<const Field> fields);
 /// The table's current schema or, if fields have `changed`, the next. Those with new ids go to its end.
 nlohmann::json schema_of(const Table& table, std::span<const Field> changed);
-nlohmann::json fields_of(const PartitionSpec& spec);
+nlohmann::json json_of(const PartitionSpec& spec);
 /// The string members of an object, which may be null.
 Properties properties_in(const nlohmann::json& object);
 /// The member of that name, or null.
