@@ -70,7 +70,7 @@ void Expiry::remove_files(const Warehouse& warehouse) const {
     const bool is_ours = line_[i + 1].summary.get("engine-name") == "ladle";
     const bool is_compaction = line_[i + 1].summary.get("operation") == "replace";
     for (const Manifest& manifest : listed_manifests(line_[i + 1], warehouse)) {
-      if (dropped.erase(manifest.uri) == 0 && manifest.files[2] != 0 && (is_ours || is_compaction))
+      if (dropped.erase(manifest.uri) == 0 && manifest.files_with(Status::kDeleted) != 0 && (is_ours || is_compaction))
         std::ranges::for_each(removed_files(warehouse, manifest), remove);
     }
     std::ranges::for_each(dropped, remove);

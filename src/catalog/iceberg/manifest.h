@@ -8,6 +8,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "catalog/iceberg/files.h"
@@ -74,7 +75,8 @@ struct Manifest {
   std::array<int64_t, 3> rows{};
   std::optional<std::vector<PartitionSummary>> partitions;
 
-  int64_t live_files() const { return files[0] + files[1]; }
+  int64_t files_with(Status status) const { return files.at(std::to_underlying(status)); }
+  int64_t live_files() const { return files_with(Status::kExisting) + files_with(Status::kAdded); }
 };
 
 /// Those of the table's current snapshot that have a live file.

@@ -63,13 +63,15 @@ json summary_of(const Table& table, const Change& change, const Tally& removed) 
       summary[total] = fmt::to_string(Int128{*before} + more - fewer);
     }
   };
-  count("data-files", "deleted", added.files[0], removed.files[0]);
-  count("records", "deleted", added.rows[0], removed.rows[0]);
+  const int64_t removed_deletes = removed.position_deletes.files + removed.equality_deletes.files;
+  count("data-files", "deleted", added.data.files, removed.data.files);
+  count("records", "deleted", added.data.rows, removed.data.rows);
   count("files-size", "removed", added.bytes, removed.bytes);
-  count("delete-files", "removed", added.files[1], removed.files[1] + removed.files[2]);
-  count("position-deletes", "removed", added.rows[1], removed.rows[1]);
-  count("equality-deletes", "removed", 0, removed.rows[2]);
-  summary["operation"] = std::ranges::max(removed.files) > 0 || added.files[1] > 0 ? "overwrite" : "append";
+  count("delete-files", "removed", added.position_deletes.files, removed_deletes);
+  count("position-deletes", "removed", added.position_deletes.rows, removed.position_deletes.rows);
+  count("equality-deletes", "removed", 0, removed.equality_deletes.rows);
+  const bool only_appends = removed.data.files == 0 && removed_deletes == 0 && added.position_deletes.files == 0;
+  summary["operation"] = only_appends ? "append" : "overwrite";
   summary["engine-name"] = "ladle";
   summary["engine-version"] = version();
   return summary;
@@ -118,16 +120,19 @@ json moving_main(const Table& table, int64_t id) {
 }  // namespace
 
 void Tally::add(const DataFile& file) {
-  ++files.at(std::to_underlying(file.content));
-  rows.at(std::to_underlying(file.content)) += file.rows;
+  const Count one{.files = 1, .rows = file.rows};
+  switch (file.content) {
+    case Content::kData: data += one; break;
+    case Content::kPositionDeletes: position_deletes += one; break;
+    case Content::kEqualityDeletes: equality_deletes += one; break;
+  }
   bytes += file.bytes;
 }
 
 void Tally::operator+=(const Tally& other) {
-  for (size_t content = 0; content < files.size(); ++content) {
-    files.at(content) += other.files.at(content);
-    rows.at(content) += other.rows.at(content);
-  }
+  data += other.data;
+  position_deletes += other.position_deletes;
+  equality_deletes += other.equality_deletes;
   bytes += other.bytes;
 }
 

@@ -11,9 +11,19 @@ namespace ladle::iceberg {
 
 /// Sums over files, for a snapshot's summary.
 struct Tally {
-  /// By Content.
-  std::array<int64_t, 3> files{};
-  std::array<int64_t, 3> rows{};
+  struct Count {
+    int64_t files = 0;
+    int64_t rows = 0;
+
+    void operator+=(const Count& other) {
+      files += other.files;
+      rows += other.rows;
+    }
+  };
+
+  Count data;
+  Count position_deletes;
+  Count equality_deletes;
   int64_t bytes = 0;
 
   void add(const DataFile& file);

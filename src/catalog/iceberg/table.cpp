@@ -68,10 +68,8 @@ std::map<std::string, int> read_name_mapping(const std::string& text) {
 
 void add_fields(json& schema, std::span<const Field> fields) {
   for (const Field& field : fields) {
-    schema["fields"].push_back({{"id", field.id},
-                                {"name", field.name},
-                                {"required", field.required},
-                                {"type", name_of(field.type.value_or(Type{}))}});
+    schema["fields"].push_back(
+        {{"id", field.id}, {"name", field.name}, {"required", field.required}, {"type", name_of(field.primitive())}});
   }
 }
 
@@ -173,7 +171,7 @@ json schema_of(const Table& table, std::span<const Field> changed) {
     } else if (field.is_dropped) {
       fields.erase(old);
     } else {
-      (*old)["type"] = name_of(field.type.value_or(Type{}));
+      (*old)["type"] = name_of(field.primitive());
     }
   }
   return schema;

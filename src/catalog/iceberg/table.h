@@ -29,8 +29,11 @@ struct Field {
   bool required = false;
   /// Unset for a struct, list or map.
   std::optional<Type> type;
-  /// In a list of changes.
+  /// In a list of changes: the table is to lose it.
   bool is_dropped = false;
+
+  /// For a field that is known to have a type.
+  Type primitive() const { return type.value_or(Type{}); }
 };
 
 struct PartitionField {

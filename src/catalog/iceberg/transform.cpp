@@ -130,7 +130,7 @@ Array Transform::apply(const Type& source, const Array& values) const {
   const Column column = result(source).column("");
   switch (function) {
     case Function::kIdentity: return values;
-    case Function::kVoid: return repeated(column, {}, values.size());
+    case Function::kVoid: return all_null(column, values.size());
     case Function::kBucket: return buckets_of(source, values, argument);
     case Function::kTruncate: return truncated(source, values, argument);
     case Function::kHour:

@@ -132,7 +132,7 @@ iceberg::Target iceberg_target(const Arguments& arguments, const std::string& ta
                          .properties = arguments.properties()};
   if (arguments.has("compression-codec")) {
     const Codec codec = format_options(arguments, table).codec;
-    make_format({.format = FileFormat::kParquet, .codec = codec});
+    make_format({.format = FileFormat::kParquet, .codec = codec});  // Throws for a codec that Parquet lacks.
     target.codec = codec;
   }
   if (const auto list = arguments.value("iceberg-partition-by")) {

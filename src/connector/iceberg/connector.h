@@ -4,7 +4,7 @@
 
 namespace ladle {
 
-/// A table of an Iceberg REST catalog.
+/// An Iceberg table, in a REST catalog, a Hive metastore, Glue or a SQLite file.
 const Connector& iceberg_connector();
 
 }  // namespace ladle

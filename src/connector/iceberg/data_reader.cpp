@@ -13,7 +13,7 @@ bool is_stamp(Kind kind) { return kind == Kind::kTimestamp || kind == Kind::kIns
 
 /// Iceberg's promotions keep a value's bits where an import's conversions keep its text.
 Converter stored_converter(Column stored, const Field& field) {
-  const Column wanted = field.type.value_or(Type{}).column(field.name);
+  const Column wanted = field.primitive().column(field.name);
   if (stored.kind == Kind::kFloat && wanted.kind == Kind::kDouble) {
     return [wanted](const Array& values, ColumnLosses) {
       return map_values<double>(wanted, values, [&](int64_t row) { return double{values.get<float>(row)}; });

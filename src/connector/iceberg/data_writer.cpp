@@ -97,7 +97,7 @@ std::unique_ptr<parquet_format::SummarizingWriter> DataFiles::open_summarizing(s
                                                                                OutputFile& file) const {
   std::vector<parquet_format::Declaration> declarations;
   for (const Field& field : fields) {
-    const Type type = field.type.value_or(Type{});
+    const Type type = field.primitive();
     declarations.push_back(
         {.id = field.id, .required = field.required, .length = type.length, .is_uuid = type.is_uuid});
   }

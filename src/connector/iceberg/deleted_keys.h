@@ -14,7 +14,7 @@ class DeletedKeys {
  public:
   explicit DeletedKeys(Schema columns) : columns_(std::move(columns)), ranges_(columns_.size()) {}
 
-  /// For one lane, whose batches have the key at these places. It must not outlive this.
+  /// For batches that have the key at these places. Only one may be open at a time, and it must not outlive this.
   std::unique_ptr<LaneWriter> open_writer(std::vector<size_t> places);
 
   bool empty() const { return spool_.buckets().empty(); }

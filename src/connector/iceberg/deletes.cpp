@@ -102,7 +102,7 @@ DeletedRows::Equality& DeletedRows::equality_on(const Table& table, const std::v
     columns.push_back(std::ranges::find(fields, id, &Field::id) - fields.begin());
     // A column that was dropped still counts for the deletes that were written with it.
     if (columns.back() == fields.size()) fields.push_back({.id = id, .type = table.type_of(id)});
-    compared.push_back(fields[columns.back()].type.value_or(Type{}).column(""));
+    compared.push_back(fields[columns.back()].primitive().column(""));
     // RowBytes takes the two zeros for equal, and Iceberg does not.
     if (compared.back().kind == Kind::kFloat) compared.back().kind = Kind::kInt32;
     if (compared.back().kind == Kind::kDouble) compared.back().kind = Kind::kInt64;

@@ -73,7 +73,7 @@ void check_unfilled(const Table& table, const Layout& layout, const Field& field
 
 void check_partitions(const Table& table, const Layout& layout) {
   const PartitionSpec& spec = table.spec(table.default_spec);
-  table.partition_types(spec);
+  table.partition_types(spec);  // Throws for a transform that we do not know.
   for (const PartitionField& part : spec.fields) {
     const Transform transform = part.transform.value_or(Transform{});
     if (transform.function == Transform::Function::kVoid) continue;
@@ -105,7 +105,8 @@ std::string_view remedy_for(const Column& from, const Column& field) {
   return "a table in which that column is a string (to make one, --map-column-java {}=String)";
 }
 
-// What a sync makes of the table's `field`, for a column that would get the type `wanted` in a new table.
+// What a sync makes of the table's `field`, for a column that would be `wanted` in a new table. Where Iceberg cannot
+// promote the type, the result `is_dropped`, and the caller adds it again under a new id.
 Field followed(const Table& table, Field field, const Field& wanted, const WriteRequest& request) {
   if (!request.upkeep) return field;
   const Upkeep& upkeep = *request.upkeep;
@@ -159,7 +160,7 @@ bool Layout::takes_files_of(const Layout& other) const {
 
 Schema columns_of(std::span<const Field> fields) {
   Schema columns;
-  for (const Field& field : fields) columns.push_back(field.type.value_or(Type{}).column(field.name));
+  for (const Field& field : fields) columns.push_back(field.primitive().column(field.name));
   return columns;
 }
 
@@ -188,7 +189,7 @@ PartitionSpec spec_for(std::span<const Field> fields, std::span<const Partitioni
       fail(ErrorKind::kUsage, "--iceberg-partition-by names '{}', which is not one of the columns.{}", column,
            did_you_mean(column, names_of(columns_of(fields))));
     }
-    const Type type = field->type.value_or(Type{});
+    const Type type = field->primitive();
     if (!transform.applies_to(type)) {
       fail(ErrorKind::kUsage, "--iceberg-partition-by cannot take the {} of '{}', whose type is {}.", transform.text(),
            column, name_of(type));
@@ -243,7 +244,7 @@ Layout lay_out(const Table& table, const Schema& offered, const WriteRequest& re
 }
 
 Converter field_converter(const Column& from, const Field& field, const Zone& zone) {
-  const Type type = field.type.value_or(Type{});
+  const Type type = field.primitive();
   const Column column = type.column(field.name);
   const Converter convert =
       type.length > 0 ? fixed_converter(from, type, zone) : make_converter(from, column, zone, false);

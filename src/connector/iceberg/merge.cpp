@@ -13,7 +13,7 @@ namespace ladle::iceberg {
 namespace {
 
 constexpr size_t kMostMergeThreads = 4;
-// Of the merge's memory.
+// Each of these shares is one part in so many. The rows of delete files get this share of the merge's memory.
 constexpr size_t kDeletesShare = 4;
 // A file is rewritten once it has lost this share of its rows.
 constexpr int64_t kDeletedShare = 3;
@@ -23,7 +23,7 @@ constexpr size_t kFilesToJoin = 8;
 
 Value bound_in(const std::map<int, std::string>& bounds, const Field& field) {
   const auto found = bounds.find(field.id);
-  return found == bounds.end() ? Value() : from_bytes(field.type.value_or(Type{}), found->second);
+  return found == bounds.end() ? Value() : from_bytes(field.primitive(), found->second);
 }
 
 class TableMerge {
@@ -34,11 +34,10 @@ class TableMerge {
         files_(files),
         stop_(stop),
         threads_(std::min<size_t>(spec.threads, kMostMergeThreads)),
-        key_columns_(spec.key_columns),
         new_keys_(spec.key.size()) {}
 
   MergeResult run(Change& change) {
-    result_.new_rows = change.added.rows[0];
+    result_.new_rows = change.added.data.rows;
     const std::vector<Listed> newer = spec_.deleted != nullptr ? note_deletions() : note_new_files(change);
     const std::vector<Manifest> manifests = current_manifests(table_, files_.warehouse());
     for (const Manifest& manifest : manifests)
@@ -93,7 +92,7 @@ class TableMerge {
     return newer;
   }
 
-  // They stand in for the one new file.
+  // The deleted keys enter the merge as if they were one new file.
   std::vector<Listed> note_deletions() {
     new_keys_ = spec_.deleted->ranges();
     return std::vector<Listed>(spec_.deleted->empty() ? 0 : 1);
@@ -118,7 +117,7 @@ class TableMerge {
     merge_.emplace(MergeInput{.files = {std::from_range, files | std::views::transform(&DataFile::uri)},
                               .first_new = first_new,
                               .deletions = spec_.deleted != nullptr ? 1U : 0U,
-                              .key_columns = key_columns_,
+                              .key_columns = spec_.key_columns,
                               .scan = scan,
                               .memory = spec_.memory,
                               .threads = threads_},
@@ -195,11 +194,12 @@ class TableMerge {
     for (const Task& task : tasks) {
       for (const Listed* file : task.files) {
         untouched.erase(file->entry.file.uri);
-        if (task.rewrites) remove(*file);
-        if (task.rewrites) ++result_.files_changed;
+        if (!task.rewrites) continue;
+        remove(*file);
+        ++result_.files_changed;
       }
     }
-    // Those whose data file another writer has compacted go too.
+    // A file of deletes goes if its data file has changed, or another writer has compacted that away.
     for (const auto& [uri, deletes] : own_deletes_) {
       if (!untouched.contains(uri)) remove(deletes);
     }
@@ -216,7 +216,7 @@ class TableMerge {
   bool may_have_new_key(const DataFile& file) const {
     for (size_t i = 0; i < new_keys_.size(); ++i) {
       const Range& range = new_keys_[i];
-      const Kind kind = key_columns_[i].kind;
+      const Kind kind = spec_.key_columns[i].kind;
       // Equal values of these can lie on both sides of a bound.
       if (range.has_null || kind == Kind::kNumberText || kind == Kind::kFloat || kind == Kind::kDouble) continue;
       const Value upper = bound_in(file.metrics.upper, spec_.key[i]);
@@ -266,7 +266,6 @@ class TableMerge {
   NewFiles& files_;
   const std::stop_token& stop_;
   size_t threads_;
-  const Schema& key_columns_;
   /// For each column of the key. `has_null` means that a new file has no bound.
   std::vector<Range> new_keys_;
   std::vector<Listed> old_;

@@ -30,7 +30,7 @@ MetricsRules::MetricsRules(const Table& table, std::span<const Field> fields) {
     const std::string mode = lower(properties.get("write.metadata.metrics.column." + fields[i].name)
                                        .or_else([&] { return properties.get("write.metadata.metrics.default"); })
                                        .value_or(std::string(std::cmp_less(i, inferred) ? kUsualMode : "none")));
-    const Type type = fields[i].type.value_or(Type{});
+    const Type type = fields[i].primitive();
     // Readers disagree on the order of uuids.
     if (mode != "none") rules_.push_back({i, fields[i].id, type, type.is_uuid ? 0 : longest_bound(mode)});
   }

@@ -38,6 +38,7 @@ std::vector<const char*> rows_in(std::string_view records) {
 
 }  // namespace
 
+/// One round of rows that wait for their files. When it is full, the last task to leave it writes them out.
 class Partitioner::Waiting {
  public:
   uint64_t number_of(std::string_view key, const std::function<std::vector<Value>()>& values) {
@@ -46,8 +47,8 @@ class Partitioner::Waiting {
     if (is_new) partitions_.push_back(values());
     if (partitions_.size() > kMostPartitions) {
       fail(ErrorKind::kData,
-           "The rows fall in more than {} partitions. Partition the table more coarsely, or import it "
-           "in parts with --where.",
+           "The rows fall in more than {} partitions. Partition the table more coarsely, or import it in parts with "
+           "--where.",
            with_commas(kMostPartitions));
     }
     return found->second;
@@ -106,7 +107,7 @@ class Partitioner::Task final : public LaneWriter {
     if (given.rows == 0) return;
     Batch batch{.rows = given.rows, .columns = given.columns};
     for (size_t i = batch.columns.size(); i < files_.columns().size(); ++i)
-      batch.columns.push_back(repeated(files_.columns()[i], {}, batch.rows));
+      batch.columns.push_back(all_null(files_.columns()[i], batch.rows));
     if (!spec_.fields.empty()) batch = set_others_aside(batch);
     if (!direct_) return;
     direct_->write(batch);
@@ -131,10 +132,13 @@ class Partitioner::Task final : public LaneWriter {
     Batch partitions{.rows = batch.rows};
     for (const PartitionField& part : spec_.fields) {
       const size_t source = std::ranges::find(fields, part.source, &Field::id) - fields.begin();
-      partitions.columns.push_back(source == fields.size()
-                                       ? repeated(key_columns_[partitions.columns.size()], {}, batch.rows)
-                                       : part.transform.value_or(Transform{})
-                                             .apply(fields[source].type.value_or(Type{}), batch.columns[source]));
+      // Only a void transform can have lost its column.
+      if (source == fields.size()) {
+        partitions.columns.push_back(all_null(key_columns_[partitions.columns.size()], batch.rows));
+        continue;
+      }
+      const Transform transform = part.transform.value_or(Transform{});
+      partitions.columns.push_back(transform.apply(fields[source].primitive(), batch.columns[source]));
     }
     return partitions;
   }
@@ -209,6 +213,7 @@ class Partitioner::Task final : public LaneWriter {
   PackedRows packed_;
   TaskResult result_;
 
+  /// The open file, to which the rows of one partition go without waiting.
   std::optional<DataFiles::Writer> direct_;
   std::string direct_key_;  // No partition's key is empty.
   size_t direct_bytes_ = 0;

@@ -61,7 +61,7 @@ class IcebergSink final : public Sink {
     if (!follows_log()) return plan;
     deleted_.emplace(columns_of(key_fields(layout_)));
     plan.open = [this](const Packed& details, const TaskContext& context) {
-      return open_lent_writer(details, context, *deleted_);
+      return open_deleting_writer(details, context, *deleted_);
     };
     return plan;
   }
@@ -83,8 +83,8 @@ class IcebergSink final : public Sink {
     commit_snapshot(*catalog_, staging_->table, snapshot_, planner, staging_->files, stop_);
     if (expiry_) log::or_warn("They stay behind.", [&] { expiry_->remove_files(staging_->warehouse); });
     // A sync has its own words for what has changed.
-    if (!added_.empty() && !request_.upkeep)
-      log::note(fmt::format("Added to {}: {}.", target_.name.shown(), listed_names(added_)));
+    if (!changed_fields_.empty() && !request_.upkeep)
+      log::note(fmt::format("Added to {}: {}.", target_.name.shown(), listed_names(changed_fields_)));
     if (merged_ && !follows_log()) log::note(describe(*merged_));
     for (std::string& uri : added_files_) uri = staging_->warehouse.locate(uri).shown();
     return {.files = added_files_};
@@ -187,27 +187,30 @@ class IcebergSink final : public Sink {
     return layout;
   }
 
+  MergeSpec merge_spec(const Layout& layout) const {
+    MergeSpec spec{.key = key_fields(layout),
+                   .deleted = deleted_ ? &*deleted_ : nullptr,
+                   .files = file_options(layout),
+                   .memory = static_cast<size_t>(merge_memory(target_.properties)),
+                   .threads = request_.writers};
+    const Schema columns = columns_of(layout.fields);
+    for (const size_t i : key_) {
+      const bool holds_numbers = offered_[i].kind == Kind::kNumberText && columns[i].kind == Kind::kString;
+      spec.key_columns.push_back(holds_numbers ? columns[i].as(Kind::kNumberText) : columns[i]);
+    }
+    return spec;
+  }
+
   Change plan(const Table& table, NewFiles& files) {
     check_mode(table);
     const Layout layout = layout_now(table);
     Change change = new_rows_;
-    change.changed_fields = added_ = layout.changed;
+    change.changed_fields = changed_fields_ = layout.changed;
     change.removes_all = request_.mode == TargetMode::kReplace;
     if (follows_log()) change.expired = expiry_.emplace(table).snapshots();
     // Compacting files would drop any column that they are not read with.
-    if (!key_.empty() || (follows_log() && !change.removes_all && layout.omitted.empty())) {
-      MergeSpec spec{.key = key_fields(layout),
-                     .deleted = deleted_ ? &*deleted_ : nullptr,
-                     .files = file_options(layout),
-                     .memory = static_cast<size_t>(merge_memory(target_.properties)),
-                     .threads = request_.writers};
-      const Schema columns = columns_of(layout.fields);
-      for (const size_t i : key_) {
-        const bool holds_numbers = offered_[i].kind == Kind::kNumberText && columns[i].kind == Kind::kString;
-        spec.key_columns.push_back(holds_numbers ? columns[i].as(Kind::kNumberText) : columns[i]);
-      }
-      merged_ = merge_rows(table, spec, change, files, stop_);
-    }
+    if (!key_.empty() || (follows_log() && !change.removes_all && layout.omitted.empty()))
+      merged_ = merge_rows(table, merge_spec(layout), change, files, stop_);
     added_files_ = change.added_files;
     if (!request_.advance) return change;
     const Advance advance = request_.advance();
@@ -242,7 +245,7 @@ class IcebergSink final : public Sink {
   /// These four are of the latest attempt to commit.
   std::optional<Expiry> expiry_;
   std::vector<std::string> added_files_;
-  std::vector<Field> added_;
+  std::vector<Field> changed_fields_;
   std::optional<MergeResult> merged_;
 };
 

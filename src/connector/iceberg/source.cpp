@@ -23,7 +23,7 @@ struct FilesShare {
   std::vector<Entry> deletes;
 };
 
-bool is_uuid(const Field& field) { return field.type.value_or(Type{}).is_uuid; }
+bool is_uuid(const Field& field) { return field.primitive().is_uuid; }
 
 // A uuid is text here, as it is from a database.
 Schema offered_columns(std::span<const Field> fields) {

@@ -71,7 +71,7 @@ std::unique_ptr<Writer> open_writer(const Packed& details, const TaskContext& co
   return std::make_unique<FilesWriter>(unpack<WriteDetails>(details), context, nullptr);
 }
 
-std::unique_ptr<Writer> open_lent_writer(const Packed& details, const TaskContext& context, DeletedKeys& deleted) {
+std::unique_ptr<Writer> open_deleting_writer(const Packed& details, const TaskContext& context, DeletedKeys& deleted) {
   return std::make_unique<FilesWriter>(unpack<WriteDetails>(details), context, &deleted);
 }
 

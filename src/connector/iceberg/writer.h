@@ -31,6 +31,6 @@ struct WrittenFiles {
 /// It stages WrittenFiles.
 std::unique_ptr<Writer> open_writer(const Packed& details, const TaskContext& context);
 /// The same in the job's own process, where it can take deletions too.
-std::unique_ptr<Writer> open_lent_writer(const Packed& details, const TaskContext& context, DeletedKeys& deleted);
+std::unique_ptr<Writer> open_deleting_writer(const Packed& details, const TaskContext& context, DeletedKeys& deleted);
 
 }  // namespace ladle::iceberg
