@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <nlohmann/json.hpp>
+#include <ranges>
 #include <set>
 #include <utility>
 
@@ -48,8 +49,8 @@ std::string reason_in(const http::Response& reply) {
   std::string reason = fmt::format("HTTP {}", reply.status);
   if (reply.body.starts_with('<')) return reason;
   const std::vector<std::string> lines = split(reply.body, '\n');
-  const auto cause = std::ranges::find_if(lines, [](const std::string& line) { return line.contains("Exception"); });
   if (lines.empty()) return reason;
+  const auto cause = std::ranges::find_if(lines, [](const std::string& line) { return line.contains("Exception"); });
   std::string_view text = trim(cause == lines.end() ? lines.front() : *cause).substr(0, kLongestReason);
   if (text.ends_with('.')) text.remove_suffix(1);
   return fmt::format("{}, {}", reason, text);
@@ -184,8 +185,8 @@ void Gateway::clear(std::string_view cell_set, const std::stop_token& stop) {
     }
     // A wide row is cut into several, each of which fits in a URL.
     constexpr size_t kCellsAtOnce = 40;
-    for (std::span cells(row.cells); !cells.empty(); cells = cells.subspan(std::min(cells.size(), kCellsAtOnce)))
-      add({.key = row.key, .cells = {std::from_range, cells.first(std::min(cells.size(), kCellsAtOnce))}});
+    for (const auto cells : row.cells | std::views::chunk(kCellsAtOnce))
+      add({.key = row.key, .cells = {std::from_range, cells}});
   }
   clear_by_path(rows, stop);
 }

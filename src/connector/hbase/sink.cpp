@@ -39,22 +39,13 @@ class CellSink final : public Sink {
         request_(std::move(request)),
         stop_(std::move(stop)),
         gateway_(spec_.access, spec_.table, stop_) {
-    has_family();
+    has_family();  // Fails before any row is read.
   }
 
   WritePlan prepare(const Schema& offered, bool /*is_remote*/) override {
-    const FormatOptions& format = spec_.format;
-    Schema stored = text_columns(offered, format.types);
+    const Schema stored = text_columns(offered, spec_.format.types);
     keys_ = std::make_unique<RowKeys>(spec_.keys, stored, request_);
-    staging_ = std::make_unique<Staging>(Layout{.stored = stored,
-                                                .family = spec_.family,
-                                                .zone = format.zone,
-                                                .largest_cell = largest_cell(spec_.access.properties),
-                                                .add_row_key = spec_.add_row_key,
-                                                .delete_nulls = spec_.delete_nulls,
-                                                .raw_binary = spec_.raw_binary,
-                                                .plain_decimals = spec_.plain_decimals},
-                                         *keys_);
+    staging_ = std::make_unique<Staging>(spec_, stored, *keys_);
     return {.stored = stored, .open = [this](const Packed& /*details*/, const TaskContext& /*context*/) {
               return std::make_unique<CellWriter>(*staging_);
             }};

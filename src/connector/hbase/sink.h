@@ -22,7 +22,7 @@ struct Spec {
   bool create = false;
 
   RowKeys::Rules keys;
-  /// Its types and zone count.
+  /// Only its types and zone are used.
   FormatOptions format;
   /// The key's columns are cells too.
   bool add_row_key = false;

@@ -15,10 +15,10 @@ constexpr int64_t kCellOverhead = 24;
 
 constexpr Misfit kCellMisfit{.loss = Loss::kInvalid, .problem = "does not fit"};
 
-Converter cell_printer(const Column& column, const Layout& layout) {
-  if (column.kind == Kind::kBinary && layout.raw_binary) return make_printer(column.as(Kind::kString), Zone());
-  if (column.kind == Kind::kNumberText && !layout.plain_decimals) return spell_like_big_decimal;
-  return make_printer(column, Zone(layout.zone));
+Converter cell_printer(const Column& column, const Spec& spec) {
+  if (column.kind == Kind::kBinary && spec.raw_binary) return make_printer(column.as(Kind::kString), Zone());
+  if (column.kind == Kind::kNumberText && !spec.plain_decimals) return spell_like_big_decimal;
+  return make_printer(column, Zone(spec.format.zone));
 }
 
 }  // namespace
@@ -27,14 +27,14 @@ class Staging::Writer final : public LaneWriter {
  public:
   Writer(Staging& staging, int task)
       : staging_(staging),
-        layout_(staging.layout_),
+        spec_(staging.spec_),
         values_(staging.values_, task),
         nulls_(staging.nulls_, task),
         keys_(staging.keys_, task) {
-    for (size_t i = 0; i < layout_.stored.size(); ++i) {
-      printers_.push_back(cell_printer(layout_.stored[i], layout_));
-      names_.push_back(layout_.family + ":" + layout_.stored[i].name);
-      if (layout_.add_row_key || !std::ranges::contains(staging.keys_.columns(), i)) cell_columns_.push_back(i);
+    for (size_t i = 0; i < staging_.stored_.size(); ++i) {
+      printers_.push_back(cell_printer(staging_.stored_[i], spec_));
+      names_.push_back(spec_.family + ":" + staging_.stored_[i].name);
+      if (spec_.add_row_key || !std::ranges::contains(staging.keys_.columns(), i)) cell_columns_.push_back(i);
     }
   }
 
@@ -69,7 +69,7 @@ class Staging::Writer final : public LaneWriter {
       const Cell& cell = cells_.emplace_back(names_[i], texts[i].bytes(row));
       const int64_t size = kCellOverhead + std::ssize(key_) + std::ssize(cell.column) + std::ssize(cell.value);
       result_.bytes += std::ssize(cell.value);
-      if (size > layout_.largest_cell) [[unlikely]] {
+      if (size > staging_.largest_cell_) [[unlikely]] {
         report_size(i, row, size, losses);
         fits = false;
       }
@@ -84,11 +84,11 @@ class Staging::Writer final : public LaneWriter {
   }
 
   void report_size(size_t column, int64_t row, int64_t size, LossLog& losses) const {
-    const bool is_hex = layout_.stored[column].kind == Kind::kBinary && !layout_.raw_binary;
+    const bool is_hex = staging_.stored_[column].kind == Kind::kBinary && !spec_.raw_binary;
     losses.report(column, row, kCellMisfit,
                   fmt::format("its cell has {} bytes, and HBase takes {}. Raise hbase.client.keyvalue.maxsize and "
                               "hbase.server.keyvalue.maxsize, in the cluster and here{}.",
-                              with_commas(size), with_commas(layout_.largest_cell),
+                              with_commas(size), with_commas(staging_.largest_cell_),
                               is_hex ? ", or use --hbase-binary raw, which takes a third as much" : ""));
   }
 
@@ -96,13 +96,13 @@ class Staging::Writer final : public LaneWriter {
     result_.bytes += std::ssize(key_);
     append_row(values_.records(), key_, cells_);
     values_.end_record();
-    if (!layout_.delete_nulls || null_cells_.empty()) return;
+    if (!spec_.delete_nulls || null_cells_.empty()) return;
     append_row(nulls_.records(), key_, null_cells_);
     nulls_.end_record();
   }
 
   Staging& staging_;
-  const Layout& layout_;
+  const Spec& spec_;
   Outbox::Writer values_;
   Outbox::Writer nulls_;
   RowKeys::Lane keys_;

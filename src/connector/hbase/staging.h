@@ -3,35 +3,20 @@
 #include <atomic>
 #include <cstdint>
 #include <memory>
-#include <string>
-#include <vector>
 
+#include "connector/hbase/sink.h"
 #include "connector/outbox.h"
 #include "connector/row_keys.h"
 #include "engine/sink.h"
 
 namespace ladle::hbase {
 
-/// How rows become keys and cells.
-struct Layout {
-  /// From text_columns.
-  Schema stored;
-  std::string family;
-  std::string zone;
-  int64_t largest_cell = 0;
-
-  /// As in Spec.
-  bool add_row_key = false;
-  bool delete_nulls = true;
-  bool raw_binary = false;
-  bool plain_decimals = true;
-};
-
 /// All of a run's rows, checked and ready to be sent.
 class Staging {
  public:
-  /// `keys` must outlive it.
-  Staging(Layout layout, RowKeys& keys) : layout_(std::move(layout)), keys_(keys) {}
+  /// `spec` and `keys` must outlive it. `stored` comes from text_columns.
+  Staging(const Spec& spec, Schema stored, RowKeys& keys)
+      : spec_(spec), stored_(std::move(stored)), largest_cell_(largest_cell(spec.access.properties)), keys_(keys) {}
 
   /// It must not outlive this.
   std::unique_ptr<LaneWriter> open_writer(int task);
@@ -45,7 +30,9 @@ class Staging {
  private:
   class Writer;
 
-  Layout layout_;
+  const Spec& spec_;
+  Schema stored_;
+  int64_t largest_cell_;
   RowKeys& keys_;
   Outbox values_;
   Outbox nulls_;
