@@ -32,6 +32,7 @@ std::string absolute_or_empty(const std::string& path) {
   return path.empty() ? "" : std::filesystem::absolute(path).string();
 }
 
+// Kafka's own tools take Java's options from $KAFKA_OPTS. They are parsed here as if they were a task's.
 std::string jaas_file(Properties properties) {
   if (const char* options = std::getenv("KAFKA_OPTS")) properties.set("mapreduce.map.java.opts", options);
   return java_properties(properties).get("java.security.auth.login.config").value_or("");

@@ -10,11 +10,6 @@
 namespace ladle::kafka {
 namespace {
 
-const Column& event_column() {
-  static const Column column{.name = "event", .kind = Kind::kBinary};
-  return column;
-}
-
 size_t event_place(const Schema& stored, std::string_view name) {
   return std::ranges::find(stored, name, &Column::name) - stored.begin();
 }
@@ -28,6 +23,10 @@ Converter debezium_speller(const Column& column) {
   return make_json_speller(has_digits ? column.as(Kind::kString) : column, column);
 }
 
+RowPrinter debezium_printer(const Schema& stored, const std::vector<size_t>& columns) {
+  return object_printer(stored, columns, [&](size_t i) { return debezium_speller(stored[i]); });
+}
+
 class EnvelopePrinter {
  public:
   EnvelopePrinter(const Schema& stored, const std::map<std::string, std::string>& source)
@@ -39,7 +38,7 @@ class EnvelopePrinter {
     for (size_t i = 0; i < stored.size(); ++i) {
       if (!std::ranges::contains(std::array{operation_, time_, position_, sequence_}, i)) columns.push_back(i);
     }
-    print_rows_ = object_printer(stored, columns, [&](size_t i) { return debezium_speller(stored[i]); });
+    print_rows_ = debezium_printer(stored, columns);
     for (const auto& [name, value] : source) source_ += fmt::format("{}:{},", json_string(name), json_string(value));
   }
 
@@ -47,7 +46,7 @@ class EnvelopePrinter {
     constexpr size_t kFixedBytes = 256;
     const Array rows = print_rows_(batch, losses, quoted);
     const int64_t now = now_millis();
-    ArrayBuilder messages(event_column(), batch.rows, rows.all_bytes().size() + (batch.rows * kFixedBytes));
+    ArrayBuilder messages(message_column(), batch.rows, rows.all_bytes().size() + (batch.rows * kFixedBytes));
     for (int64_t row = 0; row < batch.rows; ++row) {
       const std::string_view operation = batch.columns[operation_].bytes(row);
       if (operation == event::kBefore) {
@@ -80,21 +79,20 @@ class EnvelopePrinter {
   size_t sequence_;
   RowPrinter print_rows_;
   std::string source_;
-  /// It may have come in the batch before.
+  /// The old row of the next update, which may have come in the batch before.
   std::string before_ = "null";
 };
 
 }  // namespace
 
-EventPrinters event_printers(const Schema& stored, const std::vector<size_t>& key,
-                             const std::map<std::string, std::string>& source) {
-  const auto is = [place = event_place(stored, event::kOperation)](std::string_view operation) {
-    return [=](const Batch& batch, int64_t row) { return batch.columns[place].bytes(row) == operation; };
+MessagePrinters event_printers(const Schema& stored, const std::vector<size_t>& key,
+                               const std::map<std::string, std::string>& source) {
+  const auto is_deletion = [place = event_place(stored, event::kOperation)](const Batch& batch, int64_t row) {
+    return batch.columns[place].bytes(row) == event::kDelete;
   };
-  EventPrinters printers{.values = EnvelopePrinter(stored, source), .is_deletion = is(event::kDelete)};
-  if (key.empty()) return printers;
-  printers.keys = object_printer(stored, key, [&](size_t i) { return debezium_speller(stored[i]); });
-  return printers;
+  return {.keys = key.empty() ? RowPrinter() : debezium_printer(stored, key),
+          .values = EnvelopePrinter(stored, source),
+          .is_deletion = is_deletion};
 }
 
 }  // namespace ladle::kafka

@@ -11,11 +11,6 @@
 namespace ladle::kafka {
 namespace {
 
-const Column& message_column() {
-  static const Column column{.name = "message", .kind = Kind::kBinary};
-  return column;
-}
-
 std::vector<size_t> all_columns(const Schema& schema) {
   return {std::from_range, std::views::iota(size_t{0}, schema.size())};
 }
@@ -70,6 +65,11 @@ RowPrinter delimited_printer(const Schema& stored, const std::vector<size_t>& co
 }
 
 }  // namespace
+
+const Column& message_column() {
+  static const Column column{.name = "message", .kind = Kind::kBinary};
+  return column;
+}
 
 RowPrinter text_printer(const Schema& stored, const FormatOptions& options) {
   return delimited_printer(stored, all_columns(stored), options);

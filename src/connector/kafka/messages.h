@@ -15,6 +15,18 @@ namespace ladle::kafka {
 /// `quoted` is as in TaskResult.
 using RowPrinter = std::function<Array(const Batch& batch, LossLog& losses, int64_t& quoted)>;
 
+/// For building such a column.
+const Column& message_column();
+
+struct MessagePrinters {
+  /// Empty if messages have no key.
+  RowPrinter keys;
+  /// A row whose value is NULL makes no message.
+  RowPrinter values;
+  /// May be empty. The message of such a row is followed by a tombstone.
+  std::function<bool(const Batch& batch, int64_t row)> is_deletion;
+};
+
 /// Each row as a text file would have it, without the line's end. `stored` comes from text_columns.
 RowPrinter text_printer(const Schema& stored, const FormatOptions& options);
 /// Each row as an object, with a member for each column. `stored` comes from text_columns for `offered`.

@@ -17,7 +17,7 @@
 namespace ladle::kafka {
 namespace {
 
-// The longest that a request to stop goes unnoticed, in milliseconds.
+// Milliseconds: the longest that a request to stop goes unnoticed, and the waits for one answer and for an abort.
 constexpr int kSlice = 200;
 constexpr int kLongestAsk = 5'000;
 constexpr int kAbortWait = 5'000;

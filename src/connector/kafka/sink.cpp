@@ -20,6 +20,7 @@ constexpr int64_t kUsualLimit = 1'048'588;
 constexpr int64_t kUsualBatch = 1'000'000;
 // The least that librdkafka takes for a limit.
 constexpr int64_t kLeastLimit = 1'000;
+
 /// Rows wait in an outbox until all have been read. So a bad value or a lost database reaches not even the consumers
 /// that read uncommitted messages, and the transaction, which holds up the others, lasts only as long as the sending.
 class TopicSink final : public Sink {

@@ -12,21 +12,16 @@ constexpr Misfit kTooLongForTopic{.loss = Loss::kInvalid};
 
 class MessageLane final : public LaneWriter {
  public:
-  /// A row whose value is NULL makes no message. One that `is_deletion`, if that is given, is followed by a tombstone.
-  MessageLane(Outbox& outbox, int task, RowPrinter keys, RowPrinter values, int64_t limit, RowTest is_deletion = {})
-      : outbox_(outbox, task),
-        print_keys_(std::move(keys)),
-        print_values_(std::move(values)),
-        is_deletion_(std::move(is_deletion)),
-        limit_(limit) {}
+  MessageLane(Outbox& outbox, int task, MessagePrinters printers, int64_t limit)
+      : outbox_(outbox, task), printers_(std::move(printers)), limit_(limit) {}
 
   void write(const Batch& batch, LossLog& losses) override {
     if (batch.rows == 0) return;
-    const Array values = print_values_(batch, losses, result_.quoted);
-    const Array keys = print_keys_ ? print_keys(batch) : Array();
+    const Array values = printers_.values(batch, losses, result_.quoted);
+    const Array keys = printers_.keys ? print_keys(batch) : Array();
     for (int64_t row = 0; row < batch.rows; ++row) {
       if (values.is_null(row)) continue;
-      const bool has_key = print_keys_ && !keys.is_null(row);
+      const bool has_key = printers_.keys && !keys.is_null(row);
       const std::string_view key = has_key ? keys.bytes(row) : "";
       const std::string_view value = values.bytes(row);
       const int64_t size = std::ssize(key) + std::ssize(value);
@@ -39,7 +34,8 @@ class MessageLane final : public LaneWriter {
       }
       const int32_t key_size = has_key ? static_cast<int32_t>(key.size()) : -1;
       add({.key_size = key_size, .value_size = static_cast<int32_t>(value.size())}, key, value);
-      if (has_key && is_deletion_ && is_deletion_(batch, row)) add({.key_size = key_size, .value_size = -1}, key, "");
+      if (has_key && printers_.is_deletion && printers_.is_deletion(batch, row))
+        add({.key_size = key_size, .value_size = -1}, key, "");
       result_.bytes += size;
     }
     result_.rows += batch.rows;
@@ -61,33 +57,26 @@ class MessageLane final : public LaneWriter {
   Array print_keys(const Batch& batch) {
     LossLog ignored;
     int64_t quoted = 0;
-    return print_keys_(batch, ignored, quoted);
+    return printers_.keys(batch, ignored, quoted);
   }
 
   Outbox::Writer outbox_;
-  RowPrinter print_keys_;
-  RowPrinter print_values_;
-  RowTest is_deletion_;
+  MessagePrinters printers_;
   int64_t limit_;
   TaskResult result_;
 };
 
 class MessageWriter final : public Writer {
  public:
-  MessageWriter(MessageDetails details, TaskContext context, Outbox* lent)
-      : details_(std::move(details)), context_(std::move(context)), outbox_(lent != nullptr ? *lent : own_.emplace()) {
+  MessageWriter(MessageDetails details, TaskContext context, Outbox* shared)
+      : details_(std::move(details)),
+        context_(std::move(context)),
+        outbox_(shared != nullptr ? *shared : own_.emplace()) {
     if (details_.form == MessageForm::kLine) lines_ = make_format(details_.format);
   }
 
   std::unique_ptr<LaneWriter> open_lane(int lane) override {
-    if (details_.form == MessageForm::kEvent) {
-      auto [keys, values, is_deletion] = event_printers(details_.stored, details_.key, details_.event_source);
-      return std::make_unique<MessageLane>(outbox_, lane, keys, values, details_.limit, is_deletion);
-    }
-    const std::string zone = details_.form == MessageForm::kJson ? "UTC" : details_.format.zone;
-    RowPrinter keys = details_.key.empty() ? RowPrinter() : key_printer(details_.stored, details_.key, zone);
-    return std::make_unique<MessageLane>(outbox_, context_.number + lane, std::move(keys), value_printer(),
-                                         details_.limit);
+    return std::make_unique<MessageLane>(outbox_, context_.number + lane, printers(), details_.limit);
   }
 
   Staged close() override {
@@ -97,6 +86,14 @@ class MessageWriter final : public Writer {
   }
 
  private:
+  MessagePrinters printers() const {
+    if (details_.form == MessageForm::kEvent)
+      return event_printers(details_.stored, details_.key, details_.event_source);
+    const std::string zone = details_.form == MessageForm::kJson ? "UTC" : details_.format.zone;
+    return {.keys = details_.key.empty() ? RowPrinter() : key_printer(details_.stored, details_.key, zone),
+            .values = value_printer()};
+  }
+
   RowPrinter value_printer() const {
     if (details_.form == MessageForm::kJson) return json_printer(details_.offered, details_.stored);
     return lines_ ? line_printer(details_.stored, *lines_) : text_printer(details_.stored, details_.format);
@@ -111,8 +108,8 @@ class MessageWriter final : public Writer {
 
 }  // namespace
 
-std::unique_ptr<Writer> open_message_writer(const Packed& details, const TaskContext& context, Outbox* lent) {
-  return std::make_unique<MessageWriter>(unpack<MessageDetails>(details), context, lent);
+std::unique_ptr<Writer> open_message_writer(const Packed& details, const TaskContext& context, Outbox* shared) {
+  return std::make_unique<MessageWriter>(unpack<MessageDetails>(details), context, shared);
 }
 
 }  // namespace ladle::kafka

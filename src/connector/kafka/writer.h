@@ -39,8 +39,8 @@ struct MessageHead {
   int32_t value_size;  // -1 for a tombstone.
 };
 
-/// Puts messages in the `lent` outbox. Without one it stages the name of a file in the exchange folder, to which it has
-/// saved its own.
-std::unique_ptr<Writer> open_message_writer(const Packed& details, const TaskContext& context, Outbox* lent);
+/// In the job's own process, it puts the messages in the sink's outbox, `shared`. Elsewhere that is null: it then saves
+/// an outbox of its own in the exchange folder, and stages that file's name.
+std::unique_ptr<Writer> open_message_writer(const Packed& details, const TaskContext& context, Outbox* shared);
 
 }  // namespace ladle::kafka

@@ -12,9 +12,9 @@ struct SinkSpec {
   Description::Sink abilities;
   /// Set for a keyed sink.
   std::optional<RowKeys::Rules> keys;
-  /// Its types and zone count.
+  /// Only its types and zone are used.
   FormatOptions format;
-  /// For a commit token.
+  /// Names the target in a saved job's commit token.
   std::string address;
 };
 
