@@ -20,7 +20,7 @@
 namespace ladle::plugin {
 namespace {
 
-constexpr int64_t kUsualPatience = 120;
+constexpr int64_t kUsualTimeoutSeconds = 120;
 constexpr size_t kLongestClaimedUrl = 1024;
 
 bool claims(const Description& plugin, const Arguments& arguments) {
@@ -57,7 +57,7 @@ void add_login(const Arguments& arguments, Json& options) {
 }
 
 Launch launch_of(const Description& plugin, const Arguments& arguments, const std::string& table) {
-  const int64_t seconds = arguments.properties().integer("ladle.plugin.timeout-seconds").value_or(kUsualPatience);
+  const int64_t seconds = arguments.properties().integer("ladle.plugin.timeout-seconds").value_or(kUsualTimeoutSeconds);
   if (seconds < 1) fail(ErrorKind::kUsage, "ladle.plugin.timeout-seconds must be above 0.");
   Launch launch{.name = plugin.name, .program = plugin.program, .patience = std::chrono::seconds(seconds)};
   for (const Description::Option& option : plugin.options) {
@@ -142,12 +142,14 @@ bool was_committed(const Description& plugin, const Arguments& arguments, const 
   return answer;
 }
 
-/// A Connector refers to texts that somebody has to keep.
+/// A plug-in's Connector, with the texts and options that its views refer to.
 class Plugin {
  public:
   explicit Plugin(Description description)
-      : said_(std::move(description)), section_(said_.title + " (plug-in)"), scheme_(token_scheme(said_)) {
-    for (const Description::Option& own : said_.options) {
+      : description_(std::move(description)),
+        section_(description_.title + " (plug-in)"),
+        scheme_(token_scheme(description_)) {
+    for (const Description::Option& own : description_.options) {
       const Groups kind = own.is_setting ? group::kOurs : group::kNew;
       options_.push_back({.name = own.name,
                           .argument = own.argument,
@@ -155,13 +157,13 @@ class Plugin {
                           .help = own.help,
                           .choices = own.choices});
     }
-    connector_ = {.name = said_.name,
-                  .title = said_.title,
-                  .number = kFirstPluginNumber + static_cast<int>(stable_digest(said_.name) % 1'000'000'000),
+    connector_ = {.name = description_.name,
+                  .title = description_.title,
+                  .number = kFirstPluginNumber + static_cast<int>(stable_digest(description_.name) % 1'000'000'000),
                   .options = {{section_, options_}},
-                  .claims = [this](const Arguments& arguments) { return claims(said_, arguments); }};
-    if (said_.is_source) connector_.source = SourceRole{.role = role(false), .make = maker<PluginOrigin>()};
-    if (said_.sink) connector_.sink = sink_role(*said_.sink);
+                  .claims = [this](const Arguments& arguments) { return claims(description_, arguments); }};
+    if (description_.is_source) connector_.source = SourceRole{.role = role(false), .make = maker<PluginOrigin>()};
+    if (description_.sink) connector_.sink = sink_role(*description_.sink);
   }
   Plugin(const Plugin&) = delete;
   Plugin& operator=(const Plugin&) = delete;
@@ -172,16 +174,16 @@ class Plugin {
   template <class End>
   std::function<std::unique_ptr<End>(const Arguments&, const Situation&)> maker() const {
     return [this](const Arguments& arguments, const Situation& situation) {
-      return std::make_unique<End>(said_, arguments, situation);
+      return std::make_unique<End>(description_, arguments, situation);
     };
   }
 
   Role role(bool is_sink) const {
-    return {.chosen_by = said_.options.front().name,
+    return {.chosen_by = description_.options.front().name,
             .also_takes = "connect table username password P password-file password-alias",
-            .was_in_sqoop = said_.was_in_sqoop,
+            .was_in_sqoop = description_.was_in_sqoop,
             .check = [this, is_sink](const Arguments& arguments, const Situation& situation) {
-              check_end(said_, arguments, situation, is_sink);
+              check_end(description_, arguments, situation, is_sink);
             }};
   }
 
@@ -194,11 +196,11 @@ class Plugin {
                   .keeps_instants = abilities.values == Values::kText ? nullptr : always,
                   .make = maker<PluginDestination>()};
     if (abilities.keeps_tokens)
-      sink.tokens = {.scheme = scheme_, .was_committed = std::bind_front(was_committed, std::cref(said_))};
+      sink.tokens = {.scheme = scheme_, .was_committed = std::bind_front(was_committed, std::cref(description_))};
     return sink;
   }
 
-  Description said_;
+  Description description_;
   std::string section_;
   std::string scheme_;
   std::vector<Option> options_;

@@ -45,14 +45,16 @@ class Conversation {
   /// Reads a stream to its end, and returns its columns. They go to `approve` before any row.
   Schema receive_rows(const std::function<void(const Schema&)>& approve, LossLog& losses, const BatchHandler& handler);
 
-  /// From any thread.
+  /// Ends any wait with a kCancelled Error. Any thread may call it.
   void interrupt() noexcept { is_interrupted_ = true; }
 
  private:
-  /// Returns whether it has something to say. If not, `for_sending`, it takes more.
+  /// Waits until the plug-in has written something or, if `for_sending`, has room for more. Returns true for the first.
   bool wait(bool for_sending);
+  /// Waits for more bytes, which take the place of `unread_`.
   void fill();
-  /// Drops the line breaks that only show life, and returns whether something else has come.
+  /// Drops the line breaks that the plug-in sends to show that it is alive, and returns whether something else has
+  /// come.
   bool has_spoken();
   char next_byte();
   void receive(std::span<char> to);

@@ -1,6 +1,7 @@
 #include "connector/plugin/sink.h"
 
 #include <mutex>
+#include <ranges>
 
 #include "connector/text_columns.h"
 #include "format/json_values.h"
@@ -91,8 +92,8 @@ class PluginSink final : public Sink {
         stop_(std::move(stop)),
         conversation_(spec_.launch, stop_) {
     constexpr std::array kModes = {"create", "replace", "append"};
-    const bool can_be_replaced = spec_.abilities.replaces || request_.mode != TargetMode::kReplace;
-    conversation_.call("open", {{"mode", can_be_replaced ? kModes.at(std::to_underlying(request_.mode)) : "append"},
+    const bool cannot_replace = request_.mode == TargetMode::kReplace && !spec_.abilities.replaces;
+    conversation_.call("open", {{"mode", cannot_replace ? "append" : kModes.at(std::to_underlying(request_.mode))},
                                 {"merge_key", request_.key}});
     conversation_.reply([this](const Json& said) {
       for (const std::string& name : said.value("columns", std::vector<std::string>()))
@@ -117,17 +118,7 @@ class PluginSink final : public Sink {
                          ? offered
                          : text_columns(offered, values == Values::kText ? spec_.format.types : TypeSystem::kLogical);
     if (spec_.keys) shared_.keys.emplace(*spec_.keys, shared_.stored, request_);
-    shared_.deliver = [this](const Batch& batch) {
-      const std::scoped_lock lock(mutex_);
-      if (failure_) std::rethrow_exception(failure_);
-      rows_ += batch.rows;
-      try {
-        if (stream_) stream_->write(batch);
-      } catch (...) {
-        failure_ = std::current_exception();
-        throw;
-      }
-    };
+    shared_.deliver = [this](const Batch& batch) { deliver(batch); };
     if (!request_.is_rehearsal) open_stream();
     return {.stored = shared_.stored, .open = [this](const Packed& /*details*/, const TaskContext& /*context*/) {
               return std::make_unique<PluginWriter>(shared_);
@@ -155,13 +146,25 @@ class PluginSink final : public Sink {
   bool can_start_over() const override { return !has_begun_to_commit_; }
 
  private:
-  void announce_rows() {
-    Json key = Json::array();
-    for (const size_t i : shared_.keys ? shared_.keys->columns() : std::vector<size_t>())
-      key.push_back(shared_.stored[i].name);
-    conversation_.call("write", {{"columns", names_of(shared_.stored)},
-                                 {"key", shared_.keys ? key : Json(request_.source.primary_key)}});
+  void deliver(const Batch& batch) {
+    const std::scoped_lock lock(mutex_);
+    if (failure_) std::rethrow_exception(failure_);
+    rows_ += batch.rows;
+    try {
+      if (stream_) stream_->write(batch);
+    } catch (...) {
+      failure_ = std::current_exception();
+      throw;
+    }
   }
+
+  std::vector<std::string> key_names() const {
+    if (!shared_.keys) return request_.source.primary_key;
+    const auto name = [this](size_t i) { return shared_.stored[i].name; };
+    return {std::from_range, shared_.keys->columns() | std::views::transform(name)};
+  }
+
+  void announce_rows() { conversation_.call("write", {{"columns", names_of(shared_.stored)}, {"key", key_names()}}); }
 
   void open_stream() {
     Schema sent = shared_.stored;
@@ -185,7 +188,7 @@ class PluginSink final : public Sink {
     conversation_.confirm_rows(rows_);
   }
 
-  // A row that is written twice under its key is there once.
+  // Issues the saved job's commit token. A keyed sink can do without: a row that it gets twice is there once.
   std::string promise() const {
     if (!request_.issue_token) return "";
     if (spec_.abilities.keeps_tokens) return request_.issue_token(spec_.address);
