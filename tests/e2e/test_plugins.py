@@ -105,6 +105,18 @@ def test_value_that_ladle_cannot_hold_stops_the_job(ladle, db, column, mention):
     ladle.run("import", *CRATE, "--target-dir", "out").failed("odd", mention)
 
 
+def test_columns_can_be_taken_from_a_source_without_its_key(ladle, db):
+    rows = "t = pa.ipc.open_stream({}).read_all(); t = t.select(call['columns'] or t.column_names); "
+    plan = rows.format("files[0]") + "reply(splits=files, key=['id'])"
+    read = rows.format("call['split']") + "w = pa.ipc.new_stream(replies, t.schema); w.write(t); w.close(); "
+    schema = "pa.ipc.open_stream(files[0]).schema"
+    install(ladle, changed("reply(splits=files)", plan, schema, "t.schema", READ, read + "reply(rows=len(t))"))
+    put_in_crate(ladle, pa.table({"id": [1], "label": ["one"]}))
+    db.run("CREATE TABLE twin (id INTEGER, label TEXT)")
+    ladle.run("export", *db.connect_args(), "--table", "twin", "--columns", "label", *CRATE).succeeded()
+    assert table_rows(db, "twin") == [(None, "one")]
+
+
 FAULTS = {
     "crash": ('sys.exit("out of ink")', "out of ink"),
     "signal": ("os.kill(os.getpid(), 9)", "ended by signal 9"),

@@ -1,5 +1,7 @@
 #include "connector/plugin/source.h"
 
+#include <algorithm>
+
 #include "connector/text_columns.h"
 
 namespace ladle::plugin {
@@ -68,7 +70,7 @@ class PluginSource final : public Source {
       return std::make_unique<PluginReader>(launch_.name, schema_, columns_, std::move(lanes));
     };
     return {.delivered = schema_,
-            .key = named_columns(schema_, key_, "The plug-in's key"),
+            .key = key_columns(),
             .readers = std::min(readers_, static_cast<int>(splits_.size())),
             .open = open};
   }
@@ -77,6 +79,15 @@ class PluginSource final : public Source {
 
  private:
   std::shared_ptr<Conversation> start() const { return std::make_shared<Conversation>(launch_, stop_); }
+
+  // They only name a row in messages, so the other end need not ask for them.
+  std::vector<size_t> key_columns() const {
+    const auto is_sent = [this](const std::string& name) {
+      return std::ranges::any_of(schema_, [&](const Column& column) { return equal_ignoring_case(column.name, name); });
+    };
+    if (!columns_.empty() && !std::ranges::all_of(key_, is_sent)) return {};
+    return named_columns(schema_, key_, "The plug-in's key");
+  }
 
   void ask_for_plan(const std::vector<std::string>& columns) {
     columns_ = columns;
