@@ -63,10 +63,12 @@ std::vector<std::string> java_folders() {
 }
 
 TemporaryFolder::TemporaryFolder(std::string_view prefix) {
-  std::string pattern =
-      std::filesystem::absolute(std::filesystem::temp_directory_path()) / fmt::format("{}-XXXXXX", prefix);
-  if (mkdtemp(pattern.data()) == nullptr)
-    fail(ErrorKind::kUsage, "Cannot make '{}': {}.", pattern, std::strerror(errno));
+  std::string pattern = std::filesystem::absolute(temporary_root()) / fmt::format("{}-XXXXXX", prefix);
+  if (mkdtemp(pattern.data()) == nullptr) {
+    const std::string reason = std::strerror(errno);
+    fail(ErrorKind::kUsage, "Cannot make a temporary folder in '{}': {}. TMPDIR names another folder.",
+         temporary_root(), reason);
+  }
   path_ = pattern;
 }
 

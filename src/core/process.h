@@ -38,6 +38,7 @@ std::vector<std::string> java_folders();
 /// A folder in $TMPDIR that only this user can enter. It is removed with its contents.
 class TemporaryFolder {
  public:
+  /// Throws a usage Error if it cannot be made.
   explicit TemporaryFolder(std::string_view prefix);
   TemporaryFolder(const TemporaryFolder&) = delete;
   TemporaryFolder& operator=(const TemporaryFolder&) = delete;

@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <system_error>
 
+#include "core/environment.h"
 #include "core/error.h"
 #include "core/random_name.h"
 #include "core/scoped.h"
@@ -15,19 +16,14 @@
 namespace ladle {
 namespace {
 
-std::string temporary_folder() {
-  const char* folder = std::getenv("TMPDIR");
-  return folder != nullptr && *folder != '\0' ? folder : "/tmp";
-}
-
 [[noreturn]] void fail_to(std::string_view action) {
   const std::string reason = std::generic_category().message(errno);
   fail(ErrorKind::kTransient, "Cannot {} a temporary file in '{}': {}. TMPDIR names another folder.", action,
-       temporary_folder(), reason);
+       temporary_root(), reason);
 }
 
 int open_nameless_file() {
-  std::string path = temporary_folder() + "/ladle-XXXXXX";
+  std::string path = temporary_root() + "/ladle-XXXXXX";
   const int descriptor = mkostemp(path.data(), O_CLOEXEC);
   if (descriptor < 0) fail_to("create");
   unlink(path.c_str());

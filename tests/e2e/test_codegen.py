@@ -63,14 +63,27 @@ def test_a_bad_command_writes_nothing(codegen, ladle, args, mention):
     assert not list(ladle.home.iterdir())
 
 
-def test_a_failing_compiler_is_quoted(codegen, ladle, tmp_path):
+@pytest.fixture
+def failing_jdk(ladle, tmp_path):
     tools = tmp_path / "jdk" / "bin"
     tools.mkdir(parents=True)
     for name in ("javac", "jar"):
         (tools / name).write_text("#!/bin/sh\necho 'error: Source option 8 is not supported.'\nexit 2\n")
         (tools / name).chmod(0o755)
     ladle.environment["JAVA_HOME"] = str(tools.parent)
+
+
+@pytest.mark.usefixtures("failing_jdk")
+def test_a_failing_compiler_is_quoted(codegen):
     codegen("--table", "order items").failed("javac", "Source option 8")
+
+
+@pytest.mark.usefixtures("failing_jdk")
+def test_an_empty_tmpdir_counts_as_unset_and_a_missing_one_is_named(codegen, ladle):
+    ladle.environment["TMPDIR"] = ""
+    codegen("--table", "order items").failed("javac")
+    ladle.environment["TMPDIR"] = str(ladle.home / "gone")
+    codegen("--table", "order items").failed("temporary folder", "gone", "TMPDIR")
 
 
 @pytest.mark.parametrize("saved", ["open-sesame", "\ufeffopen-sesame\r\n"])
