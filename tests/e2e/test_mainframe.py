@@ -44,6 +44,12 @@ def test_no_line_is_taken_for_null_or_for_several_fields(ladle, host, args):
     assert files(ladle.home / "P.D") == {"A-m-00000": "".join(f"{line}\n" for line in lines).encode()}
 
 
+def test_lines_reach_standard_output_as_they_are(ladle, host):
+    host.put("P.D(A)", 'a,b "c"', "null", "\\N")
+    result = ladle.run("import-mainframe", *host.options, "--dataset", "P.D", "--target-dir", "-").succeeded()
+    assert result.stdout == 'a,b "c"\nnull\n\\N\n'
+
+
 @pytest.mark.parametrize("place", ["disk", "tape", "migrated"])
 def test_sequential_data_set_and_last_generation_are_found_wherever_they_lie(ladle, host, place):
     for name in ("FEED.ONE", "FEED.ONE2", "FEED.G0009V00", "FEED.G0010V00", "FEED.G0010V00.COPY"):

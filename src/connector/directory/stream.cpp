@@ -89,7 +89,9 @@ class StreamDestination final : public Destination {
 
   std::string shown() const override { return "standard output"; }
   std::unique_ptr<Sink> open(WriteRequest request, const std::stop_token& /*stop*/) const override {
-    return std::make_unique<StreamSink>(format_, request.is_rehearsal);
+    FormatOptions format = format_;
+    if (request.source.names_files) format.text = for_whole_lines(format.text);
+    return std::make_unique<StreamSink>(std::move(format), request.is_rehearsal);
   }
 
  private:
