@@ -78,6 +78,14 @@ struct Footprint {
   std::vector<std::string> tables;
   /// Why several connections could not read it as one would; empty if they can.
   std::string obstacle;
+  /// The obstacle lies in the query's own expressions, and not in its tables.
+  bool blames_query = false;
+
+  /// Makes it the obstacle that the query uses `what`, such as a volatile function.
+  void blame_query(std::string_view what) {
+    obstacle = fmt::format("the query uses {}", what);
+    blames_query = true;
+  }
 };
 
 struct Table {
@@ -93,6 +101,7 @@ struct Table {
   bool has_unlisted_columns = false;
   /// Empty unless the user may read it.
   std::vector<std::string> primary_key;
+  bool is_view = false;
   /// As in Footprint.
   std::string obstacle;
   /// An expression by which ranges of rows are found without a key, if there is one.

@@ -56,6 +56,10 @@ struct Driver {
   bool takes_schema = false;
   /// Url::database is a local file, which one connection writes at a time.
   bool is_file = false;
+  /// Several connections can load a new table under another name, and it can then be given its own.
+  bool renames_tables = false;
+  /// Its loaders take Action::kDelete.
+  bool deletes_rows = false;
   StoreSql store;
   std::span<const IdleParameter> idle_parameters;
 

@@ -92,13 +92,15 @@ struct Target {
   bool merges = false;
   /// A row may refer to another that is loaded later.
   bool refers_to_itself = false;
+  /// A view, rule, trigger or policy handles its rows in such a way that they cannot come from a staging table.
+  bool routes_rows = false;
   /// The driver's own notes.
   uint32_t traits = 0;
 };
 
 std::vector<std::string> names_of(const Target& target);
 
-/// Only the native drivers delete. All columns of such a load are its key, and it counts nothing.
+/// Deleting needs Driver::deletes_rows. All columns of such a load are its key, and it counts nothing.
 enum class Action : uint8_t { kInsert, kUpdate, kUpsert, kCall, kDelete };
 
 struct Load {

@@ -85,7 +85,7 @@ class TableSelector {
     if (name != expression_) return true;
     const db::QueryShape shape = db::scan_query(
         fmt::format("SELECT {} FROM {} WHERE $CONDITIONS", name, table_.sql_name), connection_.dialect());
-    return shape.obstacle.empty() && !connection_.inspect(shape).obstacle.starts_with("the query uses");
+    return shape.obstacle.empty() && !connection_.inspect(shape).blames_query;
   }
 
   std::vector<std::string> wanted_columns() const {

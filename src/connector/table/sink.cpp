@@ -48,7 +48,7 @@ std::string why_unstageable(const db::Load& load, const db::ConnectOptions& data
   if (load.action != db::Action::kInsert) return "of the records with one key, the last must win";
   if (has_rejects) return "only the table itself can tell which records to reject";
   if (load.target.refers_to_itself) return "the table's rows refer to each other";
-  if (load.target.traits != 0) return "a view, rule or trigger decides where the rows go";
+  if (load.target.routes_rows) return "a view, rule or trigger decides where the rows go";
   if (database.url.jdbc.identity_insert) return "--identity-insert holds for one session";
   return "";
 }
@@ -309,8 +309,8 @@ class TableSink final : public Sink {
   // A sync loads several tables at once instead, and a token could not share MySQL's rename.
   bool is_worth_a_stand_in() const {
     const db::Driver& driver = db::driver_of(session_.database.url);
-    return request_.writers > 1 && !is_remote_ && !request_.upkeep && !request_.issue_token && !driver.is_file &&
-           !driver.name.empty() && request_.expected_rows && request_.expected_rows() >= kRowsWorthAStandIn;
+    return request_.writers > 1 && !is_remote_ && !request_.upkeep && !request_.issue_token && driver.renames_tables &&
+           request_.expected_rows && request_.expected_rows() >= kRowsWorthAStandIn;
   }
 
   void create_stand_in(const Schema& offered) {

@@ -135,7 +135,7 @@ class TableWriter final : public Writer {
   // No row has been sent yet, so the connection is free.
   std::unique_ptr<LaneWriter> open_deletions(int /*lane*/) override {
     const LoadPlan& plan = session_.plan;
-    if (plan.delete_key.empty() || db::driver_of(session_.database.url).name.empty()) return nullptr;
+    if (plan.delete_key.empty() || !db::driver_of(session_.database.url).deletes_rows) return nullptr;
     db::Load load{.target = plan.load.target, .action = db::Action::kDelete};
     load.target.columns.clear();
     for (const size_t i : plan.delete_key) {

@@ -148,7 +148,8 @@ std::optional<Table> find_table(Session& session, const std::string& schema, con
                                [&](const auto& part) { return std::ranges::contains(table.columns, part); })) {
         table.primary_key.clear();
       }
-      if (is_view(found)) table.obstacle = view_obstacle(exact.name);
+      table.is_view = is_view(found);
+      if (table.is_view) table.obstacle = view_obstacle(exact.name);
       return table;
     }
   }
@@ -164,7 +165,11 @@ std::optional<Table> find_table(Session& session, const std::string& schema, con
 }
 
 Footprint inspect(Session& session, const QueryShape& query) {
-  const auto uses = [](std::string_view what) { return Footprint{.obstacle = fmt::format("the query uses {}", what)}; };
+  const auto uses = [](std::string_view what) {
+    Footprint footprint;
+    footprint.blame_query(what);
+    return footprint;
+  };
   for (const std::string& word : query.names) {
     if (among(kSetWords, word)) return uses(word);
   }

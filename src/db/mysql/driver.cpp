@@ -81,7 +81,8 @@ class MySqlConnection final : public Connection, public Sharing {
     Table table{.sql_name = TableName{.schema = schema, .name = name}.sql(dialect_), .in_catalog = named};
     const std::vector<Row> found = query("SELECT table_type, engine FROM information_schema.tables WHERE " + named);
     if (found.empty()) return std::nullopt;
-    table.obstacle = obstacle_of(name, text_at(found.front(), 0), text_at(found.front(), 1));
+    table.is_view = first_value(found).contains("VIEW");
+    table.obstacle = obstacle_of(name, first_value(found), text_at(found.front(), 1));
 
     for (const Row& column : query("SHOW COLUMNS FROM " + table.sql_name)) {
       table.columns.push_back(text_at(column, 0));
@@ -121,7 +122,7 @@ class MySqlConnection final : public Connection, public Sharing {
       const std::string word = " " + function + " ";
       if (kVolatile.contains(word) || std::ranges::contains(stored, function) ||
           (kAggregates.contains(word) && shape.outer_functions.contains(function))) {
-        footprint.obstacle = fmt::format("the query uses {}()", function);
+        footprint.blame_query(function + "()");
       }
     }
     return footprint;
@@ -301,6 +302,8 @@ const Driver& driver() {
   });
   static constexpr Driver kDriver{.name = "mysql",
                                   .connect = connect,
+                                  .renames_tables = true,
+                                  .deletes_rows = true,
                                   .store = {.name_type = "VARBINARY(255)",
                                             .text_type = "LONGBLOB",
                                             .setup = "SET autocommit = 1",

@@ -339,7 +339,7 @@ class MySqlLoading final : public Loading {
     std::vector<Row> parts = unique_key_parts(session_, target);
     for (Row& part : parts) part = {part.at(2), part.at(4)};
     target.unique_keys = grouped(parts);
-    if (table.obstacle.contains("is a view")) target.can_roll_back = view_can_roll_back(target);
+    if (table.is_view) target.can_roll_back = view_can_roll_back(target);
     return target;
   }
 

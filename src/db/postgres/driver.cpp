@@ -114,6 +114,7 @@ class PostgresConnection final : public Connection, public PagedConnection, publ
                           " WHERE relkind IN {1}",
                           oid, kReadableKinds));
     if (family.empty()) return std::nullopt;
+    table.is_view = first_value(family) == "v";
     int64_t pages = 0;
     for (const Row& member : family) {
       if (table.obstacle.empty()) table.obstacle = obstacle_of(text_at(member, 0), text_at(member, 1));
@@ -162,7 +163,7 @@ class PostgresConnection final : public Connection, public PagedConnection, publ
         " OR (lower(proname) IN ({}) AND (provolatile = 'v' OR proname IN ('now', 'statement_timestamp',"
         " 'transaction_timestamp', 'pg_backend_pid', 'txid_current', 'pg_current_xact_id')))",
         list(shape.outer_functions), list(shape.functions)));
-    if (!functions.empty()) footprint.obstacle = fmt::format("the query uses {}()", text_at(functions.front(), 0));
+    if (!functions.empty()) footprint.blame_query(first_value(functions) + "()");
     return footprint;
   }
 
@@ -367,6 +368,8 @@ const Driver& driver() {
   static constexpr Driver kDriver{.name = "postgres",
                                   .connect = connect,
                                   .takes_schema = true,
+                                  .renames_tables = true,
+                                  .deletes_rows = true,
                                   .store = {.place = "current_schema()",
                                             .try_lock = "pg_try_advisory_lock({})::int",
                                             .unlock = "pg_advisory_unlock({})"},

@@ -15,7 +15,7 @@ using namespace std::string_view_literals;
 
 // Target::traits.
 constexpr uint32_t kRefusesCopy = 1;  // A view, or a table with rules or row security.
-constexpr uint32_t kRoutesRows = 2;   // Triggers or rules put its rows elsewhere, and they are not counted.
+constexpr uint32_t kUncounted = 2;    // Triggers or rules put its rows elsewhere, and they are not counted.
 constexpr uint32_t kIsProcedure = 4;  // As opposed to a function.
 
 constexpr std::string_view kBinaryHeader = "PGCOPY\n\xFF\r\n\0\0\0\0\0\0\0\0\0"sv;
@@ -81,7 +81,7 @@ class CopyLoader final : public Loader {
 
  private:
   LoadCounts inserted(int64_t taken, int64_t sent) const {
-    return count_inserted(load_, (target_.traits & kRoutesRows) != 0 ? sent : taken, sent);
+    return count_inserted(load_, (target_.traits & kUncounted) != 0 ? sent : taken, sent);
   }
 
   // Like the temporary table, it has a `ctid` that rises from row to row.
@@ -193,7 +193,8 @@ class PostgresLoading final : public Loading {
     Target target{.sql_name = table.sql_name,
                   .columns = describe("SELECT * FROM " + table.sql_name),
                   .refers_to_itself = holds(kRefersToItself),
-                  .traits = (holds(kNeedsInsert) ? kRefusesCopy : 0) | (holds(kIsRouted) ? kRoutesRows : 0)};
+                  .routes_rows = holds(kNeedsInsert) || holds(kIsRouted),
+                  .traits = (holds(kNeedsInsert) ? kRefusesCopy : 0) | (holds(kIsRouted) ? kUncounted : 0)};
     const std::vector<Row> columns =
         session_.query(fmt::format("SELECT format_type(atttypid, atttypmod), attnotnull,"
                                    " coalesce(to_jsonb(a) ->> 'attgenerated', '') <> '' FROM pg_attribute a"

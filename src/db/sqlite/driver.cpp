@@ -86,7 +86,8 @@ class SqliteConnection final : public Connection, public PagedConnection {
                     fmt::format("SELECT name FROM pragma_table_xinfo({}) WHERE hidden <> 1", text_literal(name)))),
                 .primary_key = first_column(query(
                     fmt::format("SELECT name FROM pragma_table_xinfo({}) WHERE pk ORDER BY pk", text_literal(name)))),
-                .obstacle = obstacle_of(name, text_at(found.front(), 0), text_at(found.front(), 1))};
+                .is_view = first_value(found) == "view",
+                .obstacle = obstacle_of(name, first_value(found), text_at(found.front(), 1))};
     if (!table.obstacle.empty()) return table;
     for (const char* alias : {"rowid", "_rowid_", "oid"}) {
       if (std::ranges::any_of(table.columns, [&](const auto& column) { return equal_ignoring_case(column, alias); }))
@@ -116,7 +117,7 @@ class SqliteConnection final : public Connection, public PagedConnection {
          query(fmt::format("SELECT name, type FROM pragma_function_list WHERE type <> 's' OR NOT flags & {}",
                            SQLITE_DETERMINISTIC))) {
       if ((text_at(row, 1) == "s" ? shape.functions : shape.outer_functions).contains(text_at(row, 0))) {
-        footprint.obstacle = fmt::format("the query uses {}()", text_at(row, 0));
+        footprint.blame_query(text_at(row, 0) + "()");
       }
     }
     return footprint;
@@ -214,6 +215,7 @@ const Driver& driver() {
   static constexpr Driver kDriver{.name = "sqlite",
                                   .connect = connect,
                                   .is_file = true,
+                                  .deletes_rows = true,
                                   .store = {.begin = "BEGIN IMMEDIATE", .has_plain_strings = true},
                                   .idle_parameters = kIdle};
   return kDriver;

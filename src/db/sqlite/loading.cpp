@@ -220,7 +220,7 @@ class SqliteLoading final : public Loading {
   SqliteLoading(Session& session, const Dialect& dialect) : session_(session), dialect_(dialect) {}
 
   Target describe_table(const Table& table) override {
-    Target target{.sql_name = table.sql_name, .traits = table.obstacle.contains("is a view") ? kIsView : 0};
+    Target target{.sql_name = table.sql_name, .routes_rows = table.is_view, .traits = table.is_view ? kIsView : 0};
     // Even a NOT NULL column is left to the server, where a NULL rowid asks for the next.
     for (const Row& row : session_.query(
              fmt::format("SELECT name, type, hidden, \"notnull\" FROM pragma_table_xinfo({}) WHERE hidden <> 1",
