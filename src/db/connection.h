@@ -255,6 +255,11 @@ std::string view_obstacle(std::string_view name);
 /// For drivers: the error for a result whose columns are no longer those that were described.
 [[noreturn]] void fail_columns_changed();
 
+/// The server has answered no, and would again. The connection is still good.
+inline bool is_refusal(const Error& error) {
+  return error.kind() == ErrorKind::kUsage || error.kind() == ErrorKind::kData;
+}
+
 /// The first column of each row.
 std::vector<std::string> first_column(const std::vector<Row>& rows);
 

@@ -78,7 +78,7 @@ std::string open_commit_log(LoadSession& session) {
     connection.transact(db::Step::kRollBack);
     return token_place_of(session.database.url) + session.spec.schema;
   } catch (const Error& error) {
-    if (!is_refusal(error)) throw;
+    if (!db::is_refusal(error)) throw;
     if (has_begun) connection.transact(db::Step::kRollBack);
     log::warning(
         fmt::format("{} So if a run is killed as it commits, the next will ask whether its rows are in. To spare that, "

@@ -11,7 +11,7 @@ bool is_denied(db::Connection& connection, const std::string& statement) {
     connection.query(statement);
     return false;
   } catch (const Error& error) {
-    if (!is_refusal(error)) throw;
+    if (!db::is_refusal(error)) throw;
     return std::string_view(error.what()).contains(" denied");
   }
 }

@@ -30,7 +30,7 @@ void run_statements(db::Connection& connection, std::string_view script, std::st
     try {
       connection.query(statement.text);
     } catch (const Error& error) {
-      if (!is_refusal(error)) throw;
+      if (!db::is_refusal(error)) throw;
       fail(error.kind(), "--{} failed. {}", option, error.what());
     }
   }

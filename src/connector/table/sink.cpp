@@ -354,7 +354,7 @@ class TableSink final : public Sink {
         spec_.staging_table = name;
       }
     } catch (const Error& error) {
-      if (owns_staging_ || !is_refusal(error)) throw;
+      if (owns_staging_ || !db::is_refusal(error)) throw;
       why = fmt::format("no staging table could be made ({})", error.what());
     }
     if (!why.empty() && request_.writers > 1) log::note(fmt::format("Loading in one task: {}.", why));
@@ -403,7 +403,7 @@ class TableSink final : public Sink {
       }
     } catch (const Error& error) {
       const auto* setback = dynamic_cast<const Setback*>(&error);
-      if (!is_refusal(error) && (setback == nullptr || setback->cause() != Setback::kConflict)) {
+      if (!db::is_refusal(error) && (setback == nullptr || setback->cause() != Setback::kConflict)) {
         fail(error.kind(), "{} This was during the commit: {}.", error.what(),
              token_address_.starts_with(kDatabaseScheme) ? "the job's next run will find out whether the rows are in"
                                                          : "see whether the rows are in before running it again");

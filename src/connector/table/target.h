@@ -47,11 +47,6 @@ std::optional<db::Target> find_target(db::Connection& connection, db::Loading& l
 /// Null if the target has no such column.
 const db::TargetColumn* find_column(const db::Target& target, const std::string& name, bool ignore_case = false);
 
-/// The server has answered no, and would again. The connection is still good.
-inline bool is_refusal(const Error& error) {
-  return error.kind() == ErrorKind::kUsage || error.kind() == ErrorKind::kData;
-}
-
 /// How each offered column reaches a target.
 struct LoadPlan {
   db::Load load;

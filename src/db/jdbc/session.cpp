@@ -318,7 +318,7 @@ std::optional<std::vector<Row>> Session::attempt(const std::string& sql) {
   try {
     return query(sql);
   } catch (const Error& error) {
-    if (error.kind() != ErrorKind::kUsage && error.kind() != ErrorKind::kData) throw;
+    if (!is_refusal(error)) throw;
     return std::nullopt;
   }
 }

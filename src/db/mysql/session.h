@@ -29,7 +29,7 @@ class Session {
 
   std::vector<Row> query(const std::string& sql);
   /// The first value of a result that has a row, with NULL as "".
-  std::string value(const std::string& sql) { return text_at(query(sql).at(0), 0); }
+  std::string value(const std::string& sql) { return first_value(query(sql)); }
   /// As in Connection.
   std::optional<int64_t> evaluate(const std::string& sql, const ResultHandler& handler);
   /// Runs `sql`, which must return no rows, and returns the server's error number, which is 0 on success.
