@@ -88,7 +88,7 @@ NewFiles::~NewFiles() {
 
 void NewFiles::make_folder(const Location& folder) {
   if (folder.files->objects() != nullptr || folder.path == "/" || folder.files->stat(folder.path)) return;
-  make_folder({.files = folder.files, .path = parent_of(folder.path)});
+  make_folder(folder.parent());
   folder.files->make_directory(folder.path);
   list_.made.push_back(folder);
 }

@@ -8,7 +8,6 @@
 #include "connector/directory/partitions.h"
 #include "connector/directory/writer.h"
 #include "connector/file_columns.h"
-#include "connector/formats.h"
 #include "connector/table_folders.h"
 #include "connector/text_columns.h"
 #include "core/log.h"
@@ -51,10 +50,7 @@ class DirectorySink final : public Sink {
       first_number = follow_target(offered, keys);
     layout_.format = spec_.format;
     layout_.may_widen = spec_.may_widen;
-    layout_.stored = make_format(spec_.format)->stored_as(offered);
-    for (Column& column : layout_.stored) {
-      if (spec_.format.format == FileFormat::kText && is_finer_than_micros(column)) column.kind = Kind::kNumberText;
-    }
+    layout_.stored = stored_columns(offered, spec_.format);
     for (const size_t i : keys) layout_.stored[i] = text_columns({offered[i]}, TypeSystem::kLogical).front();
     if (merges()) layout_.key = find_key(layout_.stored, request_.key);
 

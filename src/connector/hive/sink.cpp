@@ -23,8 +23,6 @@ bool lies_within(const Location& inner, const Location& outer) {
   return (inner.uri() + "/").starts_with(outer.uri() + "/");
 }
 
-Location folder_above(const Location& place) { return {.files = place.files, .path = parent_of(place.path)}; }
-
 class HiveSink final : public Sink {
  public:
   HiveSink(HiveSpec spec, DirectorySpec directory, WriteRequest request, std::stop_token stop)
@@ -263,13 +261,13 @@ class HiveSink final : public Sink {
     const Location& given = directory_.target;
     const Location table = table_folder();
     const bool has_one_partition = !by_query_ && !table_.partition_keys.empty() && !layout_->is_dynamic();
-    std::vector<Location> places{!is_new() && has_one_partition ? table : folder_above(table)};
+    std::vector<Location> places{!is_new() && has_one_partition ? table : table.parent()};
     if (!is_new() && !by_query_ && !has_one_partition) places.push_back(table);
     if (link_.sql() == nullptr) return places;
     // A statement that replaces the table's files would take ours along.
     if (overwrites() || !request_.key.empty()) places.resize(1);
     if (given.files && !lies_within(given, table) && (!given.files->is_local() || table.files->is_local()))
-      places.insert(places.begin(), folder_above(given));
+      places.insert(places.begin(), given.parent());
     if (!table.files->is_local()) places.push_back({.files = table.files, .path = "/user/" + hadoop_user()});
     return places;
   }
