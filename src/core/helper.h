@@ -6,27 +6,11 @@
 #include <future>
 #include <optional>
 #include <string>
-#include <utility>
 #include <vector>
 
+#include "core/descriptor.h"
+
 namespace ladle {
-
-class Descriptor {
- public:
-  explicit Descriptor(int number = -1) : number_(number) {}
-  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
-  Descriptor& operator=(Descriptor&& other) noexcept {
-    std::swap(number_, other.number_);
-    return *this;
-  }
-  ~Descriptor() {
-    if (number_ >= 0) close(number_);
-  }
-  int get() const { return number_; }
-
- private:
-  int number_;
-};
 
 /// Neither end reaches a program that is started, unless it is handed over.
 struct Pipe {

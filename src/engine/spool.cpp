@@ -22,12 +22,12 @@ namespace {
        temporary_root(), reason);
 }
 
-int open_nameless_file() {
+Descriptor open_nameless_file() {
   std::string path = temporary_root() + "/ladle-XXXXXX";
-  const int descriptor = mkostemp(path.data(), O_CLOEXEC);
-  if (descriptor < 0) fail_to("create");
+  Descriptor file(mkostemp(path.data(), O_CLOEXEC));
+  if (!file.is_open()) fail_to("create");
   unlink(path.c_str());
-  return descriptor;
+  return file;
 }
 
 }  // namespace
@@ -48,10 +48,6 @@ void Spool::turn_if_secret(std::span<char> piece, int64_t offset) const {
     fail(ErrorKind::kInternal, "OpenSSL cannot encrypt a temporary file.");
 }
 
-Spool::~Spool() {
-  if (descriptor_ >= 0) close(descriptor_);
-}
-
 void Spool::Writer::flush() {
   const std::scoped_lock lock(spool_.mutex_);
   size_t capacity = 0;
@@ -60,7 +56,7 @@ void Spool::Writer::flush() {
     if (buffer.size() == 0) continue;
     Bucket& own = spool_.buckets_[bucket];
     // Once there is a file, a large piece gains nothing by waiting for it.
-    if (spool_.descriptor_ >= 0 && own.held.empty() && buffer.size() >= kPieceBytes / 2) {
+    if (spool_.file_.is_open() && own.held.empty() && buffer.size() >= kPieceBytes / 2) {
       spool_.write(own, {buffer.data(), buffer.size()});
     } else {
       own.held.emplace_back(buffer.view());
@@ -74,7 +70,7 @@ void Spool::Writer::flush() {
 }
 
 void Spool::spill() {
-  if (descriptor_ < 0) descriptor_ = open_nameless_file();
+  if (!file_.is_open()) file_ = open_nameless_file();
   std::string joined;
   for (auto& [number, bucket] : buckets_) {
     const std::vector<std::string> pieces = std::exchange(bucket.held, {});
@@ -92,7 +88,7 @@ void Spool::write(Bucket& bucket, std::span<char> piece) {
   bucket.spilled.emplace_back(file_size_, piece.size());
   turn_if_secret(piece, file_size_);
   for (std::string_view bytes(piece); !bytes.empty();) {
-    const ssize_t written = pwrite(descriptor_, bytes.begin(), bytes.size(), file_size_);
+    const ssize_t written = pwrite(file_.get(), bytes.begin(), bytes.size(), file_size_);
     if (written < 0) fail_to("write");
     file_size_ += written;
     bytes.remove_prefix(written);
@@ -111,7 +107,7 @@ void Spool::read(uint64_t bucket, const std::function<void(std::string_view)>& h
   for (const auto& [offset, size] : buckets_.at(bucket).spilled) {
     piece.resize(size);
     for (size_t done = 0; done < size;) {
-      const ssize_t got = pread(descriptor_, piece.data() + done, size - done, offset + static_cast<int64_t>(done));
+      const ssize_t got = pread(file_.get(), piece.data() + done, size - done, offset + static_cast<int64_t>(done));
       if (got <= 0) fail_to("read");
       done += got;
     }

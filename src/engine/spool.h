@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "core/bytes.h"
+#include "core/descriptor.h"
 
 namespace ladle {
 
@@ -22,7 +23,6 @@ class Spool {
   explicit Spool(size_t memory, bool secret = false);
   Spool(const Spool&) = delete;
   Spool& operator=(const Spool&) = delete;
-  ~Spool();
 
   /// For one thread. Records are in the spool only after `flush`.
   class Writer {
@@ -79,7 +79,7 @@ class Spool {
   std::mutex mutex_;
   std::map<uint64_t, Bucket> buckets_;
   size_t held_bytes_ = 0;
-  int descriptor_ = -1;
+  Descriptor file_;
   int64_t file_size_ = 0;
 };
 

@@ -16,6 +16,7 @@
 #include <system_error>
 #include <utility>
 
+#include "core/descriptor.h"
 #include "core/error.h"
 #include "core/setback.h"
 #include "core/strings.h"
@@ -56,24 +57,13 @@ bool rename_with(unsigned flags, const std::string& from, const std::string& to)
   throw Error(error == ENOSPC || error == EDQUOT || error == EMFILE ? ErrorKind::kTransient : ErrorKind::kUsage, text);
 }
 
-class Descriptor {
- public:
-  Descriptor(const std::string& path, int flags) : fd_(::open(path.c_str(), flags | O_CLOEXEC, 0666)) {}
-  Descriptor(Descriptor&& other) noexcept : fd_(std::exchange(other.fd_, -1)) {}
-  Descriptor& operator=(Descriptor&&) = delete;
-  ~Descriptor() { close(); }
-
-  int get() const { return fd_; }
-  bool is_open() const { return fd_ >= 0; }
-  bool close() { return !is_open() || ::close(std::exchange(fd_, -1)) == 0; }
-
- private:
-  int fd_;
-};
+Descriptor open_path(const std::string& path, int flags) {
+  return Descriptor(::open(path.c_str(), flags | O_CLOEXEC, 0666));
+}
 
 class LocalOutput final : public OutputFile {
  public:
-  explicit LocalOutput(const std::string& path) : path_(path), file_(path, O_WRONLY | O_CREAT | O_EXCL) {
+  explicit LocalOutput(const std::string& path) : path_(path), file_(open_path(path, O_WRONLY | O_CREAT | O_EXCL)) {
     if (!file_.is_open()) fail_to("create", path_);
   }
 
@@ -110,7 +100,7 @@ class LocalOutput final : public OutputFile {
 
 class LocalInput final : public InputFile {
  public:
-  explicit LocalInput(const std::string& path) : path_(path), file_(path, O_RDONLY) {
+  explicit LocalInput(const std::string& path) : path_(path), file_(open_path(path, O_RDONLY)) {
     if (!file_.is_open() || fstat(file_.get(), &status_) != 0) fail_to("read", path_);
   }
 
@@ -211,7 +201,7 @@ class LocalFileSystem final : public FileSystem {
 
   void sync_directory(const std::string& path) override {
     // A directory may be writable and not readable, and some file systems have nothing to sync in one.
-    const Descriptor directory(path, O_RDONLY | O_DIRECTORY);
+    const Descriptor directory = open_path(path, O_RDONLY | O_DIRECTORY);
     if (directory.is_open() && fsync(directory.get()) != 0 && errno != EINVAL) fail_to("write", path);
   }
 
@@ -254,7 +244,7 @@ class LocalFileSystem final : public FileSystem {
 
   std::unique_ptr<FileLock> try_lock(const std::string& path) override {
     while (true) {
-      Descriptor file(path, O_RDWR | O_CREAT);
+      Descriptor file = open_path(path, O_RDWR | O_CREAT);
       if (!file.is_open() || flock(file.get(), LOCK_EX | LOCK_NB) != 0) {
         if (errno == ENOENT || errno == EWOULDBLOCK) return nullptr;
         fail_to("lock", path);
