@@ -77,15 +77,15 @@ class KeyOf {
 
 // `filling` has a row for each hole.
 Array with_filling(const Column& column, const Array& values, std::span<const Hole> holes, const Array& filling) {
-  const Schema one{column};
+  const PackedRows packed(Schema{column});
   const Batch own{.columns = {values}};
   const Batch other{.columns = {filling}};
   ByteBuffer cells;
   for (int64_t row = 0, filled = 0; row < values.size(); ++row) {
     const bool is_hole = filled < std::ssize(holes) && holes[filled].row == row;
-    pack_row(one, is_hole ? other : own, is_hole ? filled++ : row, cells);
+    packed.pack(is_hole ? other : own, is_hole ? filled++ : row, cells);
   }
-  return unpack_rows(one, cells.view()).columns.front();
+  return packed.unpack(cells.view()).columns.front();
 }
 
 class OldRows {
@@ -120,8 +120,8 @@ class OldRows {
     std::string rows;
     for (const Hole& hole : holes) rows += by_number_.at(hole.old_row)->packed;
     LossLog losses;
-    const Array old = make_converter(columns_[place], column, Zone(zone_), false)(
-        unpack_rows(columns_, rows).columns[place], {.log = &losses});
+    const Array old = make_converter(columns_[place], column, Zone(zone_), false)(packed_.unpack(rows).columns[place],
+                                                                                  {.log = &losses});
     if (losses.refused())
       throw NeedsCopy(fmt::format("the log left out a value of '{}' that its target does not keep", column.name));
     return with_filling(column, values, holes, old);
@@ -141,7 +141,7 @@ class OldRows {
       const int64_t sequence = is_history ? batch.columns.at(sequences).get<int64_t>(row) : 0;
       if (found == by_key_.end() || found->second.sequence >= sequence) continue;
       ByteBuffer packed;
-      pack_row(columns_, batch, row, packed);
+      packed_.pack(batch, row, packed);
       bytes_ += packed.size() - found->second.packed.size();
       if (bytes_ > kMostOldBytes) throw NeedsCopy("the log left out the unchanged values of too many rows");
       found->second = {.packed = std::string(packed.view()), .sequence = sequence};
@@ -149,6 +149,7 @@ class OldRows {
   }
 
   Schema columns_;
+  PackedRows packed_{columns_};
   std::string zone_;
   std::unordered_map<std::string, Row> by_key_;
   std::vector<const Row*> by_number_;

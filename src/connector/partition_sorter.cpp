@@ -7,7 +7,6 @@
 
 #include "core/error.h"
 #include "core/scoped.h"
-#include "engine/packed_rows.h"
 #include "storage/partition_path.h"
 #include "storage/side_by_side.h"
 
@@ -23,16 +22,16 @@ constexpr ptrdiff_t kMostFilesEncoded = 4;
 }  // namespace
 
 PartitionSorter::PartitionSorter(Schema written, std::vector<std::string> keys, std::stop_token stop)
-    : written_(std::move(written)), keys_(std::move(keys)), stop_(std::move(stop)), spool_(kSortedInMemory) {}
+    : packed_(std::move(written)), keys_(std::move(keys)), stop_(std::move(stop)), spool_(kSortedInMemory) {}
 
 void PartitionSorter::Lane::add(const Batch& written, int64_t row, std::span<const std::string> values) {
   key_.clear();
   for (const std::string& value : values) key_.append(value).push_back('\xFF');
   const auto [known, is_new] = numbers_.try_emplace(key_);
   if (is_new) known->second = sorter_.number_of(values);
-  packed_.clear();
-  pack_row(sorter_.written_, written, row, packed_);
-  spool_.add(known->second, load_little<uint32_t>(packed_.data()), packed_.view().substr(4));
+  record_.clear();
+  sorter_.packed_.pack(written, row, record_);
+  spool_.add_bytes(known->second, record_.view());
 }
 
 uint64_t PartitionSorter::number_of(std::span<const std::string> values) {
@@ -66,9 +65,9 @@ TaskResult PartitionSorter::write(const Open& open) {
       spool_.read(folders_.at(folder), [&](std::string_view piece) {
         throw_if_stopped(stop_);
         records += piece;
-        if (records.size() >= kSortedBatchBytes) file->write(unpack_rows(written_, std::exchange(records, {})), none);
+        if (records.size() >= kSortedBatchBytes) file->write(packed_.unpack(std::exchange(records, {})), none);
       });
-      if (!records.empty()) file->write(unpack_rows(written_, records), none);
+      if (!records.empty()) file->write(packed_.unpack(records), none);
       file->finish();
     }
     const TaskResult result = file->close();

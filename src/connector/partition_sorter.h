@@ -10,6 +10,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "engine/packed_rows.h"
 #include "engine/sink.h"
 #include "engine/spool.h"
 
@@ -42,7 +43,7 @@ class PartitionSorter {
     Spool::Writer spool_;
     std::unordered_map<std::string, uint64_t> numbers_;
     std::string key_;
-    ByteBuffer packed_;
+    ByteBuffer record_;
   };
 
   using Open = std::function<std::unique_ptr<PartitionFile>(const std::string& folder)>;
@@ -52,7 +53,7 @@ class PartitionSorter {
  private:
   uint64_t number_of(std::span<const std::string> values);
 
-  Schema written_;
+  PackedRows packed_;
   std::vector<std::string> keys_;
   std::stop_token stop_;
   Spool spool_;

@@ -1,50 +1,66 @@
 #include "engine/packed_rows.h"
 
+// A record is its size, and then its values. Each value is a byte that says whether it is NULL, and then its fixed
+// bytes, or its length and its bytes.
 namespace ladle {
 namespace {
 
-constexpr uint32_t kSizeOfNull = UINT32_MAX;
+template <class T>
+void unpack_fixed(ArrayBuilder& builder, std::span<const char*> rows) {
+  char* to = builder.values();
+  for (int64_t row = 0; row < std::ssize(rows); ++row) {
+    if (*rows[row] != 0) builder.set_null(row);
+    to = store_little(to, load_little<T>(rows[row] + 1));
+    rows[row] += 1 + sizeof(T);
+  }
+}
+
+void unpack_bytes(ArrayBuilder& builder, std::span<const char*> rows) {
+  for (int64_t row = 0; row < std::ssize(rows); ++row) {
+    const std::string_view bytes(rows[row] + 1 + sizeof(uint32_t), load_little<uint32_t>(rows[row] + 1));
+    *rows[row] != 0 ? builder.set_null(row) : builder.set_bytes(row, bytes);
+    rows[row] = bytes.end();
+  }
+}
 
 }  // namespace
 
-void pack_row(const Schema& schema, const Batch& batch, int64_t row, ByteBuffer& to) {
-  const size_t start = to.size();
-  to.commit(to.reserve(4) + 4);
-  for (size_t i = 0; i < schema.size(); ++i) {
-    const Array& values = batch.columns[i];
-    const size_t width = value_width(schema[i]);
-    const size_t size = width == 0 ? values.bytes(row).size() : width;
-    char* at = store_little<uint32_t>(to.reserve(4 + size), values.is_null(row) ? kSizeOfNull : size);
-    if (width == 0) put_padded(at, values.bytes(row));
-    if (width == 1) store_little(at, values.get<bool>(row));
-    if (width == 4) store_little(at, values.get<uint32_t>(row));
-    if (width == 8) store_little(at, values.get<uint64_t>(row));
-    if (width == 16) store_little(at, values.get<Int128>(row));
-    to.commit(values.is_null(row) ? at : at + size);
-  }
-  store_little<uint32_t>(to.data() + start, to.size() - start - 4);
+PackedRows::PackedRows(Schema columns) : columns_(std::move(columns)) {
+  for (const Column& column : columns_) widths_.push_back(value_width(column));
 }
 
-Batch unpack_rows(const Schema& schema, std::string_view records) {
-  std::vector<const char*> cursors;
-  for (const char* at = records.begin(); at != records.end(); at += 4 + load_little<uint32_t>(at))
-    cursors.push_back(at + 4);
-  Batch batch{.rows = std::ssize(cursors)};
-  for (const Column& column : schema) {
-    const size_t width = value_width(column);
-    ArrayBuilder builder(column, batch.rows);
-    std::memset(builder.values(), 0, batch.rows * width);
-    for (int64_t row = 0; row < batch.rows; ++row) {
-      const auto size = load_little<uint32_t>(cursors[row]);
-      const std::string_view bytes(cursors[row] + 4, size == kSizeOfNull ? 0 : size);
-      cursors[row] = bytes.end();
-      if (size == kSizeOfNull) {
-        builder.set_null(row);
-      } else if (width == 0) {
-        builder.set_bytes(row, bytes);
-      } else {
-        put(builder.values() + (row * width), bytes);
-      }
+void PackedRows::pack(const Batch& batch, int64_t row, ByteBuffer& records) const {
+  size_t size = 0;
+  for (size_t i = 0; i < widths_.size(); ++i)
+    size += 1 + (widths_[i] > 0 ? widths_[i] : sizeof(uint32_t) + batch.columns[i].bytes(row).size());
+  char* to = store_little<uint64_t>(records.reserve(sizeof(uint64_t) + size), size);
+  for (size_t i = 0; i < widths_.size(); ++i) {
+    const Array& values = batch.columns[i];
+    to = store_little(to, values.is_null(row));
+    switch (widths_[i]) {
+      case 1: to = store_little(to, values.get<bool>(row)); break;
+      case 4: to = store_little(to, values.get<uint32_t>(row)); break;
+      case 8: to = store_little(to, values.get<uint64_t>(row)); break;
+      case 16: to = store_little(to, values.get<Int128>(row)); break;
+      default: to = put_padded(store_little(to, static_cast<uint32_t>(values.bytes(row).size())), values.bytes(row));
+    }
+  }
+  records.commit(to);
+}
+
+Batch PackedRows::unpack(std::string_view records) const {
+  std::vector<const char*> rows;
+  for (; !records.empty(); records.remove_prefix(sizeof(uint64_t) + load_little<uint64_t>(records.begin())))
+    rows.push_back(records.begin() + sizeof(uint64_t));
+  Batch batch{.rows = std::ssize(rows)};
+  for (size_t i = 0; i < widths_.size(); ++i) {
+    ArrayBuilder builder(columns_[i], batch.rows);
+    switch (widths_[i]) {
+      case 1: unpack_fixed<uint8_t>(builder, rows); break;
+      case 4: unpack_fixed<uint32_t>(builder, rows); break;
+      case 8: unpack_fixed<uint64_t>(builder, rows); break;
+      case 16: unpack_fixed<Int128>(builder, rows); break;
+      default: unpack_bytes(builder, rows);
     }
     batch.columns.push_back(builder.finish());
   }

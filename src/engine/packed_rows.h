@@ -1,14 +1,26 @@
 #pragma once
 
 #include <string_view>
+#include <vector>
 
 #include "types/array.h"
 
-/// Rows as bytes, for holding them in a file of our own. Only the same schema reads them back.
 namespace ladle {
 
-/// Adds a record: its size, and then the size and the bytes of each value.
-void pack_row(const Schema& schema, const Batch& batch, int64_t row, ByteBuffer& to);
-Batch unpack_rows(const Schema& schema, std::string_view records);
+/// Rows as bytes, for holding them in a file of our own. Only the same release reads them back, with the same columns.
+/// Thread-safe.
+class PackedRows {
+ public:
+  explicit PackedRows(Schema columns);
+
+  /// Adds the row's record to `records`.
+  void pack(const Batch& batch, int64_t row, ByteBuffer& records) const;
+  /// Takes any number of whole records.
+  Batch unpack(std::string_view records) const;
+
+ private:
+  Schema columns_;
+  std::vector<size_t> widths_;
+};
 
 }  // namespace ladle

@@ -56,14 +56,14 @@ void write_whole(const Location& file, const std::function<void(OutputFile&)>& w
 class SavingReader final : public Reader {
  public:
   SavingReader(std::unique_ptr<Reader> reader, Location folder, const Schema& schema, const std::vector<Split>& ranges)
-      : reader_(std::move(reader)), folder_(std::move(folder)), schema_(schema), ranges_(ranges) {}
+      : reader_(std::move(reader)), folder_(std::move(folder)), packed_(schema), ranges_(ranges) {}
 
   void read(int lane, const Split& split, LossLog& losses, const BatchHandler& handler) override {
     const Location file = folder_.child("range-" + split.text);
     if (file.files->stat(file.path)) {
       const std::unique_ptr<InputFile> input = file.open();
       const std::unique_ptr<ByteSource> pieces = decompressed_input(*input, Codec::kLz4);
-      for (std::string rows; !(rows = read_piece(*pieces)).empty();) handler(unpack_rows(schema_, rows));
+      for (std::string rows; !(rows = read_piece(*pieces)).empty();) handler(packed_.unpack(rows));
       losses.add(unpack<LossCounts>({read_piece(*pieces)}));
       return;
     }
@@ -72,7 +72,7 @@ class SavingReader final : public Reader {
       ByteBuffer rows;
       reader_->read(lane, ranges_.at(std::stoul(split.text)), losses, [&](Batch batch) {
         rows.clear();
-        for (int64_t row = 0; row < batch.rows; ++row) pack_row(schema_, batch, row, rows);
+        for (int64_t row = 0; row < batch.rows; ++row) packed_.pack(batch, row, rows);
         if (batch.rows > 0) write_piece(output, rows.view());
         handler(std::move(batch));
       });
@@ -90,7 +90,7 @@ class SavingReader final : public Reader {
  private:
   std::unique_ptr<Reader> reader_;
   Location folder_;
-  const Schema& schema_;
+  PackedRows packed_;
   const std::vector<Split>& ranges_;
 };
 

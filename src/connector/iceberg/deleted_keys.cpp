@@ -1,7 +1,5 @@
 #include "connector/iceberg/deleted_keys.h"
 
-#include "engine/packed_rows.h"
-
 namespace ladle::iceberg {
 
 class DeletedKeys::Lane final : public LaneWriter {
@@ -13,7 +11,7 @@ class DeletedKeys::Lane final : public LaneWriter {
     for (const size_t place : places_) key.columns.push_back(batch.columns[place]);
     records_.clear();
     for (int64_t row = 0; row < key.rows; ++row) {
-      pack_row(keys_.columns_, key, row, records_);
+      keys_.packed_.pack(key, row, records_);
       for (size_t i = 0; i < places_.size(); ++i)
         keys_.ranges_[i].add(value_at(keys_.columns_[i], key.columns[i], row));
     }
@@ -37,7 +35,7 @@ std::unique_ptr<LaneWriter> DeletedKeys::open_writer(std::vector<size_t> places)
 }
 
 void DeletedKeys::read(const BatchHandler& handler) const {
-  spool_.read(0, [&](std::string_view records) { handler(unpack_rows(columns_, records)); });
+  spool_.read(0, [&](std::string_view records) { handler(packed_.unpack(records)); });
 }
 
 }  // namespace ladle::iceberg

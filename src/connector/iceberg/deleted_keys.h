@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "catalog/iceberg/types.h"
+#include "engine/packed_rows.h"
 #include "engine/sink.h"
 #include "engine/spool.h"
 
@@ -26,6 +27,7 @@ class DeletedKeys {
   class Lane;
 
   Schema columns_;
+  PackedRows packed_{columns_};
   std::vector<Range> ranges_;
   Spool spool_{size_t{16} << 20};
 };

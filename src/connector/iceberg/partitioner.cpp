@@ -4,8 +4,8 @@
 #include <atomic>
 #include <unordered_map>
 
-#include "connector/iceberg/packed_rows.h"
 #include "engine/merge/row_bytes.h"
+#include "engine/packed_rows.h"
 #include "engine/parallel.h"
 #include "engine/spool.h"
 
@@ -27,14 +27,6 @@ struct KeyHash {
   size_t operator()(std::string_view key) const { return std::hash<std::string_view>()(key); }
 };
 using PartitionNumbers = std::unordered_map<std::string, uint64_t, KeyHash, std::equal_to<>>;
-
-// Each row follows its size.
-std::vector<const char*> rows_in(std::string_view records) {
-  std::vector<const char*> rows;
-  for (; !records.empty(); records.remove_prefix(sizeof(uint64_t) + load_little<uint64_t>(records.begin())))
-    rows.push_back(records.begin() + sizeof(uint64_t));
-  return rows;
-}
 
 }  // namespace
 
@@ -65,10 +57,10 @@ class Partitioner::Waiting {
       spool.read(numbers[i], [&](std::string_view piece) {
         throw_if_stopped(ending);
         if (pieces.append(piece).size() < kUnpackedBytes) return;
-        writer.write(packed.unpack(rows_in(pieces)));
+        writer.write(packed.unpack(pieces));
         pieces.clear();
       });
-      writer.write(packed.unpack(rows_in(pieces)));
+      writer.write(packed.unpack(pieces));
       const TaskResult written = writer.close();
       const std::scoped_lock lock(mutex_);
       result += written;
@@ -176,9 +168,10 @@ class Partitioner::Task final : public LaneWriter {
       auto known = numbers_.find(key);
       if (known == numbers_.end())
         known = numbers_.emplace(key, waiting_->number_of(key, [&] { return values_at(partitions, row); })).first;
-      const std::string_view packed = packed_.pack(batch, row);
-      spooler_->add(known->second, uint64_t{packed.size()}, packed);
-      bytes += std::ssize(packed);
+      record_.clear();
+      packed_.pack(batch, row, record_);
+      spooler_->add_bytes(known->second, record_.view());
+      bytes += std::ssize(record_);
     }
     waiting_->bytes += bytes;
     if (waiting_->bytes >= kWaitingBytes) {
@@ -211,6 +204,7 @@ class Partitioner::Task final : public LaneWriter {
   Schema key_columns_;
   RowBytes keys_;
   PackedRows packed_;
+  ByteBuffer record_;
   TaskResult result_;
 
   /// The open file, to which the rows of one partition go without waiting.
