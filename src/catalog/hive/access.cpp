@@ -4,9 +4,9 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdlib>
 #include <filesystem>
 
+#include "core/environment.h"
 #include "storage/hadoop_config.h"
 #include "storage/hdfs/tokens.h"
 #include "storage/http/trust_store.h"
@@ -18,10 +18,7 @@ constexpr std::array kClientSettings = {"hive.metastore.client.factory.class", "
                                         "hive.metastore.client.impl", "metastore.client.impl"};
 constexpr std::string_view kServerTokens = "hiveserver2ClientToken";
 
-std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
+std::string variable(const char* name) { return nonempty_variable(name).value_or(""); }
 
 Properties site_properties(const std::string& home, const Properties& given) {
   Properties site;

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
-#include <cstdlib>
 
+#include "core/environment.h"
 #include "core/error.h"
 #include "core/log.h"
 #include "core/scoped.h"
@@ -31,9 +31,7 @@ constexpr std::array kMapReduceHomes = {"/usr/lib/hadoop-mapreduce", "/usr/hdp/c
 
 std::vector<std::string> homes(const std::string& given, std::initializer_list<const char*> variables) {
   std::vector<std::string> found{given};
-  for (const char* variable : variables) {
-    if (const char* home = std::getenv(variable)) found.emplace_back(home);
-  }
+  for (const char* variable : variables) found.push_back(nonempty_variable(variable).value_or(""));
   std::erase(found, "");
   return found;
 }
@@ -41,7 +39,7 @@ std::vector<std::string> homes(const std::string& given, std::initializer_list<c
 std::string find_hadoop(const YarnOptions& options) {
   std::vector<std::string> folders = homes(options.hadoop_home, {"HADOOP_COMMON_HOME", "HADOOP_HOME"});
   for (std::string& home : folders) home += "/bin";
-  if (const char* path = std::getenv("PATH")) folders.append_range(split(path, ':'));
+  folders.append_range(split(nonempty_variable("PATH").value_or(""), ':'));
   for (const std::string& folder : folders) {
     std::string program = child_of(folder, "hadoop");
     if (!folder.empty() && access(program.c_str(), X_OK) == 0) return program;

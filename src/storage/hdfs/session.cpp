@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdlib>
 #include <nlohmann/json.hpp>
 
+#include "core/environment.h"
 #include "core/log.h"
 #include "storage/hadoop_config.h"
 #include "storage/hdfs/addresses.h"
@@ -87,8 +87,8 @@ Session::Session(const std::string& scheme, const std::string& authority, const 
       negotiating_(client_options(addresses_, properties, http::Login::kNegotiate)),
       has_password_(hadoop_value(properties, "ladle.hdfs.user").has_value()),
       uses_kerberos_(lower(hadoop_value(properties, "hadoop.security.authentication").value_or("")) == "kerberos") {
-  if (const char* user = std::getenv("HADOOP_PROXY_USER"); user != nullptr && *user != '\0')
-    proxy_parameter_ = "&doas=" + http::percent_encode(user);
+  if (const auto user = nonempty_variable("HADOOP_PROXY_USER"))
+    proxy_parameter_ = "&doas=" + http::percent_encode(*user);
   given_token_ = given_hdfs_token(host_of(authority));
 }
 

@@ -9,6 +9,7 @@
 
 #include "core/base64.h"
 #include "core/bytes.h"
+#include "core/environment.h"
 #include "core/error.h"
 #include "core/scoped.h"
 #include "core/strings.h"
@@ -99,10 +100,7 @@ bool is_for(const Token& token, const std::string& server) {
   return equal_ignoring_case(host, server) || has_address(server, host);
 }
 
-std::string token_file() {
-  const char* path = std::getenv("HADOOP_TOKEN_FILE_LOCATION");
-  return path != nullptr ? path : "";
-}
+std::string token_file() { return nonempty_variable("HADOOP_TOKEN_FILE_LOCATION").value_or(""); }
 
 }  // namespace
 
