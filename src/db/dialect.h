@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "core/characters.h"
 #include "core/strings.h"
 
 namespace ladle::db {
@@ -98,11 +99,7 @@ struct Dialect {
     return join(names, ", ");
   }
   /// What the server makes of a name.
-  std::string shortened(std::string_view name) const {
-    size_t end = std::min(name.size(), longest_name);
-    while (end < name.size() && end > 0 && (name[end] & 0xC0) == 0x80) --end;
-    return std::string(name.substr(0, end));
-  }
+  std::string shortened(std::string_view name) const { return std::string(characters_within(name, longest_name)); }
   /// The name within the quotes, or nothing if it has none.
   std::optional<std::string> unquoted(std::string_view name) const {
     if (name.size() <= 2 || name.front() != name_quote || name.back() != name_quote_end()) return std::nullopt;

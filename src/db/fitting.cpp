@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 
+#include "core/characters.h"
 #include "core/strings.h"
 #include "db/dialect.h"
 #include "db/row_encoder.h"
@@ -196,8 +197,7 @@ Converter fraction_rounder(const TargetColumn& to) {
 bool is_too_long(std::string_view value, const TargetColumn& to) {
   if (to.padded) value = value.substr(0, value.find_last_not_of(' ') + 1);
   if (value.size() > to.most_bytes) return true;
-  return value.size() > to.most_characters &&
-         std::cmp_greater(std::ranges::count_if(value, [](char c) { return (c & 0xC0) != 0x80; }), to.most_characters);
+  return value.size() > to.most_characters && count_characters(value) > to.most_characters;
 }
 
 Converter length_checker(const TargetColumn& to) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "core/characters.h"
 #include "core/error.h"
 #include "core/log.h"
 
@@ -12,7 +13,7 @@ std::string parse_delimiter(std::string_view text, std::string_view option) {
   if (text.empty()) fail(ErrorKind::kUsage, "Character argument expected. --{} was given nothing.", option);
   if (!text.starts_with('\\') || text.size() == 1) {
     size_t size = 1;
-    while (size < std::min<size_t>(text.size(), 4) && (text[size] & 0xC0) == 0x80) ++size;
+    while (size < std::min<size_t>(text.size(), 4) && continues_character(text[size])) ++size;
     if (size < text.size())
       log::warning(
           fmt::format("--{} takes one character, so only '{}' of '{}' is used.", option, text.substr(0, size), text));

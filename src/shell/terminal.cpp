@@ -12,6 +12,7 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "core/characters.h"
 #include "core/error.h"
 #include "core/scoped.h"
 #include "core/strings.h"
@@ -57,8 +58,6 @@ termios terminal_settings() {
   tcgetattr(STDIN_FILENO, &settings);
   return settings;
 }
-
-bool continues_character(char c) { return (c & 0xC0) == 0x80; }
 
 // In any other locale the editor drops what is not ASCII.
 void choose_utf8_locale() {
@@ -212,14 +211,14 @@ class TerminalConsole final : public Console {
     const Completions found = completions(line, vocabulary_);
     if (found.words.empty()) return CC_ERROR;
     const std::string& first = found.words.front();
-    size_t shared = std::ranges::mismatch(first, found.words.back()).in1 - first.begin();
-    while (shared > 0 && continues_character(first[shared])) --shared;
+    const size_t shared =
+        characters_within(first, std::ranges::mismatch(first, found.words.back()).in1 - first.begin()).size();
     const std::string typed = line.substr(found.begin);
     if (found.words.size() > 1 && shared <= typed.size()) {
       say(fmt::format("\n{}\n", visible(join(found.words, "  "))));
       return CC_REDISPLAY;
     }
-    el_deletestr(editor, static_cast<int>(typed.size() - std::ranges::count_if(typed, continues_character)));
+    el_deletestr(editor, static_cast<int>(count_characters(typed)));
     el_insertstr(editor, (found.words.size() == 1 ? first + " " : first.substr(0, shared)).c_str());
     return CC_REFRESH;
   } catch (const std::exception&) {

@@ -2,6 +2,8 @@
 
 #include <simdutf.h>
 
+#include "core/characters.h"
+
 namespace ladle {
 namespace {
 
@@ -14,7 +16,7 @@ bool all_valid(const Array& values) {
   // The end of one value and the start of the next may form a character together.
   for (int64_t row = 0; row < values.size(); ++row) {
     const std::string_view value = values.bytes(row);
-    if (!value.empty() && (value.front() & 0xC0) == 0x80) return false;
+    if (!value.empty() && continues_character(value.front())) return false;
   }
   return is_utf8(all);
 }

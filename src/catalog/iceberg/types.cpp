@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/characters.h"
 #include "core/strings.h"
 #include "format/avro/long_decimal.h"
 
@@ -38,8 +39,6 @@ std::string little_endian(T value) {
   store_little(bytes.data(), value);
   return bytes;
 }
-
-bool continues_character(char byte) { return (byte & 0xC0) == 0x80; }
 
 char32_t code_point_of(std::string_view character) {
   char32_t point = static_cast<uint8_t>(character[0]) & (character.size() == 1 ? 0x7FU : 0x7FU >> character.size());
@@ -147,11 +146,7 @@ Value from_bytes(const Type& type, std::string_view bytes) {
 }
 
 std::string_view prefix_of(const Type& type, std::string_view bytes, size_t count) {
-  if (type.kind != Kind::kString) return bytes.substr(0, count);
-  for (size_t at = 0; at < bytes.size(); ++at) {
-    if (!continues_character(bytes[at]) && count-- == 0) return bytes.substr(0, at);
-  }
-  return bytes;
+  return type.kind == Kind::kString ? first_characters(bytes, count) : bytes.substr(0, count);
 }
 
 std::optional<std::string> short_upper_bound(const Type& type, std::string_view bytes, size_t count) {

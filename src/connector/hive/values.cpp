@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/characters.h"
 #include "format/text/hive.h"
 #include "types/calendar.h"
 
@@ -56,11 +57,6 @@ template <class T>
 Converter within(const Column& column, const Misfit& misfit, int64_t least, int64_t end) {
   return replacing<T>(
       column, misfit, [=](T value) { return value < least || value >= end; }, [](T) { return std::nullopt; });
-}
-
-std::string_view first_characters(std::string_view text, size_t count) {
-  if (text.size() <= count) return text;
-  return {text.begin(), std::ranges::find_if(text, [&](char c) { return (c & 0xC0) != 0x80 && count-- == 0; })};
 }
 
 Converter shortener(const hive::Type& type) {
