@@ -94,10 +94,9 @@ std::unique_ptr<Destination> PreparedJob::destination_for(const std::string& tab
 }
 
 ReadRequest PreparedJob::read_request(bool is_remote) const {
-  const auto keeps_instants = spec_.sink().keeps_instants;
   return {.readers = mappers(spec_.options),
           .is_remote = is_remote,
-          .keeps_instants = keeps_instants != nullptr && keeps_instants(spec_.to.options),
+          .keeps_instants = spec_.keeps_instants(),
           .allowed_losses = transfer_.allowed_losses};
 }
 

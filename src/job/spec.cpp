@@ -60,6 +60,11 @@ const SinkRole& JobSpec::sink() const {
   return *connector.sink;
 }
 
+bool JobSpec::keeps_instants() const {
+  const auto keeps = sink().keeps_instants;
+  return keeps != nullptr && keeps(to.options);
+}
+
 Situation JobSpec::situation() const {
   // That is how Sqoop was kept off the cluster, as by -jt local. It overrules the site's choice.
   const bool stays_here = options.own_properties().get("mapreduce.framework.name") == "local" &&

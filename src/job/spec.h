@@ -29,6 +29,8 @@ struct JobSpec {
   const SourceRole& source() const;
   const SinkRole& sink() const;
   Situation situation() const;
+  /// What the sink says with its options, for ReadRequest::keeps_instants.
+  bool keeps_instants() const;
 };
 
 /// The end that the options choose for that role, or else the `usual` one. Throws a usage Error if they choose two.

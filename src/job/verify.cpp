@@ -33,10 +33,7 @@ Schema common_columns(Source& left, Source& right, const std::array<std::string,
 }
 
 ReadRequest request_to_compare(const JobSpec& spec) {
-  const auto keeps_instants = spec.sink().keeps_instants;
-  return {.readers = mappers(spec.options),
-          .keeps_instants = keeps_instants != nullptr && keeps_instants(spec.to.options),
-          .rereads = true};
+  return {.readers = mappers(spec.options), .keeps_instants = spec.keeps_instants(), .rereads = true};
 }
 
 Comparison compare_ends(const JobSpec& spec, Source& left, const std::string& shown, const Origin& second,
