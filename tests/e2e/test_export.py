@@ -29,7 +29,14 @@ def lines(first, last):
     return "".join(f"{n},name{n % 1000},{n}\n" for n in range(first, last + 1))
 
 
-@pytest.fixture(params=["load-data", "insert"])
+in_every_way = pytest.mark.parametrize(
+    ("dialect", "either_way"),
+    [("postgres", "only"), ("mysql", "load-data"), ("mysql", "insert"), ("sqlite", "only")],
+    indirect=["either_way"],
+)
+
+
+@pytest.fixture
 def either_way(request, stock):
     """MySQL loads by LOAD DATA where the server allows it, and else by INSERT."""
     if stock.dialect != "mysql":
@@ -40,6 +47,7 @@ def either_way(request, stock):
     stock.run("SET GLOBAL local_infile = DEFAULT")
 
 
+@in_every_way
 def test_rows_are_inserted_and_counted(ladle, either_way):
     result = export(ladle, either_way, "0,it's\t\\N,null\n4,,4\n").succeeded()
     assert table_rows(either_way) == [("0", "it's\t\\N", None), *ORIGINAL, ("4", "", "4")]
@@ -51,6 +59,7 @@ def test_columns_may_be_in_any_order_and_the_others_get_their_defaults(ladle, st
     assert table_rows(stock)[-1] == ("3", "new", "42")
 
 
+@in_every_way
 def test_duplicate_key_late_in_the_input_names_its_line_and_changes_nothing(ladle, either_way):
     files = {"part-m-00000": lines(3, MANY), "part-m-00001": lines(MANY + 1, MANY + 6) + "2,again,0\n" + lines(-9, -1)}
     export(ladle, either_way, files).failed("line 7 of", "part-m-00001")
@@ -58,6 +67,7 @@ def test_duplicate_key_late_in_the_input_names_its_line_and_changes_nothing(ladl
 
 
 @pytest.mark.since(mysql=8)
+@in_every_way
 def test_broken_constraint_stops_the_job(ladle, either_way):
     either_way.run("CREATE TABLE checked (id INTEGER NOT NULL, n INTEGER, CHECK (n > 0))")
     export(ladle, either_way, "1,1\n2,0\n", table="checked").failed("line 2 of")
@@ -186,6 +196,7 @@ def test_call_runs_the_procedure_for_each_record_in_one_transaction(ladle, stock
 BAD = ["x,word,0\n", "5,too,many,fields\n", "2,taken,0\n", "6,a,1.5\n"]
 
 
+@in_every_way
 def test_rejects_are_set_aside_as_they_were_and_the_rest_is_committed(ladle, either_way):
     records = "3,a,3\n" + "".join(BAD) + "4,b,4\n"
     rejects = ladle.home / "bad.txt"

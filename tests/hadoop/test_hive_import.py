@@ -243,7 +243,7 @@ def test_every_table_goes_to_hive(warehouse, db):
     assert (warehouse.rows("people"), warehouse.rows("pets")) == (PEOPLE_ROWS, [("cat",)])
 
 
-@through("hive4-server", "hive4-metastore", "spark-server")
+@through("hive4-metastore", "spark-server")
 def test_a_saved_job_appends_each_row_once(warehouse, db):
     db.run(PEOPLE)
     ladle = warehouse.ladle

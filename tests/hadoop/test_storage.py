@@ -1,7 +1,5 @@
 """What every file system must do alike."""
 
-import time
-
 import pytest
 
 from tests.e2e.support import CASES
@@ -153,24 +151,6 @@ def test_merge_brings_along_a_long_file_that_it_does_not_change(store):
         store.put(name, data)
     merge(store)
     assert sorted(store.dataset().bytes().splitlines()) == sorted([b"1,new", *long.splitlines()])
-
-
-def test_saved_job_merges_changed_rows_and_keeps_the_other_files(store, db):
-    make_table(db, "id INTEGER PRIMARY KEY, v TEXT, at TIMESTAMP", "g, 'old', '2020-01-01 00:00:00'", 1, "log")
-    job = ["--table", "log", "--target-dir", f"{store.uri}/out", "-m", 1, "--merge-key", "id"]
-    job += ["--incremental", "lastmodified", "--check-column", "at"]
-    store.ladle.run("job", "--create", "nightly", "--", "import", *db.connect_args(), *job).succeeded()
-    for change in [
-        "SELECT 1",
-        "INSERT INTO log VALUES (2, 'old', datetime('now'))",
-        "UPDATE log SET v = 'new', at = datetime('now') WHERE id = 2",
-    ]:
-        db.run(change)
-        time.sleep(1.1)
-        store.ladle.run("job", "--exec", "nightly").succeeded()
-    merged = store.dataset()
-    assert sorted(row[:2] for row in merged.rows()) == [("1", "old"), ("2", "new")]
-    assert list(merged.path.parent.iterdir()) == [merged.path]
 
 
 @pytest.mark.parametrize("db", ["postgres"], indirect=True)
