@@ -191,9 +191,12 @@ class Kafka(End):
         self.link = "kafka-connector", {"brokerList": self.server.brokers, "zookeeperConnect": "unused.invalid:2181"}
         self.writes = {"topic": self.topic}
 
-    def read(self):
+    def messages(self):
         wait_until(lambda: not self.server.has_open_transaction(self.topic), "the topic's transactions have ended")
-        return [self.parse(message.value.decode()) for message in self.server.read(self.topic)]
+        return self.server.read(self.topic)
+
+    def read(self):
+        return [self.parse(message.value.decode()) for message in self.messages()]
 
     @staticmethod
     def parse(value):

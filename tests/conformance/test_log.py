@@ -7,7 +7,7 @@ import pytest
 
 from tests.conformance.ends import rows_from
 from tests.conformance.test_modes import sources, targets
-from tests.e2e.support.program import faulty_disk, wait_until
+from tests.e2e.support.program import faulty_disk
 from tests.e2e.support.syncs import entry
 from tests.log.support import Capture
 
@@ -62,10 +62,7 @@ def test_directory_follows_in_each_format(source, target, form):
 
 
 def messages(topic):
-    wait_until(lambda: not topic.server.has_open_transaction(topic.topic), "the topic's transactions have ended")
-    return [
-        (json.loads(each.key or "null"), json.loads(each.value or "null")) for each in topic.server.read(topic.topic)
-    ]
+    return [(json.loads(each.key or "null"), json.loads(each.value or "null")) for each in topic.messages()]
 
 
 @targets("kafka")

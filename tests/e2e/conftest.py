@@ -1,5 +1,6 @@
 import itertools
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from functools import cache
 
 import pytest
@@ -87,6 +88,12 @@ def sql(dialect):
 def db(dialect, new_database):
     with new_database(dialect) as database:
         yield database
+
+
+@pytest.fixture
+def plain(db, sql):
+    """The database, reached so that a proxy can read the traffic."""
+    return replace(db, parameters=sql.no_tls)
 
 
 @pytest.fixture

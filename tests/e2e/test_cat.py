@@ -11,11 +11,9 @@ import pyarrow.parquet as pq
 import pytest
 from pyarrow import orc
 
-from tests.e2e.support import CASES
 from tests.e2e.support.dialects import insert_rows, on
+from tests.e2e.support.hadoop_files import RECORDED
 from tests.e2e.support.shown import cat
-
-RECORDED = CASES / "sqoop-output"
 
 
 def save(ladle, name, contents):

@@ -5,12 +5,14 @@ import gzip
 import json
 from datetime import UTC, date, datetime
 from decimal import Decimal
+from functools import partial
 
 import duckdb
 import pytest
 
 from tests.e2e.support.dialects import DIALECTS, insert_rows, make_items, on
 from tests.e2e.support.increments import BY_ID, BY_TIME, EVENTS, NOW, AsJob, make_events, new_event
+from tests.e2e.support.loading import export_from
 
 NOTES = ["plain", "", None, "null", "\\N", "a,b", 'say "hi"', "two\r\nlines", " padded ", "note", "\\.", "送", '"']
 ITEMS = ["--table", "items"]
@@ -33,8 +35,7 @@ def objects(ladle):
     return rows
 
 
-def export(ladle, db, path, *args, table="twin"):
-    return ladle.run("export", *db.connect_args(), "--table", table, "--export-dir", path, *args)
+export = partial(export_from, table="twin")
 
 
 def write(ladle, name, content):

@@ -8,12 +8,11 @@ from dataclasses import replace
 
 import pytest
 
-from rig import Postgres, ServerDatabase
-from rig.postgres import postgres_program
 from tests.e2e.support.awkward import script, table_names
 from tests.e2e.support.dialects import limited_user, sessions
 from tests.e2e.support.output import AVRO, ORC, PARQUET, TEXT, assert_same_rows
 from tests.e2e.support.program import wait_until
+from tests.e2e.support.standby import Standby
 from tests.e2e.test_snapshots import repeatedly
 
 exhaustive = pytest.mark.exhaustive
@@ -274,17 +273,6 @@ def test_another_encoding_goes_to_the_server(ladle, db):
     make(latin, 300, values="g, chr(233)", then=["CREATE EXTENSION pageinspect"])
     assert "not UTF-8" in compare(ladle, latin)
     assert ladle.target.rows()[0] == ("1", "é")
-
-
-class Standby(Postgres):
-    def __init__(self, primary):
-        super().__init__()
-        self.primary = primary
-
-    def _initialise(self):
-        login = ServerDatabase(self.primary, "postgres")
-        source = f"host={login.via_host} port={self.primary.port} user={login.user} password={login.password}"
-        self._run([postgres_program("pg_basebackup"), "-d", source, "-D", str(self.data), "-R", "-N", "-c", "fast"])
 
 
 @exhaustive

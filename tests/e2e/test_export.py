@@ -6,12 +6,10 @@ from dataclasses import replace
 import pytest
 
 from tests.e2e.support.dialects import limited_user, make_items, on, on_servers, sessions
-from tests.e2e.support.loading import export, export_args, table_rows
+from tests.e2e.support.loading import UPDATE, UPSERT, export, export_args, table_rows
 from tests.e2e.support.program import wait_until
 
 STOCK = "id INTEGER PRIMARY KEY, name VARCHAR(10), n INTEGER DEFAULT 42"
-UPDATE = ["--update-key", "id"]
-UPSERT = [*UPDATE, "--update-mode", "allowinsert"]
 # Enough for several chunks.
 MANY = 60_000
 

@@ -13,6 +13,7 @@ from tests.e2e.support.increments import (
     NOW,
     AsJob,
     ByHint,
+    both_ways,
     event_ids,
     make_events,
     new_event,
@@ -20,7 +21,6 @@ from tests.e2e.support.increments import (
 from tests.e2e.support.output import AVRO, ORC, PARQUET
 
 on_sqlite = on("sqlite")
-both_ways = pytest.mark.parametrize("way", [ByHint, AsJob])
 NOTHING_NEW = "INFO tool.ImportTool: No new rows detected since last import."
 
 

@@ -5,12 +5,11 @@ import re
 import pyarrow.parquet as pq
 import pytest
 
-from tests.e2e.support import CASES
 from tests.e2e.support.dialects import insert_rows, on
+from tests.e2e.support.hadoop_files import RECORDED
 
 pytestmark = on("mysql")
 
-RECORDED = CASES / "sqoop-output"
 REFERENCE = re.compile(r"externalLob\(lf,(_lob/[\w.]+),(\d+),(\d+)\)")
 SMALL_LIMIT = ["--table", "items", "--inline-lob-limit", 10]
 

@@ -1,38 +1,32 @@
 """A transaction that commits late, with a lower id or an earlier time, still arrives once."""
 
-import os
 import random
 import signal
-import subprocess
-import tempfile
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 
-from rig import Postgres
-from rig.launcher import NOBODY
-from rig.postgres import postgres_program
 from tests.e2e.support.dialects import limited_user, make_table, on, on_servers, sessions
 from tests.e2e.support.increments import (
     APPEND_BY_TIME,
     BY_ID,
     BY_TIME,
     EVENTS,
+    NO_WAIT,
     AsJob,
     ByHint,
+    both_ways,
     event_ids,
     make_events,
     new_event,
 )
 from tests.e2e.support.program import wait_until
+from tests.e2e.support.standby import Standby, await_replay
 
 BY_TIME_APPENDING = [*BY_TIME, "--append"]
-NO_WAIT = ["--incremental-wait", 0]
-both_ways = pytest.mark.parametrize("way", [ByHint, AsJob])
 by_id_or_time = pytest.mark.parametrize("mode", [BY_ID, BY_TIME_APPENDING], ids=["id", "time"])
 
 
@@ -152,24 +146,14 @@ def test_job_on_a_replica_picks_up_what_no_fence_saw(ladle, db, mode):
 @pytest.fixture
 def standby(db):
     """The same database on a hot standby."""
-    with tempfile.TemporaryDirectory() as data:
-        primary = f"host={db.via_host} port={db.server.port} user={db.user} password={db.password}"
-        copy = [postgres_program("pg_basebackup"), "-d", primary, "-D", data, "-R", "--checkpoint=fast", "--no-sync"]
-        subprocess.run(copy, check=True)
-        for path in Path(data).rglob("*") if os.geteuid() == 0 else []:
-            os.chown(path, NOBODY, NOBODY)
-        with Postgres(keep_data=Path(data)) as server:
-            yield replace(db, server=server)
+    with Standby(db.server) as server:
+        yield replace(db, server=server)
 
 
 @pytest.mark.exhaustive
 @on("postgres")
 @by_id_or_time
 def test_job_on_a_standby_takes_late_commits_once(ladle, db, standby, mode):
-    def catch_up():
-        ((position,),) = db.query("SELECT pg_current_wal_lsn()")
-        wait_until(lambda: standby.query(f"SELECT pg_last_wal_replay_lsn() >= '{position}'") == [("t",)], "it replays")
-
     make_events(db, 1)
     runs = AsJob(ladle, standby, *EVENTS, *mode, *NO_WAIT)
     with db.session() as seen, db.session() as unseen:
@@ -177,7 +161,7 @@ def test_job_on_a_standby_takes_late_commits_once(ladle, db, standby, mode):
         unseen.run("BEGIN; SELECT nextval('events_id_seq')")
         db.run(new_event(db))
         for late, end in [(seen, ""), (unseen, "INSERT INTO events VALUES (3, 'late', now());"), (seen, "BEGIN;")]:
-            catch_up()
+            await_replay(standby.server)
             runs.run()
             assert ladle.target.ids() == event_ids(db)
             late.run(end + "COMMIT")

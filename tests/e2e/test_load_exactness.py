@@ -6,9 +6,7 @@ import pyarrow as pa
 import pytest
 
 from tests.e2e.support.dialects import insert_rows, limited_user, on, on_servers
-from tests.e2e.support.loading import export, export_from, parquet, table_rows
-
-UPSERT = ["--update-key", "id", "--update-mode", "allowinsert"]
+from tests.e2e.support.loading import UPSERT, export, export_from, parquet, table_rows
 
 
 def copy(ladle, source, target, *args, table="items", to="twin"):

@@ -14,6 +14,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from tests.e2e.support.dialects import limited_user, major_version
+from tests.e2e.support.loading import UPDATE, UPSERT
 
 UTC = datetime.UTC
 WITH_BINARY_FORMS = [
@@ -46,7 +47,6 @@ OWN_TYPES = (
     "CREATE TYPE priced AS (label text, price numeric(5,2))"
 )
 INSERTS_ONLY = "allowLoadLocalInfile=false"
-UPDATE, UPSERT = ["--update-key", "id"], ["--update-key", "id", "--update-mode", "allowinsert"]
 STAGED = ["--staging-table", "stage"]
 
 TEXTS = [

@@ -15,9 +15,11 @@ from tests.e2e.support.increments import (
     BY_ID,
     BY_TIME,
     EVENTS,
+    NO_WAIT,
     NOW,
     AsJob,
     ByHint,
+    both_ways,
     event_ids,
     make_events,
     new_event,
@@ -27,8 +29,6 @@ from tests.e2e.support.program import wait_until
 ITEMS = ["--table", "items"]
 MERGE = [*BY_TIME, "--merge-key", "id"]
 BY_BATCH = ["--incremental", "append", "--check-column", "batch"]
-NO_WAIT = ["--incremental-wait", 0]
-both_ways = pytest.mark.parametrize("way", [ByHint, AsJob])
 
 
 def in_zone(db, hours):

@@ -25,17 +25,13 @@ def make_notes(db, rows, name="items"):
     make_table(db, COLUMNS, f"g, '{NOTE}'", rows, name)
 
 
-def ids(dataset):
-    return sorted(int(row[0]) for row in dataset.rows())
-
-
 @pytest.mark.parametrize("limit", [("--max-rows-per-second", 4000), ("--max-bytes-per-second", 384_000)])
 @on("postgres")
 def test_connections_share_the_rate(ladle, db, limit):
     make_notes(db, 2000)
     with taking_at_least(0.5):
         output = ladle.load(db, "--table", "items", "-m", 3, *limit)
-    assert ids(output) == list(range(1, 2001))
+    assert output.ids() == list(range(1, 2001))
 
 
 @on("sqlite")
@@ -90,7 +86,7 @@ def test_the_server_waits_for_a_slow_reader(ladle, db):
     db.run("; ".join(f"ALTER DATABASE {db.name} SET {name} = 400" for name in limits))
     with taking_at_least(1):
         output = ladle.load(db, "--table", "items", "-m", 2, "--max-rows-per-second", 250)
-    assert ids(output) == list(range(1, 251))
+    assert output.ids() == list(range(1, 251))
 
 
 @on("sqlite")

@@ -1,7 +1,5 @@
 """While PostgreSQL's snapshot lives on, a lost connection costs only the range that it was reading."""
 
-from dataclasses import replace
-
 import pytest
 
 from tests.e2e.support.dialects import make_table, on
@@ -10,11 +8,6 @@ from tests.e2e.support.proxy import Fault, Proxy
 ROWS = 60_000
 READ_AGAIN = "only that range is read again"
 pytestmark = on("postgres")
-
-
-@pytest.fixture
-def plain(db, sql):
-    return replace(db, parameters=sql.no_tls)
 
 
 def fill(db, key="PRIMARY KEY"):

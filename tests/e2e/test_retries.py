@@ -40,12 +40,6 @@ with_and_without_tls = pytest.mark.parametrize("tls", [False, True], ids=["plain
 
 
 @pytest.fixture
-def plain(db, sql):
-    """The database, reached so that a proxy can read the traffic."""
-    return replace(db, parameters=sql.no_tls)
-
-
-@pytest.fixture
 def items(db):
     make_items(db, ROW_COUNT)
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from tests.e2e.support.awkward import SCHEMAS, TABLES, attempt, import_with_remedies
+from tests.e2e.support.awkward import SCHEMAS, TABLES, attempt, import_with_remedies, schema_args
 from tests.e2e.support.dialects import DIALECTS
 from tests.e2e.support.oracle import CATALOG
 from tests.e2e.support.output import AVRO, ORC, PARQUET, TEXT
@@ -74,10 +74,6 @@ def loading_args(db):
     if db.dialect == "mysql":
         db = replace(db, parameters="&".join(filter(None, (db.parameters, MYSQL_MODE))))
     return db.connect_args()
-
-
-def schema_args(db):
-    return ["--", "--schema", SCHEMAS[db.dialect]] if db.dialect in SCHEMAS else []
 
 
 def assert_restored(ladle, db, table, twin, options):

@@ -24,6 +24,12 @@ def open_accounts(db, table_options=""):
         db.run(f"ALTER TABLE items {table_options}")
 
 
+def assert_balanced(output):
+    rows = output.rows()
+    assert sorted(int(account) for account, _ in rows) == list(range(1, ACCOUNTS + 1))
+    assert sum(int(balance) for _, balance in rows) == ACCOUNTS * OPENING_BALANCE
+
+
 @contextmanager
 def repeatedly(db, make_script):
     stop = threading.Event()
@@ -57,12 +63,10 @@ def import_during_transfers(ladle, db, source=("--table", "items")):
     with repeatedly(db, transfer):
         for _ in range(IMPORTS):
             result = ladle.attempt(db, *source, "-m", MAPPERS, "--delete-target-dir").succeeded()
-            accounts = sorted((int(account), int(balance)) for account, balance in ladle.target.rows())
-            assert [account for account, _ in accounts] == list(range(1, ACCOUNTS + 1))
-            assert sum(balance for _, balance in accounts) == ACCOUNTS * OPENING_BALANCE
+            assert_balanced(ladle.target)
             parallel.append(len(ladle.target.parts) > 1)
             assert (ONE_CONNECTION in result.stderr) != parallel[-1], result.stderr
-            states.add(tuple(accounts))
+            states.add(frozenset(ladle.target.rows()))
     assert len(states) > 1, "no transfer happened between the imports"
     return parallel
 

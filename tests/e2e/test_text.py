@@ -1,18 +1,16 @@
 """Text output: Sqoop's recorded bytes, and the rules for values that collide with the framing."""
 
-import json
 import re
 
 import pytest
 
-from tests.e2e.support import CASES
 from tests.e2e.support.dialects import insert_rows, on
+from tests.e2e.support.hadoop_files import RECORDED, RECORDED_CASES
 
-RECORDED = CASES / "sqoop-output"
 NOT_PLAIN_TEXT = {"-z", "--compression-codec", "--as-sequencefile", "--as-avrodatafile", "--inline-lob-limit"}
 PLAIN_CASES = [
     pytest.param(case["database"], case["name"], case["args"], id=case["name"])
-    for case in map(json.loads, (RECORDED / "cases.jsonl").read_text().splitlines())
+    for case in RECORDED_CASES.values()
     if NOT_PLAIN_TEXT.isdisjoint(case["args"])
 ]
 NEEDS_CONSENT = {"pg-collisions-raw": ["--allow-loss", "delimiters"]}

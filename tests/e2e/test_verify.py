@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.e2e.support.awkward import FORMATS, SCHEMAS, TABLES, import_with_remedies
+from tests.e2e.support.awkward import FORMATS, TABLES, import_with_remedies, schema_args
 from tests.e2e.support.dialects import make_table, on
 from tests.e2e.support.loading import export, table_rows
 
@@ -105,5 +105,4 @@ def test_validated_export_fails_if_the_table_does_not_gain_its_rows(ladle, db):
 @pytest.mark.parametrize(("dialect", "table"), [case for case in TABLES if case[1].startswith("t_")])
 def test_awkward_table_is_validated_and_verified(ladle, awkward_databases, dialect, table, file_format):
     db, _, options = import_with_remedies(ladle, awkward_databases(dialect), table, file_format, "--validate")
-    schema = ["--", "--schema", SCHEMAS[dialect]] if dialect in SCHEMAS else []
-    verdict(ladle.run("verify", *ladle.import_args(db, "--table", table, *options, *schema)[1:]), 0)
+    verdict(ladle.run("verify", *ladle.import_args(db, "--table", table, *options, *schema_args(db))[1:]), 0)

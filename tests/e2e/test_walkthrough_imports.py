@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tests.e2e.support.dialects import on
+from tests.e2e.support.shell import WIDGETS
 
 pytestmark = on("mysql")
 
@@ -15,12 +16,7 @@ GADGET = "3,gadget,99.99,1983-08-13,13,Our flagship product"
 
 @pytest.fixture
 def sqoop(ladle, db):
-    db.run("""
-        CREATE TABLE widgets (id INT PRIMARY KEY, widget_name VARCHAR(64), price DECIMAL(10,2), design_date DATE,
-            version INT, design_comment VARCHAR(100));
-        INSERT INTO widgets VALUES (1, 'sprocket', 0.25, '2010-02-10', 1, 'Connects two gizmos'),
-            (2, 'gizmo', 4.00, '2009-11-30', 4, NULL),
-            (3, 'gadget', 99.99, '1983-08-13', 13, 'Our flagship product')""")
+    db.run(WIDGETS)
     return lambda tool, *args: ladle.run(tool, *db.connect_args(), *args, name="sqoop").succeeded()
 
 

@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path
 
 import pyarrow.fs
+import pytest
 
 from rig import jvm
 from rig.hdfs import NAMESERVICE
@@ -13,6 +14,8 @@ from rig.s3 import BUCKET
 from tests.e2e.support.output import Dataset
 
 NUMBERS = itertools.count()
+
+on_both = pytest.mark.parametrize("store", ["hdfs", "s3"], indirect=True)
 
 
 class Store:

@@ -8,9 +8,8 @@ import pytest
 from tests.e2e.support.dialects import make_items
 from tests.e2e.support.increments import BY_ID, BY_TIME, NOW, make_events, new_event
 from tests.e2e.support.program import faulty_disk, wait_until
+from tests.hadoop.stores import on_both
 from tests.hadoop.warehouse import PEOPLE, through
-
-on_both = pytest.mark.parametrize("store", ["hdfs", "s3"], indirect=True)
 
 # The requests that change a target or its journal. Those of the lock and of staging a file are left out.
 COMMIT_STEP = (

@@ -2,12 +2,8 @@
 
 import pytest
 
+from tests.e2e.test_verify import verdict
 from tests.hadoop.warehouse import PEOPLE, SAMPLE, from_mysql, through
-
-
-def verdict(result, status):
-    assert result.status == status, result.stdout + result.stderr
-    return result.stdout
 
 
 @through("hive4-metastore")

@@ -8,8 +8,8 @@ from rig.server import HOST, PASSWORD, USER
 from tests.e2e.support.dialects import make_items
 from tests.hadoop.gateway import Gateway
 from tests.hadoop.stores import S3Store
+from tests.hadoop.test_hdfs import FEW_ROWS, import_to
 
-FEW_ROWS = ["--table", "items", "-m", 1]
 NO_KEYS = {"fs.s3a.access.key": None, "fs.s3a.secret.key": None}
 
 
@@ -17,10 +17,6 @@ NO_KEYS = {"fs.s3a.access.key": None, "fs.s3a.secret.key": None}
 def store(ladle, s3, db):
     make_items(db, 3)
     return S3Store(ladle, s3)
-
-
-def import_to(store, db, target):
-    return store.ladle.run("import", *db.connect_args(), *FEW_ROWS, "--target-dir", target)
 
 
 def test_keys_and_endpoint_can_come_from_the_environment(store, db):

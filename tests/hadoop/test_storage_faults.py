@@ -7,6 +7,7 @@ import pytest
 
 from tests.e2e.support.dialects import make_items, make_table
 from tests.e2e.support.program import PATIENCE_SECONDS
+from tests.hadoop.stores import on_both
 
 FEW_ROWS = ["--table", "items", "--where", "id <= 3", "-m", 1]
 OTHER_ROWS = ["--table", "items", "--where", "id > 3", "-m", 2]
@@ -14,7 +15,6 @@ OTHER_IDS = list(range(4, 101))
 WIDE = ["--table", "wide", "-m", 1]
 MEGABYTE = 1 << 20
 
-on_both = pytest.mark.parametrize("store", ["hdfs", "s3"], indirect=True)
 on_hdfs = pytest.mark.parametrize("store", ["hdfs"], indirect=True)
 on_s3 = pytest.mark.parametrize("store", ["s3"], indirect=True)
 

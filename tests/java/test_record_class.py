@@ -4,9 +4,8 @@ import zipfile
 
 import pytest
 
-from tests.e2e.support import CASES
+from tests.e2e.support.hadoop_files import RECORDED
 
-RECORDED = CASES / "sqoop-output"
 STRINGS = ["plain", "a,b", "a|b", "two\nlines", "cr\r\nlf", 'say "hi"', '"', '"quoted"', '""', "it's", "back\\slash"]
 STRINGS += ["end\\", "null", "\\N", "", None, " ", "Zoë 数据 🙂", "nul\0byte", "ctrl\1a", "§"]
 

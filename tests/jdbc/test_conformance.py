@@ -7,7 +7,7 @@ import pytest
 
 from rig import ServerDatabase
 from tests.e2e import test_query_tools
-from tests.e2e.support.awkward import SCHEMAS, TESTED_APART
+from tests.e2e.support.awkward import TESTED_APART, schema_args
 from tests.e2e.support.dialects import make_items, make_table, on
 from tests.e2e.support.output import TEXT, Dataset, assert_same_rows, in_both_formats
 from tests.e2e.support.program import ONE_CONNECTION
@@ -61,8 +61,7 @@ def contents(table):
 
 def every_table(ladle, db, folder, file_format):
     skipped = ",".join(TESTED_APART | NATIVE_ONLY[db.dialect])
-    schema = ["--", "--schema", SCHEMAS[db.dialect]] if db.dialect in SCHEMAS else []
-    options = [file_format, "-m", 1, "--allow-loss", "all", "--exclude-tables", skipped, *schema]
+    options = [file_format, "-m", 1, "--allow-loss", "all", "--exclude-tables", skipped, *schema_args(db)]
     ladle.run("import-all-tables", *db.connect_args(), "--warehouse-dir", folder, *options).succeeded()
     return {table.name: Dataset(table) for table in folder.iterdir()}
 

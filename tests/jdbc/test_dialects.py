@@ -5,7 +5,7 @@ from decimal import Decimal
 import pyarrow as pa
 
 from tests.e2e.support.increments import APPEND_BY_TIME, BY_ID, BY_TIME, AsJob, ByHint
-from tests.e2e.support.loading import export
+from tests.e2e.support.loading import UPSERT, export
 from tests.e2e.support.output import PARQUET
 from tests.e2e.support.program import ONE_CONNECTION
 
@@ -22,7 +22,6 @@ RECORDS = [
 ]
 STOCK = "id INTEGER PRIMARY KEY, label {text}(10), n INTEGER"
 ORIGINAL = [("1", "old", "1"), ("2", "old", "2")]
-UPSERT = ["--update-key", "id", "--update-mode", "allowinsert"]
 PARALLEL = ["-m", 3, "--snapshot", "none", "--delete-target-dir"]
 
 

@@ -7,10 +7,9 @@ import pytest
 from rig.jdbc import jar_of
 from rig.server import HOST, free_port
 from rig.tds import Counts, Failure, Rows, ScriptedSqlServer
-from tests.e2e.support.loading import export
+from tests.e2e.support.loading import UPSERT, export
 
 STOCK = Rows({"id": "int", "label": "varchar"})
-UPSERT = ["--update-key", "id", "--update-mode", "allowinsert"]
 NO_SNAPSHOT = Failure(3952, "Snapshot isolation transaction failed accessing database 'Sales'.")
 
 

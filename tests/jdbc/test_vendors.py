@@ -8,11 +8,11 @@ import pyarrow as pa
 import pytest
 
 from rig.jvm import compiled
-from tests.e2e.support.loading import export, export_args
+from tests.e2e.support.loading import UPSERT, export, export_args
 from tests.e2e.support.output import PARQUET
 from tests.e2e.support.program import ONE_CONNECTION
 from tests.jdbc.databases import only
-from tests.jdbc.test_dialects import ORIGINAL, STOCK, UPSERT, make_stock, rows_of
+from tests.jdbc.test_dialects import ORIGINAL, STOCK, make_stock, rows_of
 
 ITEMS = ["--table", "items", "-m", 1, "--delete-target-dir"]
 

@@ -11,7 +11,7 @@ from pyiceberg.conversions import from_bytes
 from pyiceberg.types import LongType
 
 from rig.s3 import BUCKET
-from tests.e2e.support.awkward import SCHEMAS, STOPS, TABLES
+from tests.e2e.support.awkward import SCHEMAS, STOPS, TABLES, schema_args
 from tests.e2e.support.dialects import insert_rows, make_items, make_table, on
 from tests.e2e.support.oracle import expectation
 from tests.e2e.support.output import PARQUET, assert_same_rows
@@ -30,8 +30,7 @@ def dialect():
 )
 def test_awkward_table_arrives_as_it_does_in_parquet(lake, awkward_databases, dialect, table):
     db = awkward_databases(dialect)
-    schema = ["--", "--schema", SCHEMAS[dialect]] if dialect in SCHEMAS else []
-    options = ["-m", 2, "--allow-loss", "all", "--validate", *schema]
+    options = ["-m", 2, "--allow-loss", "all", "--validate", *schema_args(db)]
     plain = lake.ladle.load(db, "--table", table, PARQUET, *options)
     names = [name.lower() for name in plain.schema().names]
     if len(set(names)) < len(names):

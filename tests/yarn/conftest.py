@@ -4,7 +4,16 @@ import pytest
 
 from rig.hdfs import Hdfs
 from rig.yarn import Yarn
-from tests.e2e.conftest import db, dialect, ladle, mysql, new_database, postgres, sql  # noqa: F401
+from tests.e2e.conftest import (  # noqa: F401
+    db,
+    dialect,
+    ladle,
+    mysql,
+    mysql_without_binlog,
+    new_database,
+    postgres,
+    sql,
+)
 from tests.e2e.support.program import BIN
 from tests.yarn.clusters import RealCluster, UnrulyCluster
 

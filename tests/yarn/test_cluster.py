@@ -10,7 +10,7 @@ from rig.yarn import STAGING
 from tests.e2e.support.dialects import make_items, on
 from tests.e2e.support.increments import BY_ID, EVENTS, RECORD_PASSWORD, event_ids, make_events, new_event
 from tests.e2e.support.output import PARQUET, assert_same_rows
-from tests.e2e.test_snapshots import ACCOUNTS, OPENING_BALANCE, open_accounts, repeatedly, transfer
+from tests.e2e.test_snapshots import ACCOUNTS, assert_balanced, open_accounts, repeatedly, transfer
 from tests.yarn.clusters import RUNS, application_of
 
 SLOWLY = ["--max-rows-per-second", 5000]
@@ -39,8 +39,7 @@ def test_walkthrough_10_is_a_map_only_job_with_a_task_for_each_mapper(cluster, d
     output = cluster.dataset()
     assert f"Retrieved {ACCOUNTS} records." in result.succeeded().stderr
     assert sorted(path.name for path in output.path.iterdir()) == ["_SUCCESS", "part-m-00000", "part-m-00001"]
-    assert sorted(int(account) for account, _ in output.rows()) == list(range(1, ACCOUNTS + 1))
-    assert sum(int(balance) for _, balance in output.rows()) == ACCOUNTS * OPENING_BALANCE
+    assert_balanced(output)
 
     application = application_of(result.stderr)
     assert re.search(rf"The url to track the job: http://\S+/{application}/", result.stderr)

@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from rig import ServerDatabase, mysql_flavour
+from rig import ServerDatabase
 from rig.jdbc import GENERIC_MANAGER, jars_of
 from rig.jvm import java_home
 from rig.server import PASSWORD
@@ -14,7 +14,7 @@ from tests.e2e.support.dialects import limited_user, make_items, make_table, on,
 from tests.e2e.support.increments import BY_TIME, EVENTS, RECORD_PASSWORD, make_events, new_event
 from tests.e2e.support.output import AVRO, ORC, TEXT, assert_same_rows
 from tests.e2e.support.program import wait_until
-from tests.e2e.test_snapshots import ACCOUNTS, OPENING_BALANCE, open_accounts, repeatedly, transfer
+from tests.e2e.test_snapshots import assert_balanced, open_accounts, repeatedly, transfer
 
 ITEMS = ["--table", "items"]
 COPIES = "CREATE TABLE copies (id INTEGER PRIMARY KEY, label VARCHAR(100))"
@@ -33,17 +33,6 @@ def beside_target(cluster):
 def tables_of(db):
     own = "table_schema = DATABASE()" if db.dialect == "mysql" else "table_schema = 'public'"
     return sorted(name for (name,) in db.query(f"SELECT table_name FROM information_schema.tables WHERE {own}"))
-
-
-def assert_balanced(output):
-    assert sorted(int(account) for account, _ in output.rows()) == list(range(1, ACCOUNTS + 1))
-    assert sum(int(balance) for _, balance in output.rows()) == ACCOUNTS * OPENING_BALANCE
-
-
-@pytest.fixture(scope="module")
-def mysql_without_binlog():
-    with mysql_flavour()(binlog=False) as server:
-        yield server
 
 
 @on("postgres")

@@ -128,9 +128,12 @@ def table_names(dialect):
 TABLES = [(d, table) for d in DIALECTS for table in table_names(d) if table not in TESTED_APART]
 
 
+def schema_args(db):
+    return ["--", "--schema", SCHEMAS[db.dialect]] if db.dialect in SCHEMAS else []
+
+
 def attempt(ladle, db, table, *args):
-    schema = ["--", "--schema", SCHEMAS[db.dialect]] if db.dialect in SCHEMAS else []
-    return ladle.attempt(db, "--table", table, "-m", 3, *args, *schema)
+    return ladle.attempt(db, "--table", table, "-m", 3, *args, *schema_args(db))
 
 
 def expected_stop(line, stops):

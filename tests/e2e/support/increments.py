@@ -2,11 +2,14 @@
 
 import re
 
+import pytest
+
 from tests.e2e.support.dialects import DIALECTS
 
 BY_ID = ["--incremental", "append", "--check-column", "id"]
 BY_TIME = ["--incremental", "lastmodified", "--check-column", "changed"]
 APPEND_BY_TIME = ["--incremental", "append", "--check-column", "changed"]
+NO_WAIT = ["--incremental-wait", 0]
 EVENTS = ["--table", "events"]
 RECORD_PASSWORD = "-Dsqoop.metastore.client.record.password=true"
 
@@ -66,6 +69,9 @@ class AsJob:
     def last_value(self):
         shown = re.search(r"^incremental.last.value = (.*)", self.job("--show", "nightly").succeeded().stdout, re.M)
         return shown and shown[1]
+
+
+both_ways = pytest.mark.parametrize("way", [ByHint, AsJob])
 
 
 def store_args(db):

@@ -8,6 +8,9 @@ import pyarrow.parquet as pq
 
 from tests.e2e.support.oracle import query_texts
 
+UPDATE = ["--update-key", "id"]
+UPSERT = [*UPDATE, "--update-mode", "allowinsert"]
+
 
 def export_args(ladle, db, files, *args, table="items"):
     """`files` is the text of one Hadoop-named file, or texts or bytes by path."""
