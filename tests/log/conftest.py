@@ -9,7 +9,7 @@ import pytest
 from rig import ServerDatabase, Session
 from tests.e2e.conftest import ladle  # noqa: F401
 from tests.e2e.support.dialects import end_sessions, major_version
-from tests.log.support import SERVERS
+from tests.log.support import SERVERS, await_idle_slots
 
 NUMBERS = itertools.count()
 
@@ -45,6 +45,8 @@ def new_database(server_of, ladle):  # noqa: F811
     ladle.close()
     for db in made:
         end_sessions(db)
+        if db.dialect == "postgres":
+            await_idle_slots(db)
         with Session(db.server.connect()) as session:
             session.run(f"DROP DATABASE {db.name}")
 

@@ -26,6 +26,12 @@ def on(*kinds):
     return pytest.mark.parametrize("kind", kinds)
 
 
+def await_idle_slots(db):
+    """PostgreSQL's sender outlives its client for a moment, in which it holds its slot and may still move it."""
+    active = "SELECT 1 FROM pg_replication_slots WHERE database = current_database() AND active"
+    wait_until(lambda: not db.query(active), "no sender holds a slot")
+
+
 class Capture(Sync):
     """By default into Parquet. With a `target` database, into that."""
 

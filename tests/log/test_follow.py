@@ -6,7 +6,7 @@ import pytest
 
 from rig import ServerDatabase
 from tests.e2e.support.syncs import entry
-from tests.log.support import ITEMS, SERVERS, Capture, on, started
+from tests.log.support import ITEMS, SERVERS, Capture, await_idle_slots, on, started
 
 
 def follows(follower, capture, script, table="items"):
@@ -62,6 +62,7 @@ def test_it_outlasts_a_restart_and_a_crash_of_its_source(ladle, kind):
 @on("postgres")
 def test_it_stops_when_its_position_is_lost(ladle, db):
     capture = started(ladle, db)
+    await_idle_slots(db)
     db.run("SELECT pg_drop_replication_slot(slot_name) FROM pg_replication_slots WHERE database = current_database()")
     result = capture.follow().running.wait()
     assert result.status == 1

@@ -11,8 +11,9 @@ from rig.postgres import PostgresStandby
 from rig.server import HOST, PASSWORD, USER
 from tests.e2e.support.dialects import limited_user
 from tests.e2e.support.program import wait_until
+from tests.e2e.support.standby import await_replay
 from tests.e2e.support.syncs import login
-from tests.log.support import BINLOGS, ITEMS, SERVERS, Capture, on, started
+from tests.log.support import BINLOGS, ITEMS, SERVERS, Capture, await_idle_slots, on, started
 
 OURS = "FROM pg_replication_slots WHERE database = current_database()"
 
@@ -85,6 +86,7 @@ def test_idle_slot_reaches_the_end_and_what_it_holds_is_reported(ladle, db, new_
     [(end,)] = db.query("SELECT pg_current_wal_lsn()")
     result = capture.attempt().succeeded()
     assert capture.report()["items"]["status"] == "unchanged"
+    await_idle_slots(db)
     assert db.query(f"SELECT confirmed_flush_lsn >= '{end}' {OURS}") == [("t",)]
     assert re.search(r"The replication slot ladle_shop_\w+ holds back [\d,]+ bytes", result.stdout)
 
@@ -126,6 +128,7 @@ def test_slot_of_another_sync_with_the_same_name_is_left_alone(ladle, db):
 @pytest.mark.parametrize("is_made_anew", [False, True])
 def test_slot_that_was_dropped_stops_the_job_until_a_reload(ladle, db, is_made_anew):
     capture = started(ladle, db, f"{ITEMS}; {ITEMS.replace('items', 'more')}")
+    await_idle_slots(db)
     [(name,)] = db.query(f"SELECT slot_name {OURS}")
     db.run(f"SELECT pg_drop_replication_slot('{name}'); DELETE FROM items WHERE id = 1; DELETE FROM more")
     if is_made_anew:
@@ -212,16 +215,16 @@ def test_job_goes_on_after_a_failover_unless_it_had_read_what_was_lost(ladle, ki
         capture = started(ladle, db)
         db.run("DELETE FROM items WHERE id = 1")
         copy = replace(db, server=standby)
-        ready = "SELECT 1 FROM pg_replication_slots WHERE synced AND NOT temporary"
-        wait_until(
-            lambda: (
-                db.query("SELECT pg_log_standby_snapshot()")
-                and ServerDatabase(standby, "postgres").query("SELECT pg_sync_replication_slots()")
-                and capture.run()
-                and copy.query(ready)
-            ),
-            "the slot is copied",
-        )
+
+        def has_copied_the_slot():
+            db.query("SELECT pg_log_standby_snapshot()")
+            # The standby refuses to copy a slot that is ahead of it.
+            await_replay(standby)
+            ServerDatabase(standby, "postgres").query("SELECT pg_sync_replication_slots()")
+            capture.run()
+            return copy.query("SELECT 1 FROM pg_replication_slots WHERE synced AND NOT temporary")
+
+        wait_until(has_copied_the_slot, "the slot is copied")
         db.run("DELETE FROM items WHERE id = 2")
         wait_until(lambda: len(copy.query("TABLE items")) == 1, "the standby has caught up")
         copy.run("SELECT pg_promote()")
@@ -243,6 +246,7 @@ def test_slot_lets_go_of_the_log_in_the_run_that_reads_it(ladle, db):
         db.run("SELECT pg_logical_emit_message(true, 'noise', repeat('x', 20000000))")
     db.run("CHECKPOINT")
     capture.after("DELETE FROM items WHERE id = 1")
+    await_idle_slots(db)
     assert db.query(f"SELECT pg_current_wal_lsn() - restart_lsn < 10000000 {OURS}") == [("t",)]
 
 
