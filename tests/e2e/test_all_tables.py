@@ -6,6 +6,7 @@ import pytest
 
 from tests.e2e.support.dialects import limited_user, make_items, make_table, on, on_servers, sessions
 from tests.e2e.support.output import Dataset
+from tests.e2e.support.program import wait_until
 
 
 @pytest.fixture
@@ -115,7 +116,10 @@ def test_schema_option_chooses_the_tables(db, warehouse, import_all):
 @on_servers
 def test_many_tables_share_one_pool_of_connections(ladle, db, warehouse):
     db.run(";".join(f"CREATE TABLE t{n} (id INTEGER PRIMARY KEY); INSERT INTO t{n} VALUES ({n})" for n in range(40)))
-    running = ladle.start("import-all-tables", *db.connect_args(), "--warehouse-dir", warehouse, "-m", 3)
+    wait_until(lambda: not sessions(db), "our own session has ended")
+    # A run that gives way to others opens further sessions to watch for them, once it has lasted a while.
+    options = ["--warehouse-dir", warehouse, "-m", 3, "--lock-policy", "hold"]
+    running = ladle.start("import-all-tables", *db.connect_args(), *options)
     seen = set()
     while running.process.poll() is None:
         seen.update(sessions(db))

@@ -2,8 +2,6 @@
 
 import random
 import re
-import signal
-from contextlib import contextmanager
 from dataclasses import replace
 
 import pytest
@@ -12,6 +10,7 @@ from tests.e2e.support.awkward import script, table_names
 from tests.e2e.support.dialects import limited_user, sessions
 from tests.e2e.support.output import AVRO, ORC, PARQUET, TEXT, assert_same_rows
 from tests.e2e.support.program import wait_until
+from tests.e2e.support.proxy import Fault, Proxy
 from tests.e2e.support.standby import Standby
 from tests.e2e.test_snapshots import repeatedly
 
@@ -282,24 +281,32 @@ def test_a_standby_is_read_in_the_ordinary_way(ladle, db):
         assert "is a standby" in compare(ladle, replace(db, server=standby))
 
 
-def start_slow_import(ladle, db, *args):
-    """Returns once the import of 3,000 pages has its snapshot, and long before it asks for the last of them."""
+def import_during(ladle, db, *statements):
+    """Imports 3,000 pages. The first to arrive are held back while the statements run."""
+
+    def interfere():
+        for statement in statements:
+            db.run(statement)
+
     db.run("CREATE TABLE t (id int PRIMARY KEY, v char(500)) WITH (fillfactor = 10)")
     db.run("INSERT INTO t SELECT g, 'old' FROM generate_series(1, 3000) g")
     db.run("VACUUM t")
-    options = ["--table", "t", "-m", 1, "--direct", "--verbose", "--max-rows-per-second", 3000, *args]
-    running = ladle.start(*ladle.import_args(db, *options))
-    wait_until(lambda: sessions(db, "query LIKE '%get_byte%'"), "pages are asked for")
-    return running
+    first_row = Fault(b"old".ljust(20), interfere)
+    with Proxy(replace(db, parameters="sslmode=disable"), faults=[first_row]) as proxy:
+        result = ladle.attempt(proxy.db, "--table", "t", "-m", 1, "--direct", "--verbose")
+    assert first_row.struck
+    return result
 
 
 def test_vacuum_after_the_snapshot_shows_and_hides_nothing(ladle, db):
-    running = start_slow_import(ladle, db)
-    with paused(running):
-        db.run("UPDATE t SET v = 'new' WHERE id > 1000 AND id % 50 = 0; DELETE FROM t WHERE id > 2900")
-        db.run("INSERT INTO t SELECT g, 'new' FROM generate_series(5000, 5100) g")
-        db.run("VACUUM (FREEZE, DISABLE_PAGE_SKIPPING) t")
-    assert_some_decoded(running.wait().succeeded().stderr)
+    result = import_during(
+        ladle,
+        db,
+        "UPDATE t SET v = 'new' WHERE id > 1000 AND id % 50 = 0; DELETE FROM t WHERE id > 2900",
+        "INSERT INTO t SELECT g, 'new' FROM generate_series(5000, 5100) g",
+        "VACUUM (FREEZE, DISABLE_PAGE_SKIPPING) t",
+    )
+    assert_some_decoded(result.succeeded().stderr)
     assert ladle.target.rows() == [(str(n), "old".ljust(500)) for n in range(1, 3001)]
 
 
@@ -309,22 +316,10 @@ def test_swapping_the_schema_fails_the_import(ladle, new_database):
         db.run("CREATE SCHEMA tools; CREATE EXTENSION pageinspect SCHEMA tools; CREATE SCHEMA next")
         db.run("CREATE TABLE next.t (id int, v char(500)) WITH (fillfactor = 10)")
         db.run("INSERT INTO next.t SELECT g, 'other' FROM generate_series(1, 3000) g")
-        running = start_slow_import(ladle, db)
-        with paused(running):
-            db.run("ALTER SCHEMA public RENAME TO former; ALTER SCHEMA next RENAME TO public")
-        result = running.wait()
+        result = import_during(ladle, db, "ALTER SCHEMA public RENAME TO former; ALTER SCHEMA next RENAME TO public")
         assert result.status == 1
         assert "Another table took the name" in result.stderr
         assert ladle.target.surroundings() == {}
-
-
-@contextmanager
-def paused(running):
-    running.process.send_signal(signal.SIGSTOP)
-    try:
-        yield
-    finally:
-        running.process.send_signal(signal.SIGCONT)
 
 
 @pytest.mark.parametrize("imports", [4, pytest.param(60, marks=exhaustive)])

@@ -131,7 +131,7 @@ def test_signal_in_mid_load_changes_nothing(ladle, stock, sql, how):
 @on("sqlite")
 def test_kill_after_sqlite_has_written_pages_changes_nothing(ladle, stock):
     size = stock.path.stat().st_size
-    running = ladle.start(*export_args(ladle, stock, lines(3, 1_500_000)))
+    running = ladle.start(*export_args(ladle, stock, lines(3, 1_500_000), "--max-rows-per-second", 200_000))
     wait_until(lambda: stock.path.stat().st_size > size, "the cache spills")
     assert running.signal(signal.SIGKILL).status == -signal.SIGKILL
     assert table_rows(stock) == ORIGINAL

@@ -1,6 +1,7 @@
 """A folder is read as one version, keeps one layout, and passes its privacy on to what is made from it."""
 
 import os
+import signal
 import stat
 import struct
 
@@ -29,13 +30,14 @@ def test_export_has_one_version_of_a_folder_that_changes_under_it(ladle, db, new
     args = ["--table", "items", "--export-dir", ladle.target.path, "-m", 1, "--max-rows-per-second", 25_000]
     running = ladle.start("export", *target.connect_args(), *args)
     wait_until(lambda: has_open(running, ladle.target.path), "the export reads")
+    running.process.send_signal(signal.SIGSTOP)
     if how == "republished":
         db.run("UPDATE items SET label = 'new'")
         ladle.load(db, *ITEMS, "-m", 3, "--delete-target-dir")
     else:
         for part in ladle.target.parts:
             part.write_text("".join(f"{line.split(',')[0]},new\n" for line in part.read_text().splitlines()))
-    assert running.wait().succeeded().retries >= 1
+    assert running.signal(signal.SIGCONT).succeeded().retries >= 1
     assert target.query("SELECT COUNT(*), COUNT(DISTINCT id), MAX(label), MIN(label) FROM items") == [
         ("80000", "80000", "new", "new")
     ]

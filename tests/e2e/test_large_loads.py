@@ -43,6 +43,7 @@ def test_next_run_removes_what_a_killed_one_left_of_a_large_new_table(ladle, db)
     running = ladle.start(*new_table_args(ladle, db, "--max-rows-per-second", 20_000))
     wait_until(lambda: len(sessions(db)) >= 3, "several connections load")
     running.signal(signal.SIGKILL)
+    wait_until(lambda: not sessions(db), "its sessions have ended")
     assert "items" not in tables(ladle, db)
     ladle.run(*new_table_args(ladle, db)).succeeded()
     assert tables(ladle, db) == ["items"]

@@ -109,6 +109,7 @@ def test_job_moves_on_although_some_hidden_transaction_is_always_open(ladle, db)
         with db.session() as report:
             report.run("BEGIN; SELECT 1")
             runs.run()
+            report.run("COMMIT")
         assert ladle.target.ids() == expected
         db.run(new_event(db))
 
@@ -215,12 +216,12 @@ def import_under_writers(ladle, db, runs, seconds):
                     time.sleep(chance.random() * 0.25)
                     running.signal(signal.SIGKILL)
                 runs.run()
+            wait_until(lambda: len(event_ids(db)) > 20, "the writers have committed rows")
         finally:
             done.set()
     for writer in writers:
         writer.result()
     runs.run()
-    assert len(event_ids(db)) > 20
     assert ladle.target.ids() == event_ids(db)
 
 

@@ -20,7 +20,6 @@ pytestmark = on("sqlite")
 CRATE = ["--crate-path", "crate"]
 READ = 'reply(rows=copy(pa.ipc.open_stream(call["split"]), replies))'
 WRITE = "reply(rows=copy(pa.ipc.open_stream(calls), staged))"
-IMPATIENT = "-Dladle.plugin.timeout-seconds=2"
 
 
 def changed(*olds_and_news):
@@ -127,12 +126,17 @@ FAULTS = {
 }
 
 
+def patience_for(fault):
+    """On a busy machine a plug-in may need longer than this just to start."""
+    return ["-Dladle.plugin.timeout-seconds=2"] if fault == "hang" else []
+
+
 @pytest.mark.parametrize("fault", [*FAULTS, "miscount"])
 def test_faulty_sink_fails_the_job_and_is_not_told_to_commit(ladle, db, fault):
     instead, mention = FAULTS.get(fault, (WRITE.replace("rows=", "rows=1 + "), "counts 50,001 rows"))
     install(ladle, changed(WRITE, instead))
     make_items(db, 50_000)
-    into_crate(ladle, db, generic=[IMPATIENT]).failed(mention)
+    into_crate(ladle, db, generic=patience_for(fault)).failed(mention)
     assert in_crate(ladle) is None
 
 
@@ -142,7 +146,7 @@ def test_source_that_fails_after_some_rows_publishes_nothing(ladle, db, fault):
     some = "t = pa.ipc.open_stream(call['split']).read_all(); w = pa.ipc.new_stream(replies, t.schema); w.write(t)"
     install(ladle, changed(READ, f"{some}; replies.flush(); {instead}; replies.flush()"))
     put_in_crate(ladle, pa.table({"id": range(1000)}))
-    ladle.run("import", IMPATIENT, *CRATE, "--target-dir", ladle.target.path).failed(mention)
+    ladle.run("import", *patience_for(fault), *CRATE, "--target-dir", ladle.target.path).failed(mention)
     assert list(ladle.target.path.parent.iterdir()) == []
 
 

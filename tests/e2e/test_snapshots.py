@@ -10,7 +10,7 @@ import pytest
 from rig import ServerDatabase
 from tests.e2e.support.dialects import limited_user, make_table, on
 from tests.e2e.support.output import Dataset
-from tests.e2e.support.program import ONE_CONNECTION
+from tests.e2e.support.program import ONE_CONNECTION, wait_until
 
 ACCOUNTS = 10_000
 OPENING_BALANCE = 100
@@ -32,7 +32,8 @@ def assert_balanced(output):
 
 @contextmanager
 def repeatedly(db, make_script):
-    stop = threading.Event()
+    """The script has run once before the block begins."""
+    has_run, stop = threading.Event(), threading.Event()
 
     def work():
         rng = random.Random(1)
@@ -40,10 +41,12 @@ def repeatedly(db, make_script):
             # The pause leaves gaps in which snapshots can be aligned, as a real workload does.
             while not stop.wait(0.002):
                 session.run(make_script(rng))
+                has_run.set()
 
     with ThreadPoolExecutor(1) as pool:
         writer = pool.submit(work)
         try:
+            wait_until(lambda: has_run.is_set() or writer.done(), "the script has run")
             yield
         finally:
             stop.set()
