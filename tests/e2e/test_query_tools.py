@@ -34,6 +34,29 @@ def test_missing_table_is_named_even_if_it_sounds_like_sqlites_own_advice(db, ev
     evaluate("SELECT * FROM [string literal]").failed("no such table: string literal")
 
 
+@on("sqlite")
+def test_old_view_with_a_double_quoted_string_is_imported_as_a_table(ladle, db):
+    make_items(db, 2)
+    db.run('CREATE VIEW old AS SELECT id FROM items WHERE label <> "none"')
+    ladle.load(db, "--table", "old", "-m", 1)
+    assert (ladle.target.path / "part-m-00000").read_text() == "1\n2\n"
+
+
+@on("sqlite")
+def test_misspelt_column_is_no_string_even_beside_an_old_view(ladle, db, evaluate):
+    make_items(db, 2)
+    db.run('CREATE VIEW old AS SELECT id, "constant" AS kind FROM items')
+    evaluate('SELECT * FROM old; UPDATE items SET label = "lable"').failed("no such column", "lable")
+    for args in (
+        ["--table", "old", "--where", '"knid" IS NOT NULL'],
+        ["--query", """SELECT id /* it's */, '"', "knid" FROM old WHERE $CONDITIONS"""],
+    ):
+        ladle.attempt(db, *args, "-m", 1).failed("no such column", "knid")
+    query = """SELECT "id" + 1, '"a"' AS "b`", "kind" AS "c""d" FROM "old" WHERE "id" = 1 AND $CONDITIONS"""
+    ladle.load(db, "--query", query, "-m", 1, "--as-jsonfile")
+    assert '"constant"' in next(ladle.target.path.glob("part-*")).read_text()
+
+
 def test_eval_commits_and_counts_the_rows_matched(db, evaluate):
     make_items(db, 5)
     result = evaluate("UPDATE items SET label = CASE id WHEN 1 THEN label ELSE 'x' END WHERE id < 4", name="sqoop")

@@ -1,5 +1,7 @@
 #include "db/sqlite/session.h"
 
+#include <algorithm>
+#include <array>
 #include <chrono>
 #include <filesystem>
 #include <mutex>
@@ -47,6 +49,26 @@ sqlite3* open_copy(const std::string& path) {
   return copy.release();
 }
 
+// The same statement with its double-quoted names in backticks, in which SQLite never takes one for a string. A name
+// that holds a quote stays as it is: it may be the text of a subquery's expression, which this would have changed.
+std::string with_backticks(std::string sql) {
+  using Marks = std::pair<std::string_view, std::string_view>;
+  constexpr auto kMarks =
+      std::to_array<Marks>({{"\"", "\""}, {"'", "'"}, {"`", "`"}, {"[", "]"}, {"--", "\n"}, {"/*", "*/"}});
+  const auto is_quote = [&](size_t at) { return at < sql.size() && (sql[at] == '"' || sql[at] == '`'); };
+  for (size_t at = 0; at < sql.size(); ++at) {
+    const std::string_view rest = std::string_view(sql).substr(at);
+    const auto* marks = std::ranges::find_if(kMarks, [&](const Marks& each) { return rest.starts_with(each.first); });
+    if (marks == kMarks.end()) continue;
+    const size_t end = sql.find(marks->second, at + marks->first.size());
+    if (end == std::string::npos) break;
+    if (sql[at] == '"' && !is_quote(at - 1) && !is_quote(end + 1) && !rest.substr(0, end - at).contains('`'))
+      sql[at] = sql[end] = '`';
+    at = end + marks->second.size() - 1;
+  }
+  return sql;
+}
+
 }  // namespace
 
 std::string text_literal(std::string_view text) { return "'" + replace_all(text, "'", "''") + "'"; }
@@ -83,21 +105,38 @@ Statement Session::prepare(std::string_view sql, std::string_view* rest) {
   if (rest == nullptr) log::debug(sql);
   throw_if_stopped(options_.stop);
   sqlite3_stmt* statement = nullptr;
+  const char* end = sql.end();
   const auto compile = [&] {
-    const char* end = sql.end();
     const int status = sqlite3_prepare_v2(handle(), sql.begin(), static_cast<int>(sql.size()), &statement, &end);
     if (rest != nullptr) *rest = {end, sql.end()};
     return status == SQLITE_OK;
   };
-  if (compile()) return Statement(statement);
-  // Old views do write strings in double quotes, and the user cannot be asked to mend those.
+  if (!compile()) {
+    allow_quoted_strings(sql);
+    if (!compile()) fail_with_last_error();
+  }
+  Statement prepared(statement);
+  if (allows_quoted_strings_) check_quoted_names({sql.begin(), end});
+  return prepared;
+}
+
+// Old views do write strings in double quotes, and the user cannot be asked to mend those. The setting has to stay on,
+// since changing it makes SQLite compile every open statement again.
+void Session::allow_quoted_strings(std::string_view sql) {
   const std::string message = sqlite3_errmsg(handle());
   const size_t quote = message.find('"');
   if (!message.contains("string literal") || quote == std::string::npos) fail_with_last_error();
   if (sql.contains(message.substr(quote, message.rfind('"') - quote + 1))) fail_with_last_error();
   sqlite3_db_config(handle(), SQLITE_DBCONFIG_DQS_DML, 1, nullptr);
-  if (!compile()) fail_with_last_error();
-  return Statement(statement);
+  allows_quoted_strings_ = true;
+}
+
+void Session::check_quoted_names(std::string_view sql) const {
+  if (!sql.contains('"')) return;
+  const std::string strict = with_backticks(std::string(sql));
+  sqlite3_stmt* statement = nullptr;
+  if (sqlite3_prepare_v2(handle(), strict.c_str(), -1, &statement, nullptr) != SQLITE_OK) fail_with_last_error();
+  sqlite3_finalize(statement);
 }
 
 bool Session::step(const Statement& statement) {
@@ -109,7 +148,15 @@ bool Session::step(const Statement& statement) {
 std::vector<Row> Session::query(const std::string& sql) {
   const Statement statement = prepare(sql);
   std::vector<Row> rows;
-  while (step(statement)) rows.push_back(row_of(statement.get()));
+  int status = sqlite3_step(statement.get());
+  // pragma_table_xinfo compiles a view only as it runs.
+  if (status == SQLITE_ERROR) {
+    allow_quoted_strings(sql);
+    sqlite3_reset(statement.get());
+    status = sqlite3_step(statement.get());
+  }
+  for (; status == SQLITE_ROW; status = sqlite3_step(statement.get())) rows.push_back(row_of(statement.get()));
+  if (status != SQLITE_DONE) fail_with_last_error();
   return rows;
 }
 

@@ -33,9 +33,14 @@ class Session {
  private:
   static int wait_if_busy(void* self, int tries);
   [[noreturn]] void fail_with_last_error() const;
+  /// After `sql` has failed. Throws that failure unless it is due to a double-quoted string in the schema.
+  void allow_quoted_strings(std::string_view sql);
+  /// Throws if the statement itself has a double-quoted name that is no column's.
+  void check_quoted_names(std::string_view sql) const;
 
   ConnectOptions options_;
   bool is_copy_;
+  bool allows_quoted_strings_ = false;
   Handle<sqlite3, sqlite3_close> database_;
   std::stop_callback<std::function<void()>> on_stop_;
 };
