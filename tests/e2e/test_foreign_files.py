@@ -157,6 +157,17 @@ def test_sparks_old_calendar_is_followed(ladle, db, key):
     assert db.query("SELECT day::text FROM items ORDER BY 1") == [("0001-01-01",)] * 2 + [("2024-03-04",)] * 2
 
 
+def test_sparks_old_calendar_is_followed_within_avros_nested_values(ladle, items):
+    day, instant = {"type": "int", "logicalType": "date"}, {"type": "long", "logicalType": "timestamp-millis"}
+    fields = {"id": "int", "v": {"type": "array", "items": [day, instant]}}
+    records = [{"id": 1, "v": [-719164, 19786, -719164 * 86_400_000]}]
+    old = {"org.apache.spark.version": "2.4.8"}
+    export(ladle, items, {"a.avro": avro_file(fields, records, **old)}).failed("'v'", "before 1900")
+    in_utc = old | {"org.apache.spark.timeZone": "UTC"}
+    export(ladle, items, {"a.avro": avro_file(fields, records, **in_utc)}).succeeded()
+    assert items.query("SELECT v FROM items") == [('["0001-01-01","2024-03-04","0001-01-01T00:00:00Z"]',)]
+
+
 @pytest.mark.parametrize("file_format", ["--as-parquetfile", "--as-avrodatafile", "--as-orcfile"])
 def test_our_files_say_their_zone(ladle, db, file_format):
     insert_rows(db, "id INT PRIMARY KEY, at TIMESTAMP, day DATE", [(1, "2024-07-01 12:00:00", "2024-07-01")])

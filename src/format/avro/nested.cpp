@@ -11,7 +11,7 @@ namespace {
 
 class NestedDecoder {
  public:
-  explicit NestedDecoder(Field field) : field_(std::move(field)) {}
+  NestedDecoder(Field field, const WriterCalendar& calendar) : field_(std::move(field)), calendar_(calendar) {}
 
   void operator()(ByteCursor& from, Cell& cell) {
     text_.clear();
@@ -64,18 +64,21 @@ class NestedDecoder {
     LossLog found;
     Cell one{.builder = &builder, .row = 0, .losses = {.log = &found, .column = 0}, .bytes = 0, .stored = cell.stored};
     decode(from, one);
-    const Array json = spell(builder.finish(), one.losses);
+    const Array json = spell(calendar_.mended(flat.column, builder.finish(), false, one.losses), one.losses);
     if (const auto refusal = found.refused()) cell.losses.report(cell.row, refusal->misfit);
     text_ += json.is_null(0) ? "null" : json.bytes(0);
   }
 
   Field field_;
+  WriterCalendar calendar_;
   std::map<size_t, std::pair<CellDecoder, Converter>> steps_;
   std::string text_;
 };
 
 }  // namespace
 
-CellDecoder make_nested_decoder(const Field& field) { return NestedDecoder(field); }
+CellDecoder make_nested_decoder(const Field& field, const WriterCalendar& calendar) {
+  return NestedDecoder(field, calendar);
+}
 
 }  // namespace ladle::avro_format

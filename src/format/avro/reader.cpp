@@ -26,26 +26,26 @@ bool takes_bytes(const Field& field) {
 
 class Reader final : public FileReader {
  public:
-  explicit Reader(InputFile& file) : container_(file) {
+  explicit Reader(InputFile& file)
+      : container_(file), calendar_([&](const char* key) { return container_.property(key); }) {
     const std::vector<Field> fields = locating(file, 0, [&] { return parse_fields(container_.schema(), file.path()); });
     // Otherwise nothing would bound the rows that a block can declare.
     if (std::ranges::none_of(fields, takes_bytes)) fail(ErrorKind::kData, "{} has no field with values.", file.path());
     for (const Field& field : fields) {
       schema_.push_back(field.column);
-      decoders_.push_back(field.shapes ? make_nested_decoder(field) : make_decoder(field));
+      decoders_.push_back(field.shapes ? make_nested_decoder(field, calendar_) : make_decoder(field));
     }
   }
 
   const Schema& schema() const override { return schema_; }
 
   void read(LossLog& losses, const BatchHandler& handler) override {
-    const WriterCalendar calendar([&](const char* key) { return container_.property(key); });
     const BatchHandler mending = [&](Batch batch) {
       for (size_t i = 0; i < schema_.size(); ++i)
-        batch.columns[i] = calendar.mended(schema_[i], batch.columns[i], false, {.log = &losses, .column = i});
+        batch.columns[i] = calendar_.mended(schema_[i], batch.columns[i], false, {.log = &losses, .column = i});
       handler(std::move(batch));
     };
-    RowDecoder rows(schema_, decoders_, losses, calendar.is_old() ? mending : handler);
+    RowDecoder rows(schema_, decoders_, losses, calendar_.is_old() ? mending : handler);
     container_.read([&](ByteCursor& values) { rows.take_row(values); });
     rows.flush();
   }
@@ -62,6 +62,7 @@ class Reader final : public FileReader {
 
  private:
   ContainerReader container_;
+  WriterCalendar calendar_;
   Schema schema_;
   std::vector<CellDecoder> decoders_;
 };
