@@ -36,6 +36,13 @@ Lines lines_of(const std::vector<std::string>& commands) {
   return lines;
 }
 
+// libcurl's own text mode would turn a carriage return within a line into a line break, so it is not told of ours.
+std::vector<std::string> late_commands_of(const Request& request) {
+  std::vector<std::string> commands = request.late_commands;
+  if (request.is_text) commands.insert(commands.begin(), "TYPE A");
+  return commands;
+}
+
 std::string url_of(const Server& server, const std::string& path) {
   require_one_line(path);
   const std::string escaped = http::percent_encode(path, "/");
@@ -81,7 +88,7 @@ class Client::Transfer {
         request_(request),
         easy_(easy),
         commands_(lines_of(request.commands)),
-        late_commands_(lines_of(request.late_commands)),
+        late_commands_(lines_of(late_commands_of(request))),
         unsent_(request.upload.value_or("")) {
     set(CURLOPT_URL, url_of(server, request.path).c_str());
     set(CURLOPT_PROTOCOLS_STR, "ftp,ftps,sftp");
@@ -103,6 +110,7 @@ class Client::Transfer {
     if (failure_) std::rethrow_exception(failure_);
     throw_if_stopped(request_.stop);
     if (code != CURLE_OK) fail_for(code);
+    if (holds_return_) request_.receive("\r");
     const auto known = [this](CURLINFO which) {
       const auto value = info<curl_off_t>(which);
       return value < 0 ? std::nullopt : std::optional<int64_t>(value);
@@ -155,8 +163,7 @@ class Client::Transfer {
     if (!request_.lister.empty()) set(CURLOPT_CUSTOMREQUEST, request_.lister.c_str());
     if (const auto range = request_.range)
       set(CURLOPT_RANGE, fmt::format("{}-{}", range->first, range->first + range->second - 1).c_str());
-    set(CURLOPT_TRANSFERTEXT, static_cast<long>(request_.is_text));
-    set(CURLOPT_IGNORE_CONTENT_LENGTH, static_cast<long>(request_.skips_size));
+    set(CURLOPT_IGNORE_CONTENT_LENGTH, static_cast<long>(request_.skips_size || request_.is_text));
     set(CURLOPT_BUFFERSIZE, kBufferBytes);
     if (request_.upload) {
       set(CURLOPT_UPLOAD, 1L);
@@ -174,11 +181,7 @@ class Client::Transfer {
       set(context, this);
     set(
         CURLOPT_WRITEFUNCTION, +[](const char* bytes, size_t, size_t count, Transfer* self) {
-          return self->guarded([&] {
-            if (self->request_.receive) self->request_.receive({bytes, count});
-          })
-                     ? count
-                     : CURL_WRITEFUNC_ERROR;
+          return self->guarded([&] { self->deliver({bytes, count}); }) ? count : CURL_WRITEFUNC_ERROR;
         });
     set(
         CURLOPT_READFUNCTION, +[](char* to, size_t, size_t room, Transfer* self) {
@@ -199,6 +202,19 @@ class Client::Transfer {
             self->guarded([&] { self->note(type, trim({bytes, count})); });
           return 0;
         });
+  }
+
+  void deliver(std::string_view bytes) {
+    if (!request_.receive) return;
+    if (!request_.is_text) {
+      request_.receive(bytes);
+      return;
+    }
+    std::string text = holds_return_ ? "\r" : "";
+    text += bytes;
+    holds_return_ = text.ends_with('\r');
+    if (holds_return_) text.pop_back();
+    request_.receive(replace_all(text, "\r\n", "\n"));
   }
 
   bool guarded(const std::function<void()>& step) {
@@ -272,6 +288,8 @@ class Client::Transfer {
   Lines commands_;
   Lines late_commands_;
   std::string_view unsent_;
+  /// The text so far ends in a carriage return, which a line feed may follow.
+  bool holds_return_ = false;
   std::array<char, CURL_ERROR_SIZE> reason_{};
   std::string command_;
   int reply_code_ = 0;

@@ -47,7 +47,8 @@ struct Request {
   std::function<void(std::string_view)> receive;
   /// The first byte and the count.
   std::optional<std::pair<int64_t, int64_t>> range;
-  /// The server turns it into lines of ASCII, and they end in \n.
+  /// The server turns it into lines of ASCII, and they end in \n. Any other \r is kept. The connection stays in that
+  /// mode, so a Client that has fetched text must fetch no binary file.
   bool is_text = false;
   /// For a server that cannot tell a file's size.
   bool skips_size = false;
