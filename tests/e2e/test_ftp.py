@@ -120,6 +120,14 @@ def test_login_may_be_in_the_path_and_is_never_shown(ladle, db, place):
     assert place.ids() == [1]
 
 
+@only("ftp")
+def test_each_path_logs_in_with_its_own_password(ladle, db, place):
+    make_items(db, 1)
+    right, wrong = (place.uri.replace("://", f"://{USER}:{word}@") for word in (PASSWORD, "wrong-word"))
+    ladle.run("import", *db.connect_args(), "--table", "items", "--warehouse-dir", right).succeeded()
+    ladle.run("cat", f"{right}/items", f"{wrong}/items").failed("refuses the login")
+
+
 @only("ftps")
 def test_certificate_is_checked_and_tls_is_demanded(db, place, servers):
     make_items(db, 1)

@@ -147,8 +147,7 @@ auto& opened_remotes() {
 }
 
 Remote shared_remote(const Scheme& scheme, const Uri& uri, const Properties& properties) {
-  // Location::uri has no password, and must lead to the same login.
-  Properties::Entries identity{{"", uri.scheme + "://" + ftp::without_password(uri.authority)}};
+  Properties::Entries identity{{"", uri.scheme + "://" + uri.authority}};
   for (const auto& [name, value] : properties.entries()) {
     for (const char* prefix :
          {"fs.", "dfs.", "hadoop.", "ssl.", "google.", "ladle.ftp.", "ladle.hdfs.", "ladle.sftp.", "ladle.storage."}) {
@@ -157,8 +156,14 @@ Remote shared_remote(const Scheme& scheme, const Uri& uri, const Properties& pro
   }
   const std::scoped_lock lock(remotes_mutex);
   auto& opened = opened_remotes();
-  if (const auto found = opened.find(identity); found != opened.end()) return found->second;
-  return opened.emplace(identity, scheme.open(uri, properties)).first->second;
+  auto found = opened.find(identity);
+  if (found == opened.end()) found = opened.emplace(identity, scheme.open(uri, properties)).first;
+  // Location::uri has no password, and must lead back here. So it stands for the login that was last named with one.
+  if (const std::string bare = ftp::without_password(uri.authority); bare != uri.authority) {
+    identity[""] = uri.scheme + "://" + bare;
+    opened.insert_or_assign(identity, found->second);
+  }
+  return found->second;
 }
 
 std::string normal_path(const std::string& path, const std::function<std::string()>& home) {
