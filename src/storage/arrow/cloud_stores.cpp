@@ -65,7 +65,7 @@ class ArrowStore final : public ObjectStore {
   void promote(const std::string& path, const std::string& destination) override { copy(path, destination); }
 
  private:
-  bool is_azure() const { return root().starts_with("abfs"); }
+  bool is_azure() const { return !root().starts_with("gs://"); }
 
   void copy(const std::string& from, const std::string& to) {
     // Arrow copies a blob only to a directory that exists.
