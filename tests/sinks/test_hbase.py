@@ -328,6 +328,17 @@ def test_duplicates_that_are_allowed_are_counted_and_the_last_wins(target, db, c
 
 
 @on_sqlite
+@pytest.mark.parametrize(("mode", "kept"), [("delete", {}), ("ignore", {"v": "one"})])
+@pytest.mark.parametrize("between", [1, 600_000], ids=["near", "far"])
+def test_null_of_the_last_duplicate_follows_the_null_mode(target, db, mode, kept, between):
+    db.run("CREATE TABLE t (id INTEGER PRIMARY KEY, k TEXT, v TEXT)")
+    db.run(f"INSERT INTO t VALUES (1, 'k', 'one'), (2, 'other', '{'x' * between}'), (3, 'k', NULL)")
+    nulls = ["--hbase-null-incremental-mode", mode]
+    target.load("--hbase-row-key", "k", "-m", 1, "--hbase-allow-duplicates", *nulls).succeeded()
+    assert target.rows()["k"] == {"id": "3", **kept}
+
+
+@on_sqlite
 def test_increment_stops_at_a_key_that_could_be_an_earlier_rows(target, db):
     db.run("CREATE TABLE t (id INTEGER, a TEXT, b TEXT, PRIMARY KEY (a, b)); INSERT INTO t VALUES (1, 'x', 'y_z')")
     target.load(*BY_ID).succeeded()

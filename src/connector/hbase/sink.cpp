@@ -56,7 +56,7 @@ class CellSink final : public Sink {
     if (request_.is_rehearsal) return {};
     const bool is_new = provide_family();
     try {
-      write(is_new, has_duplicates);
+      has_duplicates ? write_in_order() : write(is_new);
     } catch (const Error& error) {
       fail(error.kind(), "{} The table may have some of the rows, and running the command again writes them all.",
            error.what());
@@ -97,9 +97,8 @@ class CellSink final : public Sink {
     return true;
   }
 
-  void write(bool is_new, bool has_duplicates) {
-    // Among rows with one key, the last that was read must be the last to arrive.
-    const size_t senders = has_duplicates ? 1 : std::max(request_.writers, kFewestSenders);
+  void write(bool is_new) {
+    const size_t senders = std::max(request_.writers, kFewestSenders);
     const auto send_all = [&](const Outbox& outbox, auto call) {
       const std::vector<uint64_t> blocks = outbox.blocks();
       in_parallel(blocks.size(), senders, stop_, [&](size_t i, const std::stop_token& stop) {
@@ -107,9 +106,23 @@ class CellSink final : public Sink {
       });
     };
     if (!is_new) send_all(staging_->nulls(), &Gateway::clear);
-    // A delete also hides what is put in the same millisecond.
-    if (has_duplicates) std::this_thread::sleep_for(std::chrono::milliseconds(2));
     send_all(staging_->values(), &Gateway::put);
+  }
+
+  // Among rows with one key, the last that was read must be the last to arrive, and so must its NULLs.
+  void write_in_order() {
+    for (const uint64_t block : staging_->values().blocks()) {
+      throw_if_stopped(stop_);
+      if (!spec_.delete_nulls) {
+        gateway_.put(staging_->values().read(block).view(), stop_);
+        continue;
+      }
+      const Staging::LastRows rows = staging_->last_rows(block);
+      gateway_.clear(rows.nulls.view(), stop_);
+      // A delete also hides what is put in the same millisecond, as the next block's rows might be.
+      std::this_thread::sleep_for(std::chrono::milliseconds(2));
+      gateway_.put(rows.values.view(), stop_);
+    }
   }
 
   Spec spec_;

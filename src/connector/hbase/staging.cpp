@@ -1,6 +1,7 @@
 #include "connector/hbase/staging.h"
 
 #include <algorithm>
+#include <map>
 
 #include "connector/hbase/cell_set.h"
 #include "core/error.h"
@@ -31,11 +32,7 @@ class Staging::Writer final : public LaneWriter {
         values_(staging.values_, task),
         nulls_(staging.nulls_, task),
         keys_(staging.keys_, task) {
-    for (size_t i = 0; i < staging_.stored_.size(); ++i) {
-      printers_.push_back(cell_printer(staging_.stored_[i], spec_));
-      names_.push_back(spec_.family + ":" + staging_.stored_[i].name);
-      if (spec_.add_row_key || !std::ranges::contains(staging.keys_.columns(), i)) cell_columns_.push_back(i);
-    }
+    for (const Column& column : staging_.stored_) printers_.push_back(cell_printer(column, spec_));
   }
 
   void write(const Batch& batch, LossLog& losses) override {
@@ -63,10 +60,10 @@ class Staging::Writer final : public LaneWriter {
     bool fits = true;
     const auto add = [&](size_t i) {
       if (texts[i].is_null(row)) {
-        null_cells_.push_back({.column = names_[i]});
+        null_cells_.push_back({.column = staging_.names_[i]});
         return;
       }
-      const Cell& cell = cells_.emplace_back(names_[i], texts[i].bytes(row));
+      const Cell& cell = cells_.emplace_back(staging_.names_[i], texts[i].bytes(row));
       const int64_t size = kCellOverhead + std::ssize(key_) + std::ssize(cell.column) + std::ssize(cell.value);
       result_.bytes += std::ssize(cell.value);
       if (size > staging_.largest_cell_) [[unlikely]] {
@@ -74,7 +71,7 @@ class Staging::Writer final : public LaneWriter {
         fits = false;
       }
     };
-    std::ranges::for_each(cell_columns_, add);
+    std::ranges::for_each(staging_.cell_columns_, add);
     // HBase has no row without a cell.
     if (cells_.empty()) {
       std::ranges::for_each(staging_.keys_.columns(), add);
@@ -106,9 +103,7 @@ class Staging::Writer final : public LaneWriter {
   Outbox::Writer values_;
   Outbox::Writer nulls_;
   RowKeys::Lane keys_;
-  std::vector<size_t> cell_columns_;
   std::vector<Converter> printers_;
-  std::vector<std::string> names_;
 
   // The row in hand.
   std::string_view key_;
@@ -116,6 +111,39 @@ class Staging::Writer final : public LaneWriter {
   std::vector<Cell> null_cells_;
   TaskResult result_;
 };
+
+Staging::Staging(const Spec& spec, Schema stored, RowKeys& keys)
+    : spec_(spec), stored_(std::move(stored)), largest_cell_(largest_cell(spec.access.properties)), keys_(keys) {
+  for (size_t i = 0; i < stored_.size(); ++i) {
+    names_.push_back(spec_.family + ":" + stored_[i].name);
+    if (spec_.add_row_key || !std::ranges::contains(keys_.columns(), i)) cell_columns_.push_back(i);
+  }
+}
+
+Staging::LastRows Staging::last_rows(uint64_t block) const {
+  const ByteBuffer cell_set = values_.read(block);
+  std::map<std::string_view, std::vector<Cell>> rows;
+  for (std::string_view rest = cell_set.view(); !rest.empty();) {
+    Row row = take_row(rest);
+    rows[row.key] = std::move(row.cells);
+  }
+  LastRows last;
+  for (const auto& [key, cells] : rows) {
+    append_row(last.values, key, cells);
+    // The cells are in the order of their columns.
+    std::vector<Cell> nulls;
+    auto cell = cells.begin();
+    for (const size_t i : cell_columns_) {
+      if (cell != cells.end() && cell->column == names_[i]) {
+        ++cell;
+      } else {
+        nulls.push_back({.column = names_[i]});
+      }
+    }
+    if (!nulls.empty()) append_row(last.nulls, key, nulls);
+  }
+  return last;
+}
 
 std::unique_ptr<LaneWriter> Staging::open_writer(int task) { return std::make_unique<Writer>(*this, task); }
 

@@ -3,6 +3,8 @@
 #include <atomic>
 #include <cstdint>
 #include <memory>
+#include <string>
+#include <vector>
 
 #include "connector/hbase/sink.h"
 #include "connector/outbox.h"
@@ -15,8 +17,7 @@ namespace ladle::hbase {
 class Staging {
  public:
   /// `spec` and `keys` must outlive it. `stored` comes from text_columns.
-  Staging(const Spec& spec, Schema stored, RowKeys& keys)
-      : spec_(spec), stored_(std::move(stored)), largest_cell_(largest_cell(spec.access.properties)), keys_(keys) {}
+  Staging(const Spec& spec, Schema stored, RowKeys& keys);
 
   /// It must not outlive this.
   std::unique_ptr<LaneWriter> open_writer(int task);
@@ -24,6 +25,14 @@ class Staging {
   /// Each block is a CellSet. That of `nulls` names the cells to delete.
   const Outbox& values() const { return values_; }
   const Outbox& nulls() const { return nulls_; }
+
+  struct LastRows {
+    ByteBuffer values;
+    ByteBuffer nulls;
+  };
+  /// Two such CellSets, for the last row of each key in one block of `values`.
+  LastRows last_rows(uint64_t block) const;
+
   /// The rows that had no value besides their key, and so got the key's columns as cells.
   int64_t bare_rows() const { return bare_rows_; }
 
@@ -34,6 +43,9 @@ class Staging {
   Schema stored_;
   int64_t largest_cell_;
   RowKeys& keys_;
+  /// FAMILY:QUALIFIER of every column, and the columns that make cells.
+  std::vector<std::string> names_;
+  std::vector<size_t> cell_columns_;
   Outbox values_;
   Outbox nulls_;
   std::atomic<int64_t> bare_rows_ = 0;
