@@ -170,6 +170,7 @@ enum class Step : uint8_t { kCommit, kRollBack, kSetSavepoint, kReturnToSavepoin
 
 class Fence;
 class Loading;
+struct Target;
 class Connection;
 using Connections = std::vector<std::unique_ptr<Connection>>;
 
@@ -241,6 +242,9 @@ class Connection {
   virtual std::unique_ptr<Fence> fence() = 0;
   /// For Purpose::kLoad. It must not outlive the connection.
   virtual std::unique_ptr<Loading> loading() = 0;
+  /// Outside a transaction, before all rows of `target` are deleted. Throws a usage Error if it finds a foreign key to
+  /// them that list_foreign_keys does not show. Returns true if a key that cascades or sets NULL may have escaped it.
+  virtual bool check_hidden_keys(const Target& /*target*/) { return false; }
 
   /// Cancels the statement that another thread is running, if there is one.
   virtual void interrupt() noexcept = 0;

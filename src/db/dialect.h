@@ -49,6 +49,8 @@ struct Dialect {
   /// Outside a transaction, these ask whether the session checks foreign keys, and stop that. Empty if it always does.
   std::string_view checks_references;
   std::string_view ignore_references;
+  /// Starts that again, even within a transaction. Only where keys can be hidden (Connection::check_hidden_keys).
+  std::string_view heed_references;
   /// ALTER TABLE can add and drop constraints, and change a column's type.
   bool alters_definitions = true;
   /// A primary key that is added to a loaded table costs less than one that is kept up row by row.
@@ -123,7 +125,8 @@ constexpr Dialect with_mysql_ways(Dialect dialect) {
       "SELECT k.constraint_name, k.table_schema, k.table_name, k.table_schema = DATABASE(), column_name,"
       " referenced_table_schema, k.referenced_table_name, referenced_table_schema = DATABASE(), referenced_column_name,"
       " CONCAT(' ON DELETE ', delete_rule, ' ON UPDATE ', update_rule) FROM information_schema.key_column_usage k"
-      " JOIN information_schema.referential_constraints r ON r.constraint_schema = k.constraint_schema"
+      // MariaDB shows the actions only to a login with more than SELECT on the whole schema.
+      " LEFT JOIN information_schema.referential_constraints r ON r.constraint_schema = k.constraint_schema"
       " AND r.constraint_name = k.constraint_name AND r.table_name = k.table_name"
       " WHERE k.referenced_table_name IS NOT NULL ORDER BY 2, 3, 1, ordinal_position";
   dialect.list_schemas =
@@ -136,6 +139,7 @@ constexpr Dialect with_mysql_ways(Dialect dialect) {
   dialect.grant_creating = "GRANT CREATE, ALTER, DROP, REFERENCES, SELECT, INSERT, UPDATE, DELETE ON {}.*";
   dialect.checks_references = "SELECT @@foreign_key_checks";
   dialect.ignore_references = "SET foreign_key_checks = 0";
+  dialect.heed_references = "SET foreign_key_checks = 1";
   dialect.has_zero_dates = dialect.compares_local_times = dialect.shortens_floats = dialect.upserts_on_any_key = true;
   return dialect;
 }

@@ -26,7 +26,7 @@ struct ForeignKey {
   std::vector<std::string> columns;
   TableName parent;
   std::vector<std::string> parent_columns;
-  /// As it follows ADD CONSTRAINT and its name, with its actions.
+  /// As it follows ADD CONSTRAINT and its name, with its actions if the user can see them.
   std::string definition;
 };
 

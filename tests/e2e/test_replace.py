@@ -1,8 +1,11 @@
 """--replace, --before-sql and --after-sql are all within the load's one transaction."""
 
+from dataclasses import replace
+
 import pytest
 
-from tests.e2e.support.dialects import limited_user, on_servers
+from tests.e2e.support.dialects import DIALECTS, limited_user, on, on_servers
+from tests.e2e.support.syncs import Sync, login
 
 OLD = [("1", "old"), ("2", "old")]
 
@@ -72,6 +75,56 @@ def test_replacing_needs_only_the_grants_on_rows(ladle, db):
     result = export(ladle, user, "3,newer\n", "--replace")
     result.failed("--update-key") if db.dialect == "postgres" else result.succeeded()
     assert rows(db, "parts") == [("3",)]
+
+
+def user_of_items(db):
+    """The same database, as a login that has privileges on no other table."""
+    user = replace(db, user=f"{db.name}_items", password="items-pw")
+    db.run(DIALECTS[db.dialect].create_user.format(user=user.user, password=user.password))
+    db.run(f"GRANT SELECT, INSERT, DELETE ON items TO {user.user}")
+    return user
+
+
+def add_parts(db, action=""):
+    db.run(f"CREATE TABLE parts (item INTEGER, FOREIGN KEY (item) REFERENCES items (id) {action})")
+    db.run("INSERT INTO parts VALUES (2)")
+
+
+@on("mysql")
+def test_rows_that_the_login_cannot_see_are_not_left_without_a_parent(ladle, db):
+    user = user_of_items(db)
+    export(ladle, user, "1,old\n2,old\n", "--replace").succeeded()
+    add_parts(db)
+    export(ladle, user, "1,new\n", "--replace").failed("items", "this login SELECT on")
+    db.run(f"GRANT SELECT ON parts TO {user.user}")
+    export(ladle, user, "1,new\n", "--replace").failed("parts", "foreign key")
+    assert rows(db) == OLD
+    export(ladle, user, "2,new\n", "--replace").succeeded()
+    assert (rows(db), rows(db, "parts")) == ([("2", "new")], [("2",)])
+
+
+@on("mysql")
+def test_login_with_one_table_replaces_rows_that_refer_to_each_other(ladle, db):
+    db.run("ALTER TABLE items ADD up INTEGER, ADD FOREIGN KEY (up) REFERENCES items (id)")
+    db.run("UPDATE items SET up = 1 WHERE id = 2")
+    user = user_of_items(db)
+    export(ladle, user, "3,new,9\n", "--replace").failed("foreign key")
+    export(ladle, user, "3,new,4\n4,new,4\n", "--replace").succeeded()
+    assert rows(db) == [("3", "new", "4"), ("4", "new", "4")]
+
+
+@on("mysql")
+@pytest.mark.parametrize("action", ["ON DELETE CASCADE", "ON DELETE SET NULL"])
+def test_rows_that_the_login_cannot_see_are_neither_deleted_nor_changed(ladle, db, new_database, action):
+    add_parts(db, action)
+    user = user_of_items(db)
+    with new_database("sqlite") as source:
+        source.run("CREATE TABLE items (id INTEGER PRIMARY KEY, label VARCHAR(9)); INSERT INTO items VALUES (2, 'new')")
+        results = [export(ladle, user, "2,new\n", "--replace"), Sync(ladle, source, to=login(user)).attempt()]
+    for result in results:
+        # Only MySQL 8 tells of such a key.
+        assert result.status == 0 or f"SELECT on {db.name}.parts" in result.stdout + result.stderr, result.stderr
+    assert rows(db, "parts") == [("2",)]
 
 
 def test_statements_run_around_the_rows_and_fail_with_them(ladle, db):

@@ -65,6 +65,15 @@ def test_database_gets_not_null_and_keys_and_is_replaced_despite_them(ladle, sou
         assert_refused(db, "INSERT INTO teams VALUES (2, 'a', NULL)")
 
 
+@on("mysql")
+def test_keys_are_copied_by_a_login_that_may_only_read(ladle, db, new_database):
+    db.run("CREATE TABLE teams (id INTEGER PRIMARY KEY)")
+    db.run("CREATE TABLE staff (team INTEGER, FOREIGN KEY (team) REFERENCES teams (id))")
+    with new_database("mysql") as target:
+        Sync(ladle, limited_user(db), to=login(target)).run()
+        assert_refused(target, "INSERT INTO staff VALUES (9)")
+
+
 @on_servers
 def test_rows_are_added_to_parents_before_their_children_without_any_ddl(ladle, source, db):
     for each in (source, db):

@@ -11,7 +11,8 @@ Replacement::Replacement(db::Connection& connection, std::string sql_name, bool 
          "of --replace, use --before-sql 'DELETE FROM {0}'.",
          sql_name_);
   }
-  if (keys_are_lifted || !db::checks_references(connection)) return;
+  keys_matter_ = db::checks_references(connection);
+  if (keys_are_lifted || !keys_matter_) return;
   const bool can_ignore = !dialect.ignore_references.empty();
   if (can_ignore) connection.query(std::string(dialect.ignore_references));
   for (db::ForeignKey& key : db::list_foreign_keys(connection)) {
@@ -34,6 +35,10 @@ void refuse_to_replace(const db::ForeignKey& key) {
        key.table.name, key.parent.name);
 }
 
+void Replacement::check_hidden_keys(const db::Target& target) {
+  may_have_hidden_keys_ = keys_matter_ && connection_.check_hidden_keys(target);
+}
+
 void Replacement::clear(db::Loading& loading) {
   const db::Dialect& dialect = connection_.dialect();
   // Of two runs at once, the second would not delete the rows of the first.
@@ -43,7 +48,11 @@ void Replacement::clear(db::Loading& loading) {
       reference.orphans_before = db::count_orphans(connection_, reference.key);
   }
   for (const db::ForeignKey& key : dropped_) connection_.query(db::drop_key_sql(dialect, key));
+  // A sync leaves the checks on for a table that it sees no key to.
+  const bool pauses_checks = may_have_hidden_keys_ && db::checks_references(connection_);
+  if (pauses_checks) connection_.query(std::string(dialect.ignore_references));
   loading.change("DELETE FROM " + sql_name_);
+  if (pauses_checks) connection_.query(std::string(dialect.heed_references));
 }
 
 void Replacement::check() {

@@ -18,6 +18,8 @@ class Replacement {
   /// `keys_are_lifted` by the caller, they are left alone.
   Replacement(db::Connection& connection, std::string sql_name, bool keys_are_lifted);
 
+  /// Before the transaction too, and not in a rehearsal. Throws a usage Error for a key that `check` could not see.
+  void check_hidden_keys(const db::Target& target);
   void clear(db::Loading& loading);
   /// After the last row. Throws a data Error if a row now refers to nothing.
   void check();
@@ -30,6 +32,9 @@ class Replacement {
 
   db::Connection& connection_;
   std::string sql_name_;
+  /// The user's own settings have the session check them.
+  bool keys_matter_ = false;
+  bool may_have_hidden_keys_ = false;
   /// Those that the session no longer checks, and those that are dropped until the rows are in.
   std::vector<Reference> unchecked_;
   std::vector<db::ForeignKey> dropped_;

@@ -261,6 +261,8 @@ class TableSink final : public Sink {
   }
 
   void open(const Schema& offered) {
+    // Before a table is made anew too, since the keys would follow the old one when it is renamed.
+    if (session_.replacement && session_.target) session_.replacement->check_hidden_keys(*session_.target);
     const std::vector<std::string> alterations =
         request_.upkeep && session_.target ? follow_source(offered) : std::vector<std::string>();
     // A position moves with one commit.

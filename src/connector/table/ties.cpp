@@ -193,6 +193,12 @@ class DatabaseTies final : public Ties {
         refuse_to_replace(tie.key);
       return;
     }
+    if (dialect().mysql_syntax && tie.key.definition == db::reference_sql(dialect(), tie.key)) {
+      fail(ErrorKind::kUsage,
+           "This login cannot see the actions of the foreign key '{}', so Ladle could not put it back after changing "
+           "'{}'. Grant it REFERENCES ON {}.*.",
+           tie.key.name, table, dialect().quote(tie.key.table.schema));
+    }
     pending_.push_back({.key = tie.key, .was_lifted = true});
     request_.save_pending(pending_text(pending_));
     connection_->query(db::drop_key_sql(dialect(), tie.key));

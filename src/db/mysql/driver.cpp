@@ -10,6 +10,7 @@
 #include "db/mysql/change_log.h"
 #include "db/mysql/decode.h"
 #include "db/mysql/fence.h"
+#include "db/mysql/hidden_keys.h"
 #include "db/mysql/loading.h"
 #include "db/mysql/lookout.h"
 #include "db/mysql/session.h"
@@ -210,6 +211,7 @@ class MySqlConnection final : public Connection, public Sharing {
   std::string product() override { return "MySQL " + session_.version(); }
   std::unique_ptr<Fence> fence() override { return make_fence(*this, session_); }
   std::unique_ptr<Loading> loading() override { return make_loading(session_, dialect_, rules_); }
+  bool check_hidden_keys(const Target& target) override { return mysql::check_hidden_keys(*this, session_, target); }
   void interrupt() noexcept override { session_.interrupt(); }
 
  private:
