@@ -7,6 +7,7 @@
 #include "cli/row_table.h"
 #include "codegen/record_class.h"
 #include "connector/dataset.h"
+#include "core/console.h"
 #include "core/error.h"
 #include "core/log.h"
 #include "format/text/writer.h"
@@ -112,7 +113,7 @@ class Cat {
   void start(std::vector<RowTable::Heading> headings) {
     if (table_) {
       table_->flush();
-      write_output("\n");
+      print("\n");
     }
     table_ = std::make_unique<RowTable>(std::move(headings));
   }
@@ -182,8 +183,9 @@ int run_cat_tool(const Invocation& invocation) {
   }
   try {
     cat.show(files);
-  } catch (const OutputClosed&) {
-    return 0;
+  } catch (const Error& error) {
+    // A reader such as `head` has seen enough.
+    if (error.kind() != ErrorKind::kCancelled) throw;
   }
   return 0;
 }

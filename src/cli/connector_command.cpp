@@ -35,13 +35,13 @@ int list_connectors() {
     for (const std::string_view cell : cells) table.add(cell);
   };
   // First, so that the registry sees what they say now.
-  std::map<std::string, std::string> faults;
+  bool has_faults = false;
   const auto programs = plugin::installed_programs();
   for (const auto& [name, program] : programs) {
     try {
       plugin::describe(name, program, true);
-    } catch (const Error& error) {
-      faults[name] = error.what();
+    } catch (const Error&) {
+      has_faults = true;  // The registry warns of it.
     }
   }
   size_t plugins = 0;
@@ -56,7 +56,7 @@ int list_connectors() {
          connector->claims ? programs.at(std::string(connector->name)).string() : "built in"});
   }
   table.flush();
-  return faults.empty() && plugins == programs.size() ? 0 : 1;
+  return !has_faults && plugins == programs.size() ? 0 : 1;
 }
 
 class CountingSink final : public Sink {

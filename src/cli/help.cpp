@@ -14,6 +14,36 @@ namespace {
 
 constexpr std::string_view kGenericOptions = "-D NAME=VALUE, -conf FILE, -fs URI, -libjars LIST";
 
+// Both shells choose the words alike. Where there are none, they complete a file's name.
+constexpr std::string_view kChooseWords = R"(  local tool choices='{}'
+  for tool in "${{before[@]}}"; do
+    [[ $tool == check || $tool == --scan || $tool == --live ]] || break
+  done
+  [[ ${{before[*]}} == help ]] || case $tool in
+    '' | check | --scan | --live) ;;
+    completion) choices='bash zsh' ;;
+{}    *) choices= ;;
+  esac
+  [[ $choices == -* && $current != -* ]] && choices=
+)";
+
+constexpr std::string_view kBashCompletion = R"sh(_ladle() {{
+  local current=${{COMP_WORDS[COMP_CWORD]}} before=("${{COMP_WORDS[@]:1:COMP_CWORD-1}}")
+{}  mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$current")
+}}
+complete -o default -F _ladle ladle sqoop
+)sh";
+
+// From $fpath, zsh runs the whole file as the function.
+constexpr std::string_view kZshCompletion = R"sh(#compdef ladle sqoop
+_ladle() {{
+  local current=${{words[CURRENT]}}
+  local -a before=("${{(@)words[2,CURRENT-1]}}")
+{}  if [[ -n $choices ]]; then compadd -- ${{=choices}}; else _files; fi
+}}
+if [[ ${{funcstack[1]}} == _ladle ]]; then _ladle "$@"; else compdef _ladle ladle sqoop; fi
+)sh";
+
 std::vector<std::string> spellings(const Option& option) {
   std::vector<std::string> forms;
   if (option.short_name != 0) forms.push_back(fmt::format("-{}", option.short_name));
@@ -48,23 +78,20 @@ std::vector<Section> sections_of(Groups groups) {
 std::map<std::string_view, std::string_view> command_summaries() {
   std::map<std::string_view, std::string_view> summaries;
   for (const Command& command : plain_commands()) summaries.emplace(command.name, command.summary);
-  for (const Tool& tool : all_tools()) {
-    if (tool.run != nullptr) summaries.emplace(tool.name, tool.summary);
-  }
+  for (const Tool& tool : all_tools()) summaries.emplace(tool.name, tool.summary);
   return summaries;
 }
 
-// Those of every tool that runs.
 std::vector<Section> all_sections() {
   Groups all = 0;
-  for (const Tool& tool : all_tools()) all |= tool.run != nullptr ? tool.groups : 0;
+  for (const Tool& tool : all_tools()) all |= tool.groups;
   return sections_of(all);
 }
 
 std::string tools_taking(const Option& option) {
   std::vector<std::string> tools;
   for (const Tool& tool : all_tools()) {
-    if (tool.run != nullptr && (tool.groups & option.groups) != 0) tools.emplace_back(tool.name);
+    if ((tool.groups & option.groups) != 0) tools.emplace_back(tool.name);
   }
   return join(tools, ", ");
 }
@@ -94,7 +121,6 @@ std::string command_help(std::string_view command, std::string_view program) {
   const Tool& tool = require_tool(command, program);
   std::string text = fmt::format("usage: {} {} [GENERIC-ARGS] [TOOL-ARGS]{}\n\n{}.\n", program, tool.name,
                                  tool.takes_paths ? " PATH..." : "", tool.summary);
-  if (tool.run == nullptr) return text + "This version of Ladle does not support it.\n";
   for (const Section& section : sections_of(tool.groups)) {
     text += fmt::format("\n{}:\n", section.title);
     for (const Option* option : section.options)
@@ -169,32 +195,10 @@ std::string completion_script(std::string_view shell) {
     for (const Section& section : sections_of(tool.groups)) {
       for (const Option* option : section.options) words.append_range(spellings(*option));
     }
-    if (tool.run != nullptr) cases += fmt::format("    {}) choices='{}' ;;\n", tool.name, join(words, " "));
+    cases += fmt::format("    {}) choices='{}' ;;\n", tool.name, join(words, " "));
   }
-  // Both shells choose the words alike. Where there are none, they complete a file's name.
-  const std::string choose = fmt::format(
-      "  local tool choices='{}'\n  for tool in \"${{before[@]}}\"; do\n    [[ $tool == check || $tool == --scan || "
-      "$tool == --live ]] || "
-      "break\n  done\n"
-      "  [[ ${{before[*]}} == help ]] || case $tool in\n    '' | check | --scan | --live) ;;\n    completion) "
-      "choices='bash "
-      "zsh' ;;\n{}    *) choices= ;;\n  esac\n"
-      "  [[ $choices == -* && $current != -* ]] && choices=\n",
-      join(commands, " "), cases);
-  if (shell == "bash") {
-    return fmt::format(
-        "_ladle() {{\n  local current=${{COMP_WORDS[COMP_CWORD]}} before=(\"${{COMP_WORDS[@]:1:COMP_CWORD-1}}\")\n{}"
-        "  mapfile -t COMPREPLY < <(compgen -W \"$choices\" -- \"$current\")\n}}\ncomplete -o default -F _ladle ladle "
-        "sqoop\n",
-        choose);
-  }
-  return fmt::format(
-      "#compdef ladle sqoop\n_ladle() {{\n  local current=${{words[CURRENT]}}\n  local -a "
-      "before=(\"${{(@)words[2,CURRENT-1]}}\")\n{}"
-      "  if [[ -n $choices ]]; then compadd -- ${{=choices}}; else _files; fi\n}}\n"
-      // From $fpath, zsh runs the whole file as the function.
-      "if [[ ${{funcstack[1]}} == _ladle ]]; then _ladle \"$@\"; else compdef _ladle ladle sqoop; fi\n",
-      choose);
+  const std::string choose = fmt::format(kChooseWords, join(commands, " "), cases);
+  return shell == "bash" ? fmt::format(kBashCompletion, choose) : fmt::format(kZshCompletion, choose);
 }
 
 int run_help_command(std::span<const std::string> words, bool as_sqoop) {

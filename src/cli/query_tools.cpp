@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "cli/interruption.h"
+#include "core/characters.h"
 #include "core/console.h"
 #include "core/log.h"
 #include "db/drivers/drivers.h"
@@ -28,7 +29,7 @@ std::string line_of(const db::Row& cells, const std::vector<int64_t>& widths) {
   for (size_t i = 0; i < cells.size(); ++i) {
     const std::string text = cells[i].value_or("(null)");
     // Java's length: one for each character, and one more beyond the basic plane.
-    const auto length = std::ranges::count_if(text, [](char c) { return (c & 0xC0) != 0x80; }) +
+    const auto length = static_cast<int64_t>(count_characters(text)) +
                         std::ranges::count_if(text, [](char c) { return (c & 0xF8) == 0xF0; });
     line.append(text).append(std::max<int64_t>(widths[i] - length, 0), ' ').append(" | ");
   }

@@ -1,12 +1,9 @@
 #include "cli/row_table.h"
 
 #include <algorithm>
-#include <cerrno>
-#include <cstdio>
-#include <cstring>
 #include <utility>
 
-#include "core/error.h"
+#include "core/console.h"
 #include "core/strings.h"
 #include "core/visible_text.h"
 
@@ -24,12 +21,6 @@ bool needs_quotes(std::string_view text) {
 }
 
 }  // namespace
-
-void write_output(std::string_view bytes) {
-  if (std::fwrite(bytes.data(), 1, bytes.size(), stdout) == bytes.size() && std::fflush(stdout) == 0) return;
-  if (errno == EPIPE) throw OutputClosed();
-  fail(ErrorKind::kTransient, "Cannot write to standard output: {}.", std::strerror(errno));
-}
 
 RowTable::RowTable(std::vector<Heading> headings) : headings_(std::move(headings)), widths_(headings_.size()) {
   for (const Heading& heading : headings_) {
@@ -73,7 +64,8 @@ void RowTable::flush() {
     if (last) lines += '\n';
     if (last && !std::exchange(heading_printed_, true)) lines += rule();
   }
-  write_output(lines);
+  print(lines);
+  flush_output();
 }
 
 }  // namespace ladle::cli

@@ -8,9 +8,6 @@
 
 namespace ladle::cli {
 
-/// Thrown when whoever read standard output has gone, as `head` does.
-struct OutputClosed {};
-
 /// Prints rows to standard output in aligned columns, a page at a time. No value is cut, so a column grows when a later
 /// page needs it to. Control characters are shown as escapes.
 class RowTable {
@@ -46,8 +43,5 @@ class RowTable {
   size_t column_ = 0;
   bool heading_printed_ = false;
 };
-
-/// Throws OutputClosed, or an Error if the bytes cannot be written.
-void write_output(std::string_view bytes);
 
 }  // namespace ladle::cli

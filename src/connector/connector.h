@@ -13,7 +13,7 @@
 #include "engine/transfer.h"
 #include "option/arguments.h"
 
-/// The contract between a job and its two ends. docs/connectors.md shows how to write one.
+/// The contract between a job and its two ends. docs/architecture.md shows how to write one.
 namespace ladle {
 
 /// What is known about a job before anything is opened.

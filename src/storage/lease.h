@@ -20,7 +20,7 @@ struct LeaseTerms {
 std::chrono::milliseconds lease_duration(const Properties& properties);
 
 /// FileSystem::try_lock for a remote file system, which must outlive the lock. It needs only listings that are up to
-/// date. docs/storage.md gives the steps.
+/// date. docs/architecture.md gives the steps.
 ///
 /// A dead process of this machine is passed over at once. A holder elsewhere is watched until it shows life or its time
 /// runs out, so this can take as long as a lease.

@@ -14,7 +14,7 @@
 
 namespace ladle {
 
-/// New files for a directory, which appear in it all together or not at all. docs/storage.md gives the steps.
+/// New files for a directory, which appear in it all together or not at all. docs/architecture.md gives the steps.
 ///
 /// The work is done in a Workspace, under a lock. Whoever takes that lock first undoes whatever
 /// a killed run left half published, so a run that did not report success can always be repeated.
