@@ -1,9 +1,5 @@
 #include "cli/codegen_tool.h"
 
-#include <pwd.h>
-#include <unistd.h>
-
-#include <array>
 #include <filesystem>
 
 #include "cli/hive_tools.h"
@@ -11,6 +7,7 @@
 #include "codegen/source.h"
 #include "connector/hive/connector.h"
 #include "core/error.h"
+#include "core/home.h"
 #include "core/log.h"
 #include "core/random_name.h"
 #include "job/registry.h"
@@ -38,14 +35,7 @@ codegen::RecordClass checked_record(const Invocation& invocation, const std::str
 }
 
 // Sqoop's, since scripts look there.
-fs::path default_bindir() {
-  passwd entry{};
-  passwd* user = nullptr;
-  std::array<char, 4096> strings{};
-  getpwuid_r(getuid(), &entry, strings.data(), strings.size(), &user);
-  const std::string name = user != nullptr ? user->pw_name : std::to_string(getuid());
-  return fs::path("/tmp") / ("sqoop-" + name) / "compile" / random_token();
-}
+fs::path default_bindir() { return fs::path("/tmp") / ("sqoop-" + account_name()) / "compile" / random_token(); }
 
 // A source that is there already may have been edited, so, as in Sqoop, the new one then goes beside the jar.
 fs::path leave_source(const fs::path& usual, const fs::path& beside_jar, const std::string& source) {

@@ -75,6 +75,8 @@ std::optional<std::string> meta_connect(const Arguments& arguments) {
   return setting(arguments, "meta-connect", "url");
 }
 
+bool names_metastore(const Arguments& arguments) { return metastore_address(arguments).has_value(); }
+
 std::unique_ptr<store::Store> open_store(const Arguments& arguments, bool create) {
   const auto address = metastore_address(arguments);
   if (!address) return store::Store::open(store_url(arguments), create);

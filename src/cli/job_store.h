@@ -14,6 +14,8 @@ namespace ladle::cli {
 /// --meta-connect or the site's property for it, as it was written.
 std::optional<std::string> meta_connect(const Arguments& arguments);
 
+bool names_metastore(const Arguments& arguments);
+
 /// The database or metastore that this names, or else the SQLite file in $LADLE_HOME. Without `create`, null if there
 /// is no store there. Throws a usage Error for HSQLDB's files.
 std::unique_ptr<store::Store> open_store(const Arguments& arguments, bool create);

@@ -1,12 +1,13 @@
 #include "cli/job_tool.h"
 
+#include <fmt/chrono.h>
+
 #include <algorithm>
 #include <array>
 
 #include "cli/failure.h"
 #include "cli/interruption.h"
 #include "cli/job_store.h"
-#include "cli/own_inputs.h"
 #include "cli/rules.h"
 #include "cli/run_options.h"
 #include "cli/saved_command.h"
@@ -14,14 +15,18 @@
 #include "core/console.h"
 #include "core/error.h"
 #include "core/log.h"
+#include "core/ticker.h"
+#include "db/fence.h"
 #include "store/held_job.h"
-#include "types/print.h"
 
 namespace ladle::cli {
 namespace {
 
 using store::HeldJob;
 using store::Store;
+
+constexpr std::chrono::seconds kBetweenProgress{3};
+constexpr std::chrono::seconds kRestartWait{8};
 
 const Tool& tool_of(const store::Command& command) { return require_tool(command.tool, "sqoop"); }
 
@@ -102,7 +107,7 @@ int delete_job(const Invocation& invocation, const std::string& name) {
     log::warning(fmt::format("There is no job {} to delete.", name));
     return 0;
   }
-  const std::unique_ptr<FileLock> lock = store->try_lock(name);
+  const std::unique_ptr<FileLock> lock = store::wait_for_lock([&] { return store->try_lock(name); });
   if (!lock) fail(ErrorKind::kTransient, "Job {} is running, and cannot be deleted.", name);
   try {
     // A damaged job must be deleted all the same.
@@ -115,39 +120,71 @@ int delete_job(const Invocation& invocation, const std::string& name) {
   return 0;
 }
 
+// The run that --exec asks for, checked and ready. One that is refused is in the history too.
+Invocation prepare_run(const Invocation& invocation, HeldJob& held) {
+  std::optional<store::Command> command;
+  try {
+    command = with_overrides(held.job().command, invocation);
+    const Tool& tool = tool_of(*command);
+    Invocation run{.arguments = invocation_of(*command).arguments, .job = &held, .report = invocation.report};
+    run.report->set_tool(tool.name);
+    apply_log_format(run.arguments.value("log-format"));
+    open_outputs(run);
+    check_runnable(tool, run);
+    if (const auto last_value = run.arguments.value("last-value")) held.ledger().start_from(*last_value);
+    // Signals are left alone until the tool asks for them, so that Ctrl-C ends its prompt for a password.
+    held.settle(settler(*command, {}));
+    return run;
+  } catch (const Error& error) {
+    held.refuse_run(error.what());
+    if (!command) open_outputs({.arguments = invocation_of(held.job().command).arguments, .report = invocation.report});
+    throw;
+  }
+}
+
+// The store has lost this run's lock, as it does when its server is restarted.
+void record_late(const Arguments& arguments, const HeldJob& held) {
+  log::or_warn("So the job's history does not say how this run ended.", [&] {
+    const auto amend = [&] {
+      if (const auto store = open_store(arguments, false)) store->amend(held.job().name, held.run());
+    };
+    const auto has_amended = [&] {
+      try {
+        amend();
+        return true;
+      } catch (const Error& error) {
+        if (error.kind() != ErrorKind::kTransient) throw;
+        return false;
+      }
+    };
+    if (!db::poll(kRestartWait, {}, has_amended)) amend();
+  });
+}
+
 int exec_job(const Invocation& invocation, const std::string& name) {
   Report& report = *invocation.report;
   report.set_job(name);
   Found found(invocation.arguments, name);
   const std::unique_ptr<HeldJob> held = hold(found.store(), name);
-  const store::Command command = with_overrides(held->job().command, invocation);
-  const Tool& tool = tool_of(command);
-  Invocation run = invocation_of(command);
-  const Properties& properties = run.arguments.properties();
-  run.report = invocation.report;
-  report.set_tool(tool.name);
-  apply_log_format(run.arguments.value("log-format"));
-  refuse_outputs_over_inputs(run.arguments);
-  report.open(run.arguments.value("report"), properties);
-  check_runnable(tool, run);
-  // Signals are left alone until the tool asks for them, so that Ctrl-C ends its prompt for a password.
-  if (const auto last_value = run.arguments.value("last-value")) held->ledger().start_from(*last_value);
-  held->settle(settler(command, {}));
+  const Invocation run = prepare_run(invocation, *held);
+  const Tool& tool = tool_of(held->job().command);
   held->begin_run();
 
-  run.job = held.get();
   log::configure(log::style(), run.arguments.has("verbose") || invocation.arguments.has("verbose"));
+  int status = tool.failure_status;
+  std::string failure;
   try {
-    const int status = tool.run(run);
-    held->end_run(status == 0 ? "" : fmt::format("Exit status {}.", status));
-    return status;
+    const std::jthread ticker = start_ticker(kBetweenProgress, [&] { held->show_progress(report.details()); });
+    status = tool.run(run);
+    if (status != 0) failure = fmt::format("Exit status {}.", status);
   } catch (const std::exception&) {
-    const std::string message = describe_failure();
-    report_failure(tool.logger, tool.failure_prefix, message);
+    failure = describe_failure();
+    report_failure(tool.logger, tool.failure_prefix, failure);
     report.set_failure();
-    held->end_run(message.empty() ? "Its output was closed." : message);
-    return tool.failure_status;
+    if (failure.empty()) failure = "Its output was closed.";
   }
+  if (!held->end_run(failure, report.details())) record_late(invocation.arguments, *held);
+  return status;
 }
 
 int list_jobs(const Invocation& invocation, const std::string& /*name*/) {
@@ -168,9 +205,7 @@ int show_job(const Invocation& invocation, const std::string& name) {
 }
 
 std::string utc_text(int64_t millis) {
-  std::array<char, kLongestPrinted + kPadding> text{};
-  const std::string printed(text.data(), print_timestamp(text.data(), millis * 1000, false));
-  return printed.substr(0, printed.rfind('.'));
+  return fmt::format("{:%F %T}", std::chrono::sys_seconds(std::chrono::seconds(millis / 1000)));
 }
 
 int show_history(const Invocation& invocation, const std::string& name) {

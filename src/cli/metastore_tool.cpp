@@ -51,12 +51,23 @@ void take_over_sqoop_jobs(const std::string& location, const std::string& file) 
   log::note(fmt::format("Copied {} of Sqoop's {} jobs from '{}.script'.", copied, jobs.size(), location));
 }
 
+// Sqoop's, without the endings of its files.
+std::optional<std::string> sqoop_location(const Properties& properties) {
+  const std::optional<std::string> location = properties.get("sqoop.metastore.server.location");
+  return location && location->starts_with("~/") ? user_home() + location->substr(1) : location;
+}
+
 }  // namespace
+
+db::Url metastore_file(const Properties& properties) {
+  const std::optional<std::string> location = sqoop_location(properties);
+  return sqlite_file(location ? *location + ".ladle" : ladle_home() + "/metastore.db");
+}
 
 int run_metastore_tool(const Invocation& invocation) {
   const Properties& properties = invocation.arguments.properties();
   const auto port = properties.get("sqoop.metastore.server.port");
-  ServerRole role{.name = "metastore",
+  ServerRole role{.name = std::string(kMetastoreRole),
                   .port = port ? store::parse_port(trim(*port)) : store::kMetastorePort,
                   .properties = properties,
                   .as_sqoop = invocation.arguments.as_sqoop()};
@@ -66,11 +77,9 @@ int run_metastore_tool(const Invocation& invocation) {
   }
   // The statement that saves a job is none of the log's business.
   log::configure(log::style(), false);
-  std::optional<std::string> location = properties.get("sqoop.metastore.server.location");
-  if (location && location->starts_with("~/")) location = user_home() + location->substr(1);
-  const std::string file = location ? *location + ".ladle" : ladle_home() + "/metastore.db";
-  take_over_sqoop_jobs(location.value_or(user_home() + "/.sqoop/shared-metastore.db"), file);
-  role.routes = server::metastore_routes(store::Store::open(sqlite_file(file), true));
+  const db::Url file = metastore_file(properties);
+  take_over_sqoop_jobs(sqoop_location(properties).value_or(user_home() + "/.sqoop/shared-metastore.db"), file.database);
+  role.routes = server::metastore_routes(store::Store::open(file, true));
   return run_server(role);
 }
 

@@ -43,6 +43,7 @@ class Places {
 void refuse_outputs_over_inputs(const Arguments& arguments) {
   Places outputs(arguments);
   if (arguments.text("report") != "-") outputs.add("report", true);
+  outputs.add("metrics-file", true);
   outputs.add("rejects", false);
   if (arguments.has("delete-target-dir") || arguments.has("replace")) outputs.add("target-dir", false);
   if (outputs.all.empty()) return;
@@ -57,9 +58,9 @@ void refuse_outputs_over_inputs(const Arguments& arguments) {
   }
   for (const Place& output : outputs.all) {
     for (const Place& input : inputs.all) {
-      // The report is there before a folder is listed, and would be taken for one of its files.
-      const bool is_among = output.option == "report" && holds(input.uri, output.uri) &&
-                            !output.uri.substr(input.uri.size()).contains("/_") &&
+      // These are there before a folder is listed, and would be taken for its files.
+      const bool is_among = (output.option == "report" || output.option == "metrics-file") &&
+                            holds(input.uri, output.uri) && !output.uri.substr(input.uri.size()).contains("/_") &&
                             !output.uri.substr(input.uri.size()).contains("/.");
       if (!holds(output.uri, input.uri) && !is_among) continue;
       fail(ErrorKind::kUsage, "--{} would {} what --{} reads. Give it another place.", output.option,

@@ -1,15 +1,14 @@
 #include "cli/pid_file.h"
 
 #include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <csignal>
 #include <cstring>
-#include <filesystem>
 
 #include "core/error.h"
 #include "db/fence.h"
+#include "store/private_file.h"
 
 namespace ladle::cli {
 namespace {
@@ -19,15 +18,8 @@ constexpr auto kHolderEndingWait = std::chrono::seconds(20);
 
 }  // namespace
 
-int open_private_file(const std::string& path, int flags) {
-  const std::filesystem::path folder = std::filesystem::absolute(path).parent_path();
-  if (std::error_code ignored; std::filesystem::create_directories(folder, ignored)) chmod(folder.c_str(), S_IRWXU);
-  const int file = open(path.c_str(), flags | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
-  if (file < 0) fail(ErrorKind::kUsage, "Cannot write '{}': {}.", path, std::strerror(errno));
-  return file;
-}
-
-PidFile::PidFile(std::string path) : path_(std::move(path)), file_(open_private_file(path_, O_WRONLY | O_NOFOLLOW)) {
+PidFile::PidFile(std::string path)
+    : path_(std::move(path)), file_(store::open_private_file(path_, O_WRONLY | O_NOFOLLOW)) {
   struct flock lock{.l_type = F_WRLCK};
   const std::string line = fmt::format("{}\n", getpid());
   const bool is_ours = fcntl(file_, F_SETLK, &lock) == 0;

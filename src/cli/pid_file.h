@@ -7,10 +7,6 @@
 
 namespace ladle::cli {
 
-/// Opens a file with those flags. If it is missing, it and its folder are made for their owner alone. Throws a usage
-/// Error.
-int open_private_file(const std::string& path, int flags);
-
 /// A file with this process's id, which it keeps locked. The lock, and not the number, says who holds it, so a file
 /// that a killed process left can never get another one stopped.
 class PidFile {

@@ -11,7 +11,6 @@
 #include "cli/interruption.h"
 #include "cli/log4j.h"
 #include "cli/options_file.h"
-#include "cli/own_inputs.h"
 #include "cli/rules.h"
 #include "cli/run_options.h"
 #include "cli/tools.h"
@@ -109,12 +108,18 @@ class Program {
       apply_log_format(invocation.arguments.value("log-format"));
       return invocation;
     } catch (const Error&) {
-      // Yesterday's report must not outlast a mistake in today's command.
-      const Groups reporting = std::ranges::find(all_options(), "report", &Option::name)->groups;
-      const auto path = (tool.groups & reporting) != 0 ? glimpse_option(words_, "report") : std::nullopt;
-      if (path && !path->contains("://") && std::ranges::count(words_, *path) <= 1) report_->open(path, {});
+      // Yesterday's success must not outlast a mistake in today's command.
+      report_->open(glimpse_output(tool, "report"), {});
+      report_->open_metrics(glimpse_output(tool, "metrics-file"));
       throw;
     }
+  }
+
+  // The local file that an option of the tool seems to name, unless the command may also read it.
+  std::optional<std::string> glimpse_output(const Tool& tool, std::string_view option) const {
+    const auto path = glimpse_option(words_, option);
+    const bool is_taken = (tool.groups & std::ranges::find(all_options(), option, &Option::name)->groups) != 0;
+    return is_taken && path && !path->contains("://") && std::ranges::count(words_, *path) <= 1 ? path : std::nullopt;
   }
 
   int run_tool(const Tool& tool) {
@@ -128,8 +133,7 @@ class Program {
       print(command_help(tool.name, name()));
       return as_sqoop_ ? 1 : 0;
     }
-    refuse_outputs_over_inputs(invocation.arguments);
-    report_->open(invocation.arguments.value("report"), invocation.arguments.properties());
+    open_outputs(invocation);
     check_invocation(tool, invocation);
 
     logger_ = tool.logger;

@@ -78,7 +78,7 @@ void log_lines(const std::stop_token& stop, const Progress& progress) {
 
 }  // namespace
 
-ProgressBar::ProgressBar(const Invocation& invocation) {
+ProgressBar::ProgressBar(const Invocation& invocation) : progress_(invocation.report->progress()) {
   const bool draws = !invocation.arguments.as_sqoop() && !invocation.arguments.has("verbose") && !log::is_json() &&
                      isatty(STDERR_FILENO) != 0;
   painter_ = std::jthread(draws ? paint : log_lines, std::cref(progress_));

@@ -14,10 +14,11 @@ class ProgressBar {
   /// Under Sqoop's name, and with --verbose, there are log lines on a terminal too.
   explicit ProgressBar(const Invocation& invocation);
 
+  /// That of the invocation's report.
   Progress* progress() { return &progress_; }
 
  private:
-  Progress progress_;
+  Progress& progress_;
   std::jthread painter_;
 };
 

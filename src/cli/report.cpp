@@ -10,9 +10,11 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/failure.h"
+#include "cli/run_metrics.h"
 #include "core/console.h"
 #include "core/log.h"
 #include "core/stopwatch.h"
+#include "core/ticker.h"
 #include "core/version.h"
 #include "engine/merge/merge.h"
 #include "engine/position.h"
@@ -27,6 +29,7 @@ namespace {
 using ReportJson = nlohmann::ordered_json;
 
 constexpr int kReportFormat = 1;
+constexpr std::chrono::seconds kBetweenMetrics{2};
 
 double to_the_millisecond(double seconds) { return std::round(seconds * 1000) / 1000; }
 
@@ -81,12 +84,12 @@ ReportJson fields_of(const JobResult& result) {
   return fields;
 }
 
-void replace_report(const Location& file, const std::string& text) {
+void replace_whole(std::string_view option, const Location& file, const std::string& text) {
   FileSystem& files = *file.files;
   if (files.stat(file.path).value_or(FileInfo{}).is_directory)
-    fail(ErrorKind::kUsage, "--report takes a file, and '{}' is a directory.", file.shown());
+    fail(ErrorKind::kUsage, "--{} takes a file, and '{}' is a directory.", option, file.shown());
   if (files.objects() == nullptr && !files.stat(parent_of(file.path)))
-    fail(ErrorKind::kUsage, "--report names '{}', whose directory does not exist.", file.shown());
+    fail(ErrorKind::kUsage, "--{} names '{}', whose directory does not exist.", option, file.shown());
   const std::string draft = child_of(parent_of(file.path), fmt::format(".{}.{}.ladle", name_of(file.path), getpid()));
   files.remove_all(draft);
   try {
@@ -123,9 +126,39 @@ struct Report::State {
   Stopwatch stopwatch;
   /// Empty until there is a place for the report.
   std::function<void(const std::string&)> write;
+
+  void add_result(std::string_view table, const JobResult& result) {
+    const std::scoped_lock lock(mutex);
+    committed_rows += result.rows();
+    details.add_result(table, result.transfer, result.commit);
+  }
+
+  void write_metrics(const RunMetrics& of_run) {
+    std::unique_lock lock(mutex);
+    details.take_progress(progress);
+    const std::string all = of_run.text(details, committed_rows) + (more_metrics ? more_metrics() : "");
+    lock.unlock();
+    replace_whole("metrics-file", metrics_file, all);
+  }
+
+  Progress progress;
+  /// For the three after it, which other threads read.
+  std::mutex mutex;
+  store::RunDetails details;
+  int64_t committed_rows = 0;
+  std::function<std::string()> more_metrics;
+
+  Location metrics_file;
+  std::optional<RunMetrics> metrics;
+  std::jthread metrics_ticker;
 };
 
-Report::Report() : state_(std::make_unique<State>()) {}
+Report::Report() : state_(std::make_unique<State>()) {
+  state_->progress.on_submitted = [&state = *state_](const ClusterJob& job) {
+    const std::scoped_lock lock(state.mutex);
+    state.details.take_cluster_job(job);
+  };
+}
 Report::~Report() = default;
 
 void Report::open(const std::optional<std::string>& path, const Properties& properties) {
@@ -143,12 +176,45 @@ void Report::open(const std::optional<std::string>& path, const Properties& prop
   } else {
     // The script that reads it is on this machine, whatever Hadoop's default file system is.
     const Location file = path->contains("://") ? locate(*path, properties) : local_location(*path);
-    replace_report(file, state_->text());
-    state_->write = [file](const std::string& text) { replace_report(file, text); };
+    replace_whole("report", file, state_->text());
+    state_->write = [file](const std::string& text) { replace_whole("report", file, text); };
   }
 }
 
+void Report::open_metrics(const std::optional<std::string>& path) {
+  State& state = *state_;
+  if (!path || state.metrics) return;
+  if (std::error_code ignored; path->contains("://") || *path == "-" || std::filesystem::is_other(*path, ignored))
+    fail(ErrorKind::kUsage, "--metrics-file takes the path of a local file.");
+  const RunMetrics metrics(std::filesystem::path(*path).stem(),
+                           std::filesystem::is_regular_file(*path) ? read_local_file(*path) : "");
+  state.metrics_file = local_location(*path);
+  state.write_metrics(metrics);
+  state.metrics = metrics;
+  state.metrics_ticker = start_ticker(kBetweenMetrics, [&state, metrics] { state.write_metrics(metrics); });
+}
+
+void Report::add_metrics(std::function<std::string()> text) {
+  const std::scoped_lock lock(state_->mutex);
+  state_->more_metrics = std::move(text);
+}
+
+Progress& Report::progress() { return state_->progress; }
+
+store::RunDetails Report::details() const {
+  const std::scoped_lock lock(state_->mutex);
+  store::RunDetails details = state_->details;
+  details.take_progress(state_->progress);
+  return details;
+}
+
 void Report::finish(int status) noexcept {
+  state_->metrics_ticker = {};
+  log::or_warn("So the file of metrics lacks the end of this run.", [&] {
+    if (!state_->metrics) return;
+    state_->metrics->end(status == 0);
+    state_->write_metrics(*state_->metrics);
+  });
   if (!state_->write) return;
   try {
     ReportJson& fields = state_->fields;
@@ -181,11 +247,19 @@ void Report::add_retry(const Error& cause, std::chrono::milliseconds pause) {
 
 void Report::set_ends(std::string_view source, std::string_view target) {
   state_->fields.update({{"source", source}, {"target", target}});
+  const std::scoped_lock lock(state_->mutex);
+  state_->details.source = redact(source);
+  state_->details.target = redact(target);
 }
 
-void Report::set_result(const JobResult& result) { state_->fields.update(fields_of(result)); }
+void Report::set_result(const JobResult& result) {
+  state_->fields.update(fields_of(result));
+  state_->add_result("", result);
+}
 
 void Report::set_merge(const MergeResult& result) {
+  const std::scoped_lock lock(state_->mutex);
+  state_->committed_rows = result.new_rows;
   state_->fields.update({{"rows", result.new_rows},
                          {"replaced", result.replaced},
                          {"repeated", result.repeated},
@@ -216,6 +290,9 @@ void Report::add_table(const TableResult& done) {
   for (const char* count : {"rows", "bytes"})
     fields[count] = fields.value(count, int64_t{0}) + table.value(count, int64_t{0});
   fields["tables"].push_back(std::move(table));
+  if (done.result) state_->add_result(outcome.table, *done.result);
+  const std::scoped_lock lock(state_->mutex);
+  if (!outcome.error.empty()) state_->details.add_failure(outcome.table, outcome.error);
 }
 
 void Report::add_held_log(const std::string& slot, int64_t bytes) { state_->fields["held_log_bytes"][slot] = bytes; }

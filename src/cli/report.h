@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -9,6 +10,7 @@
 
 #include "core/error.h"
 #include "core/properties.h"
+#include "store/run.h"
 
 namespace ladle {
 struct Comparison;
@@ -19,8 +21,8 @@ struct TableResult;
 
 namespace ladle::cli {
 
-/// What a run did, for --report. docs/reports.md gives the fields. It gathers them whether or not it has a file.
-/// For one thread at a time.
+/// What a run did, for --report, --metrics-file and a saved job's history. docs/reports.md gives the fields. It gathers
+/// them whether or not it has a file. For one thread at a time, but for `details`.
 class Report {
  public:
   Report();
@@ -29,8 +31,16 @@ class Report {
   /// Writes a report that says "running", so that a file which cannot be written stops the run before it has changed
   /// anything, and no earlier run's report is taken for this one's. Only the first `path` that is set counts.
   void open(const std::optional<std::string>& path, const Properties& properties);
+  /// The same for the file of metrics, which is then written every few seconds.
+  void open_metrics(const std::optional<std::string>& path);
+  /// `text` gives further metrics, on any thread. It may be called until the report has finished.
+  void add_metrics(std::function<std::string()> text);
   /// A failure to write it is only a warning, since the exit status must tell what became of the rows.
   void finish(int status) noexcept;
+
+  /// For the run to count its rows in.
+  Progress& progress();
+  store::RunDetails details() const;
 
   void set_tool(std::string_view name);
   void set_job(std::string_view name);

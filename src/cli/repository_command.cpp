@@ -10,7 +10,6 @@
 #include <filesystem>
 
 #include "cli/failure.h"
-#include "cli/pid_file.h"
 #include "cli/server_command.h"
 #include "core/console.h"
 #include "core/error.h"
@@ -22,6 +21,7 @@
 #include "server/identity.h"
 #include "sqoop2/dump.h"
 #include "storage/local.h"
+#include "store/private_file.h"
 
 namespace ladle::cli {
 namespace {
@@ -60,7 +60,7 @@ void upgrade_repository(const RepositoryRequest& /*request*/) { sqoop2::upgrade_
 
 void dump_to_file(const RepositoryRequest& request) {
   const std::string dump = sqoop2::dump_repository(request.with_secrets);
-  const int file = open_private_file(request.file, O_WRONLY | O_TRUNC);
+  const int file = store::open_private_file(request.file, O_WRONLY | O_TRUNC);
   const ScopeExit release([file] { close(file); });
   const auto check = [&](bool done) {
     if (!done) fail(ErrorKind::kUsage, "Cannot write '{}': {}.", request.file, std::strerror(errno));

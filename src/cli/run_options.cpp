@@ -1,6 +1,6 @@
 #include "cli/run_options.h"
 
-#include "cli/report.h"
+#include "cli/own_inputs.h"
 #include "core/log_layout.h"
 
 namespace ladle::cli {
@@ -11,6 +11,13 @@ void apply_log_format(const std::optional<std::string>& format) {
   } else if (format && format != "text") {
     fail(ErrorKind::kUsage, "--log-format takes text or json.");
   }
+}
+
+void open_outputs(const Invocation& invocation) {
+  const Arguments& arguments = invocation.arguments;
+  refuse_outputs_over_inputs(arguments);
+  invocation.report->open(arguments.value("report"), arguments.properties());
+  invocation.report->open_metrics(arguments.value("metrics-file"));
 }
 
 std::optional<std::string> glimpse_option(std::span<const std::string> words, std::string_view name) {

@@ -11,6 +11,7 @@
 #include <future>
 
 #include "cli/interruption.h"
+#include "cli/page_sources.h"
 #include "cli/pid_file.h"
 #include "core/console.h"
 #include "core/error.h"
@@ -20,12 +21,12 @@
 #include "option/settings.h"
 #include "option/site.h"
 #include "option/values.h"
-#include "server/page.h"
 #include "server/server.h"
 #include "server/task.h"
 #include "sqoop2/job_spec.h"
 #include "storage/hadoop_config.h"
 #include "storage/local.h"
+#include "store/private_file.h"
 
 namespace ladle::cli {
 namespace {
@@ -69,24 +70,26 @@ std::string pid_path(const ServerRole& role) {
   return fmt::format("{}/sqoop-{}-jetty-server.pid", folder, identity != nullptr ? identity : hadoop_user());
 }
 
+void say_where(const server::Settings& settings) {
+  const std::string host = settings.address.contains(':') ? "[" + settings.address + "]" : settings.address;
+  log::note(fmt::format("Listening on {}://{}:{}/, where the web page is. The token is in {}.",
+                        settings.tls ? "https" : "http", host, settings.port, server_token_file()));
+}
+
 // `on_ready` is called once it answers.
-void serve_until_signalled(const ServerRole& role, const std::function<void()>& on_ready) {
-  server::Settings settings = server_settings(role);
-  const std::string url = fmt::format(fmt::runtime(settings.address.contains(':') ? "{}://[{}]:{}/" : "{}://{}:{}/"),
-                                      settings.tls ? "https" : "http", settings.address, settings.port);
-  const bool trusts_names = settings.trusts_names;
+void serve_until_signalled(const ServerRole& role, const server::Settings& settings,
+                           const std::function<void()>& on_ready) {
   const PidFile pid_file(pid_path(role));
   const std::stop_token stop = stop_on_signals();
-  std::vector<server::Route> routes = role.routes;
-  routes.push_back(server::page_route(role.name));
-  const server::Server server(std::move(settings), std::move(routes), role.name == "server");
+  const server::Server server(settings, role.routes, stored_job_sources(settings, role), role.name == "server");
   on_ready();
   log::configure(log::Style::kSqoop, false);
-  log::note(fmt::format("Listening on {}, with the token in {}.", url, server_token_file()));
-  if (trusts_names) log::warning("In SIMPLE mode, whoever reaches the port can use every link without the token.");
-  std::promise<void> signalled;
-  const std::stop_callback wake(stop, [&] { signalled.set_value(); });
-  signalled.get_future().wait();
+  say_where(settings);
+  if (settings.trusts_names)
+    log::warning("In SIMPLE mode, whoever reaches the port can use every link without the token.");
+  std::promise<void> stopped;
+  const std::stop_callback wake(stop, [&] { stopped.set_value(); });
+  stopped.get_future().wait();
 }
 
 void print_now(std::string_view line) {
@@ -101,6 +104,7 @@ int start_in_background(const ServerRole& role) {
     return 0;
   }
   print_now("Starting the Sqoop2 server...");
+  const server::Settings settings = server_settings(role);
   std::array<int, 2> ready{};
   const pid_t child = pipe2(ready.data(), O_CLOEXEC) == 0 ? fork() : -1;
   if (child < 0) fail(ErrorKind::kTransient, "Cannot start a process: {}.", std::strerror(errno));
@@ -108,6 +112,7 @@ int start_in_background(const ServerRole& role) {
     close(ready[1]);
     if (char mark = 0; read(ready[0], &mark, 1) == 1) {
       print_now("Sqoop2 server started.");
+      say_where(settings);
       return 0;
     }
     waitpid(child, nullptr, 0);
@@ -117,8 +122,8 @@ int start_in_background(const ServerRole& role) {
   setsid();
   std::string log_path = sqoop_property(sqoop_properties(), "log4j.appender.file.File");
   if (log_path.empty()) log_path = ladle_home() + "/server.log";
-  const int log_file = open_private_file(log_path, O_WRONLY | O_APPEND);
-  serve_until_signalled(role, [&] {
+  const int log_file = store::open_private_file(log_path, O_WRONLY | O_APPEND);
+  serve_until_signalled(role, settings, [&] {
     dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
     dup2(log_file, STDOUT_FILENO);
     dup2(log_file, STDERR_FILENO);
@@ -148,7 +153,7 @@ server::Settings server_settings(const ServerRole& role) {
 }
 
 int run_server(const ServerRole& role) {
-  serve_until_signalled(role, [] {});
+  serve_until_signalled(role, server_settings(role), [] {});
   return 0;
 }
 
@@ -172,7 +177,7 @@ int run_server_command(std::span<const std::string> words, bool as_sqoop) {
   if (action == "start") return start_in_background(role);
   if (action == "run") {
     print_now("Starting the Sqoop2 server...");
-    serve_until_signalled(role, [] { print_now("Sqoop2 server started."); });
+    serve_until_signalled(role, server_settings(role), [] { print_now("Sqoop2 server started."); });
   } else if (PidFile::holder(pid_path(role))) {
     print_now("Stopping the Sqoop2 server...");
     stop_server(role);

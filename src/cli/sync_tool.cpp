@@ -24,9 +24,6 @@ namespace {
 using sync::Outcome;
 using sync::Purpose;
 
-constexpr std::array<std::string_view, 6> kStatusNames = {"succeeded", "unchanged", "kept",
-                                                          "gone",      "different", "failed"};
-
 int write_suggestion(const Arguments& given) {
   Arguments arguments = given;
   arguments.set("connect", given.value("init"));
@@ -78,7 +75,7 @@ void print_results(std::span<const Outcome> outcomes, Purpose purpose) {
 }
 
 // Under --follow each table ends again and again. The user is told what is new, and its rows add up.
-void note_again(Outcome outcome, Outcome& so_far) {
+void add_to_earlier(Outcome& outcome, const Outcome& so_far) {
   const bool is_news = outcome.done.outcome.error != so_far.done.outcome.error ||
                        (!outcome.remarks.empty() && outcome.remarks != so_far.remarks);
   const std::string line = fmt::format("{}: {}", outcome.done.outcome.table, result_of(outcome, Purpose::kWrite));
@@ -89,7 +86,13 @@ void note_again(Outcome outcome, Outcome& so_far) {
     outcome.done.outcome.seconds += so_far.done.outcome.seconds;
     outcome.status = std::min(outcome.status, so_far.status);
   }
-  so_far = std::move(outcome);
+}
+
+std::chrono::seconds follow_interval(const Arguments& arguments) {
+  const std::chrono::seconds interval(arguments.integer("follow-interval").value_or(60));
+  if (interval < std::chrono::seconds(1) || interval > std::chrono::days(365))
+    fail(ErrorKind::kUsage, "--follow-interval takes from a second to a year.");
+  return interval;
 }
 
 // Several syncs on one machine cannot all have the usual port.
@@ -124,25 +127,23 @@ std::vector<Outcome> run_and_show(const Invocation& invocation, const sync::File
                         .reload = parse_list(arguments.text("reload")),
                         .on_done = [&](Outcome outcome) {
                           Outcome& kept = by_table[outcome.done.outcome.table];
-                          follows ? note_again(std::move(outcome), kept) : static_cast<void>(kept = std::move(outcome));
+                          if (follows) add_to_earlier(outcome, kept);
+                          kept = std::move(outcome);
                         }};
-  sync::Metrics metrics(file.name);
-  std::unique_ptr<server::MetricsListener> listener;
-  if (follows) {
-    const Arguments whole = file.arguments_of_server(0);
-    request.follow_interval = std::chrono::seconds(whole.integer("follow-interval").value_or(60));
-    if (*request.follow_interval < std::chrono::seconds(1) || *request.follow_interval > std::chrono::days(365))
-      fail(ErrorKind::kUsage, "--follow-interval takes from a second to a year.");
-    listener = serve_metrics(whole, metrics);
-  }
+  const Arguments whole = file.arguments_of_server(0);
+  store::SyncStatus status = store.status();
+  status.follow_interval = follows ? follow_interval(whole).count() : 0;
+  if (follows) request.follow_interval = follow_interval(whole);
+  const auto metrics = std::make_shared<sync::Metrics>(file.name, std::move(status));
+  invocation.report->add_metrics([metrics] { return metrics->text(); });
+  const std::unique_ptr<server::MetricsListener> listener = follows ? serve_metrics(whole, *metrics) : nullptr;
   // The tables that were committed before a Ctrl-C are there to stay.
   const auto show = [&] {
     std::vector<Outcome> outcomes(std::from_range, std::views::values(by_table));
     for (const Outcome& each : outcomes)
-      invocation.report->add_synced_table(each.done, each.mode, kStatusNames.at(std::to_underlying(each.status)),
-                                          each.remarks);
+      invocation.report->add_synced_table(each.done, each.mode, name_of(each.status), each.remarks);
     print_results(outcomes, purpose);
-    for (const auto& [slot, bytes] : metrics.held_bytes()) {
+    for (const auto& [slot, bytes] : metrics->held_bytes()) {
       invocation.report->add_held_log(slot, bytes);
       print(fmt::format("The replication slot {} holds back {} bytes of log.\n", slot, with_commas(bytes)));
     }
@@ -152,7 +153,7 @@ std::vector<Outcome> run_and_show(const Invocation& invocation, const sync::File
   try {
     std::optional<ProgressBar> bar;
     request.context = run_context(invocation, follows ? nullptr : bar.emplace(invocation).progress());
-    sync::run(file, store, request, metrics);
+    sync::run(file, store, request, *metrics);
   } catch (const Error&) {
     show();
     throw;
@@ -206,7 +207,10 @@ int run_sync_tool(const Invocation& invocation) {
 
   Purpose purpose = arguments.has("plan") ? Purpose::kPlan : Purpose::kWrite;
   if (arguments.has("verify")) purpose = Purpose::kVerify;
-  store::SyncStore store(database_store_url(whole), file.name, purpose == Purpose::kWrite && !arguments.has("runs"));
+  const bool writes = purpose == Purpose::kWrite && !arguments.has("runs");
+  // A look at the sync must not pass for a run of it.
+  if (writes && !arguments.has("drop")) invocation.report->open_metrics(whole.value("metrics-file"));
+  store::SyncStore store(database_store_url(whole), file.name, writes);
   if (arguments.has("runs")) {
     print_runs(store.runs(store::Store::kRunsKept));
     return 0;

@@ -3,10 +3,20 @@
 #include <pwd.h>
 #include <unistd.h>
 
+#include <array>
+
 #include "core/environment.h"
 #include "core/error.h"
 
 namespace ladle {
+
+std::string account_name() {
+  passwd entry{};
+  passwd* found = nullptr;
+  std::array<char, 4096> text{};
+  getpwuid_r(geteuid(), &entry, text.data(), text.size(), &found);
+  return found != nullptr ? found->pw_name : nonempty_variable("USER").value_or(std::to_string(geteuid()));
+}
 
 std::string user_home() {
   if (const auto path = nonempty_variable("HOME")) return *path;

@@ -102,6 +102,7 @@ constexpr auto kOfRunning = std::to_array<Option>({
     {"retries", "N", kImport | kLoad | kOurs, "How many times to start over after a lost connection or a deadlock; 3 by default"},
     {"retry-wait", "SECONDS", kImport | kLoad | kOurs, "The pause before the first retry, 1 by default. Each later pause is four times as long"},
     {"report", "FILE", kImport | kLoad | kMerge | kJob | kSync | kNew, "Write the run's outcome, counts, timings and files here as JSON"},
+    {"metrics-file", "FILE", kImport | kLoad | kMerge | kJob | kSync | kNew, "Keep the run's progress and outcome here, for Prometheus's textfile collector"},
     Option{"runner", "NAME", kImport | kExport | kCopy | kOurs, "Where the tasks run: local (in this process) or yarn (on a Hadoop cluster)"}.one_of("local yarn"),
     {"mapreduce-job-name", "NAME", kImport | kExport, "The job's name under --runner yarn"},
     {"hadoop-mapred-home", "DIR", kConnection, "Where hadoop-streaming.jar is, for --runner yarn"},

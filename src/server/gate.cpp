@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "server/json_body.h"
-#include "sqoop2/wire.h"
 #include "storage/hadoop_config.h"
 
 namespace ladle::server {
@@ -24,8 +23,7 @@ Properties parse_query(std::string_view text) {
   Properties query;
   for (const std::string& pair : split(text, '&')) {
     const size_t equals = std::min(pair.find('='), pair.size());
-    query.set(sqoop2::form_decode(pair.substr(0, equals)),
-              sqoop2::form_decode(pair.substr(std::min(equals + 1, pair.size()))));
+    query.set(form_decode(pair.substr(0, equals)), form_decode(pair.substr(std::min(equals + 1, pair.size()))));
   }
   return query;
 }

@@ -64,6 +64,12 @@ bool read_request_body(const httplib::Request& sent, const httplib::ContentReade
   return fits;
 }
 
+void send_response(Response response, httplib::Response& reply) {
+  reply.status = response.status;
+  for (const auto& [name, value] : response.headers) reply.set_header(name, value);
+  reply.set_content(std::move(response.body), response.content_type);
+}
+
 // `content` is null for a method that takes no body.
 void serve_request(const Gate& gate, const httplib::Request& sent, httplib::Response& reply,
                    const httplib::ContentReader* content) {
@@ -74,17 +80,20 @@ void serve_request(const Gate& gate, const httplib::Request& sent, httplib::Resp
                          .fetch_site = sent.get_header_value("Sec-Fetch-Site"),
                          .authorization = sent.get_header_value("Authorization"),
                          .cookies = sent.get_header_value("Cookie")};
-  Response response = gate.answer(head, [&](Request& request, size_t limit) {
+  const auto read_body = [&](Request& request, size_t limit) {
     request.client_gone = sent.is_connection_closed;
     return content == nullptr || read_request_body(sent, *content, limit, request.body);
-  });
-  reply.status = response.status;
-  for (const auto& [name, value] : response.headers) reply.set_header(name, value);
-  reply.set_content(std::move(response.body), response.content_type);
+  };
+  send_response(gate.answer(head, read_body), reply);
 }
 
-void route_through(const Gate& gate, httplib::Server& server) {
-  server.set_pre_routing_handler([&gate](const httplib::Request& sent, httplib::Response& reply) {
+void route_through(const Gate& gate, const std::atomic<bool>& is_stopping, httplib::Server& server) {
+  server.set_pre_routing_handler([&](const httplib::Request& sent, httplib::Response& reply) {
+    // The library serves a connection for as long as its client keeps asking, and closes it after an error.
+    if (is_stopping) {
+      send_response(error_response(503, sqoop2::kOtherFailure, "The server is stopping."), reply);
+      return httplib::Server::HandlerResponse::Handled;
+    }
     auto& amended = const_cast<httplib::Request&>(sent);
     amended.ranges.clear();
     // The library would take all that follows such a request for its body, the next request included.
@@ -121,6 +130,7 @@ struct Serving {
   }
 
   std::unique_ptr<httplib::Server> server;
+  std::atomic<bool> is_stopping = false;
   std::jthread thread;
 };
 
@@ -137,11 +147,14 @@ Listener::Listener(const Settings& settings, const Identity* identity, const Gat
   server.set_tcp_nodelay(true)
       .set_keep_alive_max_count(kRequestsPerConnection)
       .set_payload_max_length(kMostBytesDropped);
-  route_through(gate, server);
+  route_through(gate, serving_->is_stopping, server);
   serving_->start(settings.address, settings.port);
 }
 
-Listener::~Listener() { serving_->server->stop(); }
+Listener::~Listener() {
+  serving_->is_stopping = true;
+  serving_->server->stop();
+}
 
 MetricsListener::MetricsListener(const std::string& host, int port, std::function<std::string()> page)
     : serving_(std::make_unique<Serving>(std::make_unique<httplib::Server>())) {

@@ -9,7 +9,9 @@
 
 #include "core/error.h"
 #include "core/random_name.h"
+#include "core/ticker.h"
 #include "server/json_body.h"
+#include "store/held_job.h"
 #include "store/job_json.h"
 #include "store/remote_store.h"
 
@@ -29,7 +31,25 @@ class Metastore {
   using Lock = std::unique_lock<std::mutex>;
   using Handler = nlohmann::json (Metastore::*)(const Request&, Lock&);
 
-  explicit Metastore(std::unique_ptr<store::Store> jobs) : jobs_(std::move(jobs)) {}
+  explicit Metastore(std::unique_ptr<store::Store> jobs) : jobs_(std::move(jobs)) {
+    for (const store::Standing& job : jobs_->standings()) {
+      if (job.run && job.run->outcome == store::kKilled) lose_sight_of(job.name);
+    }
+    sweeper_ = start_ticker(kWatchLength, [this] {
+      const Lock lock(mutex_);
+      for (auto& [name, hold] : holds_) {
+        if (hold.has_lapsed()) hold.file.reset();
+      }
+    });
+  }
+  Metastore(const Metastore&) = delete;
+  Metastore& operator=(const Metastore&) = delete;
+  ~Metastore() {
+    sweeper_ = {};
+    for (const auto& [name, hold] : holds_) {
+      if (!hold.has_lapsed()) log::or_warn("Its run may show as killed.", [&] { lose_sight_of(name); });
+    }
+  }
 
   Response handle(Handler handler, const Request& request) {
     Lock lock(mutex_);
@@ -42,12 +62,12 @@ class Metastore {
 
   nlohmann::json list(const Request& /*request*/, Lock& /*lock*/) {
     nlohmann::json listed = nlohmann::json::array();
-    for (const std::string& name : jobs_->job_names()) {
-      const std::vector<store::Run> latest = jobs_->runs(name, 1);
-      const auto hold = holds_.find(name);
-      listed.push_back({{"name", name},
-                        {"held", hold != holds_.end() && !hold->second.has_lapsed()},
-                        {"run", latest.empty() ? nlohmann::json() : nlohmann::json(latest.front())}});
+    std::vector<store::Standing> jobs = jobs_->standings();
+    std::ranges::sort(jobs, {}, &store::Standing::name);
+    for (const store::Standing& job : jobs) {
+      const auto hold = holds_.find(job.name);
+      listed.push_back(
+          {{"name", job.name}, {"held", hold != holds_.end() && !hold->second.has_lapsed()}, {"run", job.run}});
     }
     return listed;
   }
@@ -73,6 +93,11 @@ class Metastore {
     job.name = name_in(request);
     const auto run = body.contains("run") ? std::optional(body.at("run").get<store::Run>()) : std::nullopt;
     jobs_->save(job, run ? &*run : nullptr);
+    return true;
+  }
+
+  nlohmann::json amend(const Request& request, Lock& /*lock*/) {
+    jobs_->amend(name_in(request), parse_body(request));
     return true;
   }
 
@@ -106,7 +131,7 @@ class Metastore {
     const auto end = std::chrono::steady_clock::now() + kWatchLength;
     while (Hold* hold = hold_of(request)) {
       if (request.client_gone()) {
-        hold->expiry = {};
+        *hold = {.id = hold->id};
         break;
       }
       hold->renew();
@@ -126,6 +151,7 @@ class Metastore {
  private:
   struct Hold {
     std::string id;
+    /// Null once it has lapsed, since that is how those who read the store learn that the run is gone.
     std::unique_ptr<FileLock> file;
     std::chrono::steady_clock::time_point expiry;
 
@@ -139,9 +165,20 @@ class Metastore {
     return *name;
   }
 
+  // A run goes on without its metastore, and says how it has ended if it can.
+  void lose_sight_of(const std::string& name) {
+    for (store::Run& run : jobs_->runs(name, 1)) {
+      run.outcome = store::kUnknown;
+      jobs_->amend(name, run);
+    }
+  }
+
   Hold* hold_of(const Request& request) {
     const auto found = holds_.find(name_in(request));
-    return found != holds_.end() && found->second.id == request.query.get("hold") ? &found->second : nullptr;
+    if (found == holds_.end() || found->second.id != request.query.get("hold")) return nullptr;
+    Hold& hold = found->second;
+    if (!hold.file) hold.file = store::wait_for_lock([&] { return jobs_->try_lock(found->first); });
+    return hold.file ? &hold : nullptr;
   }
 
   void require_hold(const Request& request) {
@@ -154,6 +191,7 @@ class Metastore {
   std::condition_variable released_;
   std::unique_ptr<store::Store> jobs_;
   std::map<std::string, Hold> holds_;
+  std::jthread sweeper_;
 };
 
 }  // namespace
@@ -164,14 +202,14 @@ std::vector<Route> metastore_routes(std::unique_ptr<store::Store> jobs) {
     Route made{.method = method,
                .pattern = fmt::format("{}{}", store::kMetastorePath, resource),
                .handle = [=](const Request& request) { return metastore->handle(handler, request); }};
-    if (handler == &Metastore::save) made.largest_body = kLargestSave;
+    if (handler == &Metastore::save || handler == &Metastore::amend) made.largest_body = kLargestSave;
     return made;
   };
-  return {route("GET", "jobs", &Metastore::list),      route("GET", "job", &Metastore::find),
-          route("POST", "job", &Metastore::add),       route("PUT", "job", &Metastore::save),
-          route("DELETE", "job", &Metastore::remove),  route("GET", "runs", &Metastore::runs),
-          route("POST", "hold", &Metastore::take),     route("PUT", "hold", &Metastore::watch),
-          route("DELETE", "hold", &Metastore::release)};
+  return {route("GET", "jobs", &Metastore::list),       route("GET", "job", &Metastore::find),
+          route("POST", "job", &Metastore::add),        route("PUT", "job", &Metastore::save),
+          route("DELETE", "job", &Metastore::remove),   route("GET", "runs", &Metastore::runs),
+          route("POST", "hold", &Metastore::take),      route("PUT", "hold", &Metastore::watch),
+          route("DELETE", "hold", &Metastore::release), route("PUT", "run", &Metastore::amend)};
 }
 
 }  // namespace ladle::server

@@ -8,7 +8,7 @@
 
 namespace ladle::server {
 
-/// Serves saved jobs to the client in store/remote_store.h. docs/metastore.md gives the requests.
+/// Serves saved jobs to the client in store/remote_store.h. docs/architecture.md gives the requests.
 std::vector<Route> metastore_routes(std::unique_ptr<store::Store> jobs);
 
 }  // namespace ladle::server

@@ -2,62 +2,39 @@
 
 #include <algorithm>
 
+#include "core/prometheus.h"
 #include "core/version.h"
 
 namespace ladle::server {
-namespace {
-
-class MetricsPage {
- public:
-  void begin(std::string_view name, std::string_view help) {
-    name_ = name;
-    text_ +=
-        fmt::format("# HELP {0} {1}\n# TYPE {0} {2}\n", name, help, name.ends_with("_total") ? "counter" : "gauge");
-  }
-  void add(std::string_view labels, auto value) {
-    text_ += labels.empty() ? fmt::format("{} {}\n", name_, value) : fmt::format("{}{{{}}} {}\n", name_, labels, value);
-  }
-  std::string take() { return std::move(text_); }
-
- private:
-  std::string_view name_;
-  std::string text_;
-};
-
-// Prometheus has a label `job` of its own. A name holds no line break.
-std::string job_label(const sqoop2::Job& job) {
-  return fmt::format(R"(name="{}")", replace_all(replace_all(job.name, "\\", "\\\\"), "\"", "\\\""));
-}
-
-}  // namespace
 
 std::string metrics_text(const Service& service) {
   using enum sqoop2::State;
   const auto contents = service.repository.contents();
   const auto latest = service.scheduler.latest_runs();
   auto totals = service.scheduler.totals();
-  MetricsPage page;
+  // Prometheus has a label `job` of its own, so ours is `name`.
+  PrometheusText page;
   const auto single = [&](std::string_view name, std::string_view help, auto value) {
     page.begin(name, help);
-    page.add("", value);
+    page.add({}, value);
   };
   const auto runs_that_are = [&](sqoop2::State state) {
     return std::ranges::count_if(latest, [&](const auto& entry) { return entry.second.state == state; });
   };
   const auto of_totals = [&](std::string_view name, std::string_view help, auto Totals::* member) {
     page.begin(name, help);
-    for (const auto& [id, job] : contents->jobs) page.add(job_label(*job), totals[id].*member);
+    for (const auto& [id, job] : contents->jobs) page.add({{"name", job->name}}, totals[id].*member);
   };
   const auto of_latest = [&](std::string_view name, std::string_view help, bool is_over, auto value_of) {
     page.begin(name, help);
     for (const auto& [id, run] : latest) {
       if (run.is_over() == is_over && contents->jobs.contains(id))
-        page.add(job_label(*contents->jobs.at(id)), value_of(run));
+        page.add({{"name", contents->jobs.at(id)->name}}, value_of(run));
     }
   };
 
   page.begin("ladle_build_info", "The version of the server.");
-  page.add(fmt::format(R"(version="{}")", version()), 1);
+  page.add({{"version", version()}}, 1);
   single("ladle_links", "The number of links.", contents->links.size());
   single("ladle_jobs", "The number of jobs.", contents->jobs.size());
   single("ladle_runs_queued", "The runs that wait for their turn.", runs_that_are(kQueued));
@@ -67,7 +44,7 @@ std::string metrics_text(const Service& service) {
   page.begin("ladle_runs_total", "The runs that have ended.");
   for (const auto& [id, job] : contents->jobs) {
     for (const sqoop2::State state : {kSucceeded, kFailed, kStopped})
-      page.add(fmt::format(R"({},outcome="{}")", job_label(*job), name_of(state)), totals[id].runs[state]);
+      page.add({{"name", job->name}, {"outcome", name_of(state)}}, totals[id].runs[state]);
   }
   of_totals("ladle_rows_total", "The rows that runs have committed.", &Totals::rows);
   of_totals("ladle_bytes_total", "The bytes that runs have committed.", &Totals::bytes);

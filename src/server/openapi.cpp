@@ -21,8 +21,8 @@ constexpr auto kShapes = std::to_array<Shape>({
      "api-versions:string[]"},
     {"Input",
      "One value of a form. A STRING is form-encoded, a LIST is such strings joined by &, a DATETIME is milliseconds "
-     "since "
-     "1970 and a MAP is an object. A request needs only the name and the value. Replies leave out what is sensitive.",
+     "since 1970 and a MAP is an object. A request needs only the name and the value. Replies leave out what is "
+     "sensitive.",
      "id:integer name:string type:STRING|INTEGER|LONG|BOOLEAN|ENUM|DATETIME|LIST|MAP value:any sensitive:boolean "
      "editable:string overrides:string validators:object[] size:integer values:string sensitive-pattern:string"},
     {"Config", "A group of inputs.", "id:integer name:string type:LINK|JOB validators:object[] inputs:Input[]"},
@@ -46,8 +46,7 @@ constexpr auto kShapes = std::to_array<Shape>({
     {"Jobs", "Some jobs; in a request, one.", "jobs:Job[]"},
     {"Validation",
      "For each form, the lists of {status, message} by input, by config, or under an empty key. After an ERROR nothing "
-     "was "
-     "saved, and there is no id.",
+     "was saved, and there is no id.",
      "id:integer name:string validation-result:object[]"},
     {"Submission", "A run as Sqoop shows it. Its progress is from 0 to 1, or -1 if unknown.",
      "id:integer job:integer job-name:string status:NEVER_EXECUTED|BOOTING|RUNNING|SUCCEEDED|FAILED progress:number "
@@ -56,11 +55,9 @@ constexpr auto kShapes = std::to_array<Shape>({
     {"Submissions", "Some runs.", "submissions:Submission[]"},
     {"Run", "A run. Its times are milliseconds since 1970.",
      "id:integer job-id:integer job-name:string state:queued|running|succeeded|failed|stopped user:string "
-     "created:integer "
-     "started:integer? ended:integer? seconds:number? rows:integer expected-rows:integer? progress:number? "
-     "bytes:integer? "
-     "files:integer? rows-per-second:number? error:string? external-id:string? external-link:string? "
-     "last-value:string?"},
+     "created:integer started:integer? ended:integer? seconds:number? rows:integer rows-read:integer "
+     "changed-values:integer expected-rows:integer? progress:number? bytes:integer? files:integer? "
+     "rows-per-second:number? error:string? external-id:string external-link:string? last-value:string?"},
     {"Runs", "A page of runs. Give `next` as `before` for the one after it.", "runs:Run[] next:integer?"},
     {"JobSummary", "A job with its latest run.",
      "id:integer name:string enabled:boolean from-link:string to-link:string from-connector:string to-connector:string "

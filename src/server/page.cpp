@@ -22,7 +22,11 @@ constexpr unsigned char kPageStyle[] = {
 #embed "page/style.css"
 };
 constexpr unsigned char kPageScript[] = {
-#embed "page/script.js"
+#embed "page/dom.js" suffix(,)
+#embed "page/words.js" suffix(,)
+#embed "page/address.js" suffix(,)
+#embed "page/views.js" suffix(,)
+#embed "page/main.js"
 };
 // clang-format on
 
@@ -30,10 +34,10 @@ std::string embedded_text(std::span<const unsigned char> bytes) { return {bytes.
 
 }  // namespace
 
-Route page_route(const std::string& role) {
-  const auto handle = [role](const Request& /*request*/) {
+Route page_route() {
+  const auto handle = [](const Request& /*request*/) {
     const std::string nonce = random_token();
-    std::string page = replace_all(replace_all(embedded_text(kPageMarkup), "@NONCE@", nonce), "@ROLE@", role);
+    std::string page = replace_all(embedded_text(kPageMarkup), "@NONCE@", nonce);
     page = replace_all(replace_all(page, "@STYLE@", embedded_text(kPageStyle)), "@SCRIPT@", embedded_text(kPageScript));
     const std::string policy = fmt::format(
         "default-src 'none'; script-src 'nonce-{0}'; style-src 'nonce-{0}'; connect-src 'self'; img-src data:; "

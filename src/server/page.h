@@ -1,13 +1,10 @@
 #pragma once
 
-#include <string>
-
 #include "server/http.h"
 
 namespace ladle::server {
 
-/// The web page at /. It is one file with no data in it, and asks the API for what it shows: the shared saved jobs if
-/// `role` is "metastore", and otherwise the server's own.
-Route page_route(const std::string& role);
+/// The web page at /. It is one file with no data in it, and asks the route of board.h for what it shows.
+Route page_route();
 
 }  // namespace ladle::server

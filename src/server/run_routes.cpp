@@ -16,10 +16,22 @@ Json one_submission(const sqoop2::Job& job, const sqoop2::Run* run) {
   return {{"submissions", Json::array({submission_json(job, run)})}};
 }
 
+// A run's id, or 0 for none.
+std::optional<int64_t> run_in_query(const Request& request, std::string_view parameter) {
+  const std::optional<std::string> given = request.query.get(parameter);
+  const std::optional<int64_t> id = parse_integer<int64_t>(given.value_or(""));
+  if (given && !id) refuse(sqoop2::kInvalidArgument, "{} must be the id of a run.", parameter);
+  return id;
+}
+
 Json start_job(Service& service, const Request& request) {
   const std::scoped_lock lock(service.changes);
   const auto contents = service.repository.contents();
   const sqoop2::Job& job = job_in_path(*contents, request);
+  // The run that the client asks for has been started already.
+  const std::optional<sqoop2::Run> latest = service.scheduler.latest(job.id);
+  if (const auto after = run_in_query(request, "after"); after && latest && latest->id != *after)
+    return one_submission(job, &*latest);
   if (!job.enabled) refuse(sqoop2::kJobDisabled, "Job '{}' is disabled.", job.name);
   for (const sqoop2::Link* link : {&contents->source_of(job), &contents->target_of(job)}) {
     if (!link->enabled) refuse(sqoop2::kLinkDisabled, "Link '{}' is disabled.", link->name);
@@ -32,7 +44,7 @@ Json start_job(Service& service, const Request& request) {
 
 Json stop_job(Service& service, const Request& request) {
   const sqoop2::Job job = job_in_path(*service.repository.contents(), request);
-  const sqoop2::Run run = service.scheduler.stop(job, request.user);
+  const sqoop2::Run run = service.scheduler.stop(job, request.user, run_in_query(request, "run"));
   return one_submission(job, &run);
 }
 
@@ -103,14 +115,16 @@ Json run_json(const sqoop2::Run& run, const sqoop2::Contents& contents) {
           {"ended", null_unless_set(run.ended)},
           {"seconds", run.started == 0 ? Json() : Json(seconds)},
           {"rows", run.rows},
-          {"expected-rows", null_unless_set(run.expected_rows)},
+          {"rows-read", std::max(run.rows, run.details.rows_read)},
+          {"changed-values", run.details.count("changed")},
+          {"expected-rows", null_unless_set(run.details.expected_rows)},
           {"progress", progress ? Json(*progress) : Json()},
           {"bytes", null_unless_set(run.bytes)},
           {"files", null_unless_set(run.files)},
           {"rows-per-second", seconds > 0 ? Json(static_cast<double>(run.rows) / seconds) : Json()},
           {"error", null_unless_set(run.error)},
-          {"external-id", null_unless_set(run.external_id)},
-          {"external-link", null_unless_set(run.external_link)},
+          {"external-id", external_id_of(run)},
+          {"external-link", null_unless_set(run.details.external_link)},
           {"last-value", null_unless_set(run.last_value)}};
 }
 
@@ -130,14 +144,6 @@ Json show_run(Service& service, const Request& request) {
   const auto run = service.repository.run(parse_integer<int64_t>(request.arguments.front()).value_or(0));
   if (!run) refuse(sqoop2::kNoSuchEntity, "There is no run {:.255}.", request.arguments.front());
   return run_json(as_it_stands(service, *run), *service.repository.contents());
-}
-
-std::string place_of(const sqoop2::Values& values) {
-  for (const std::string_view name : {"fromJobConfig.tableName", "fromJobConfig.inputDirectory",
-                                      "toJobConfig.tableName", "toJobConfig.outputDirectory", "toJobConfig.topic"}) {
-    if (!values.text(name).empty()) return values.text(name);
-  }
-  return "query";
 }
 
 Json overview(Service& service, const Request& /*request*/) {
@@ -163,8 +169,10 @@ Json overview(Service& service, const Request& /*request*/) {
 
 constexpr auto kRunOperations = std::to_array<Operation>({
     {"GET", "job/{job}/status", job_status, "Show a job's latest run", "Submissions"},
-    {"PUT", "job/{job}/start", start_job, "Queue a run of a job", "Submissions"},
-    {"PUT", "job/{job}/stop", stop_job, "Stop a job's run, and wait until it has ended", "Submissions"},
+    {"PUT", "job/{job}/start", start_job, "Queue a run of a job, unless it has had one since the run `after`",
+     "Submissions", "", "after"},
+    {"PUT", "job/{job}/stop", stop_job, "Stop a job's run, or only the given one, and wait until it has ended",
+     "Submissions", "", "run"},
     {"GET", "overview", overview, "List the jobs in short, each with its latest run", "Overview"},
     {"GET", "runs", list_runs, "Page through the runs, newest first", "Runs", "", "job,before,limit"},
     {"GET", "runs/{run}", show_run, "Show a run", "Run"},

@@ -69,11 +69,16 @@ Run Scheduler::start(const sqoop2::Job& job, const std::string& user) {
   return run;
 }
 
-Run Scheduler::stop(const sqoop2::Job& job, const std::string& user) {
+Run Scheduler::stop(const sqoop2::Job& job, const std::string& user, std::optional<int64_t> id) {
   std::unique_lock lock(mutex_);
   const auto found = latest_.find(job.id);
-  if (found == latest_.end() || found->second.is_over())
-    refuse(sqoop2::kNotRunning, "Job '{}' is not running.", job.name);
+  if (found == latest_.end() || found->second.is_over() || (id && found->second.id != *id)) {
+    if (!id) refuse(sqoop2::kNotRunning, "Job '{}' is not running.", job.name);
+    lock.unlock();
+    const std::optional<Run> ended = repository_.run(*id);
+    if (!ended || ended->job != job.id) refuse(sqoop2::kNoSuchEntity, "Job '{}' has no run {}.", job.name, *id);
+    return *ended;
+  }
   found->second.stopped_by = user;
   Run run = found->second;
   if (std::erase(queued_jobs_, job.id) > 0) {
@@ -94,6 +99,12 @@ void Scheduler::forget(int64_t job) {
   const std::scoped_lock lock(mutex_);
   latest_.erase(job);
   totals_.erase(job);
+}
+
+bool Scheduler::must_wait(int64_t job) const {
+  const std::scoped_lock lock(mutex_);
+  const auto queued = std::ranges::find(queued_jobs_, job);
+  return queued != queued_jobs_.end() && queued - queued_jobs_.begin() >= settings_.concurrency - busy_workers_;
 }
 
 std::optional<Run> Scheduler::latest(int64_t job) const {
@@ -119,6 +130,7 @@ void Scheduler::work() {
     if (queued_jobs_.empty()) return;
     Run run = latest_.at(queued_jobs_.front());
     queued_jobs_.pop_front();
+    ++busy_workers_;
     const bool is_too_late = closing_;
     lock.unlock();
     try {
@@ -128,6 +140,8 @@ void Scheduler::work() {
       run.end_badly(error.what());
     }
     finish(std::move(run));
+    lock.lock();
+    --busy_workers_;
   }
 }
 

@@ -34,8 +34,9 @@ class Scheduler {
 
   /// The caller keeps the job from being started, changed or removed meanwhile. Refuses one that is running.
   sqoop2::Run start(const sqoop2::Job& job, const std::string& user);
-  /// Returns the run once it has ended, which may yet be in success. Refuses a job that is not running.
-  sqoop2::Run stop(const sqoop2::Job& job, const std::string& user);
+  /// Returns the run once it has ended, which may yet be in success. Without an `id`, it refuses a job that is not
+  /// running. With one, it stops only that run, and returns it as it is if it has ended.
+  sqoop2::Run stop(const sqoop2::Job& job, const std::string& user, std::optional<int64_t> id);
   /// Cancels every run, without waiting.
   void close();
 
@@ -44,6 +45,8 @@ class Scheduler {
   /// For a job that has been removed.
   void forget(int64_t job);
 
+  /// Whether the job is queued, and no place is free for it.
+  bool must_wait(int64_t job) const;
   std::optional<sqoop2::Run> latest(int64_t job) const;
   /// These two are by job.
   std::map<int64_t, sqoop2::Run> latest_runs() const;
@@ -63,6 +66,7 @@ class Scheduler {
   std::map<int64_t, sqoop2::Run> latest_;
   std::map<int64_t, Totals> totals_;
   std::deque<int64_t> queued_jobs_;
+  int busy_workers_ = 0;
   bool closing_ = false;
   std::vector<std::jthread> workers_;
 };

@@ -2,9 +2,11 @@
 
 #include "core/home.h"
 #include "core/version.h"
+#include "server/board.h"
 #include "server/listener.h"
 #include "server/openapi.h"
-#include "server/service.h"
+#include "server/page.h"
+#include "server/service_history.h"
 #include "sqoop2/wire.h"
 
 namespace ladle::server {
@@ -37,7 +39,8 @@ struct Server::Parts {
   std::unique_ptr<Listener> listener;
 };
 
-Server::Server(Settings settings, std::vector<Route> routes, bool open_at_once) : parts_(std::make_unique<Parts>()) {
+Server::Server(Settings settings, std::vector<Route> routes, std::vector<JobSource> sources, bool open_at_once)
+    : parts_(std::make_unique<Parts>()) {
   Parts& parts = *parts_;
   parts.settings = std::move(settings);
   std::function<bool(const std::string&)> is_certified;
@@ -51,7 +54,9 @@ Server::Server(Settings settings, std::vector<Route> routes, bool open_at_once) 
     setenv("KRB5_CLIENT_KTNAME", kerberos->own_keytab.c_str(), 1);
     setenv("KRB5CCNAME", "MEMORY:ladle", 1);
   }
-  if (open_at_once) parts.open_service();
+  if (open_at_once) sources.insert(sources.begin(), service_jobs(parts.open_service()));
+  routes.push_back(page_route());
+  routes.push_back(board_route(std::move(sources)));
 
   const ServiceSource service = [&parts]() -> Service& { return parts.open_service(); };
   routes.push_back({.method = "GET",

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "server/http.h"
+#include "server/job_watch.h"
 #include "server/settings.h"
 
 namespace ladle::server {
@@ -11,9 +12,10 @@ namespace ladle::server {
 /// Serves from its construction on. Its destruction cancels the runs, and waits for them and for the requests.
 class Server {
  public:
-  /// With `open_at_once`, it throws if another server has the repository. Otherwise only the requests that need it
+  /// `routes` come beside Sqoop 2's, and the web page shows the jobs of `sources`. With `open_at_once` it shows
+  /// Sqoop 2's too, and this throws if another server has the repository. Otherwise only the requests that need it
   /// fail.
-  Server(Settings settings, std::vector<Route> routes, bool open_at_once);
+  Server(Settings settings, std::vector<Route> routes, std::vector<JobSource> sources, bool open_at_once);
   Server(const Server&) = delete;
   Server& operator=(const Server&) = delete;
   ~Server();

@@ -2,14 +2,12 @@
 
 #include <algorithm>
 
-#include "sqoop2/wire.h"
-
 namespace ladle::server {
 namespace {
 
 std::string name_in_path(const Request& request, const std::function<bool(const std::string&)>& exists) {
   const std::string& argument = request.arguments.front();
-  std::string twice = sqoop2::form_decode(sqoop2::form_decode(argument));
+  std::string twice = form_decode(form_decode(argument));
   std::string once = percent_decode(argument);
   return exists(twice) || !exists(once) ? twice : once;
 }

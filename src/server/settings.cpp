@@ -6,8 +6,8 @@
 
 #include <array>
 #include <cstdio>
-#include <cstdlib>
 
+#include "core/environment.h"
 #include "core/error.h"
 #include "core/scoped.h"
 
@@ -16,6 +16,7 @@ namespace {
 
 constexpr int kLastPort = 65'535;
 constexpr int kMostConcurrency = 256;
+constexpr std::string_view kStorePrefix = "ladle.server.store.";
 
 std::string sqoop_key(std::string_view name) { return fmt::format("{}{}", kSqoopPrefix, name); }
 
@@ -102,12 +103,21 @@ void take_security(const Properties& properties, Settings& settings) {
   }
 }
 
+void take_store(const std::string& key, const std::string& value, Settings& settings) {
+  const std::vector<std::string> parts = split(key.substr(kStorePrefix.size()), '.');
+  if (parts.size() != 2 || parts[0].empty() || (parts[1] != "url" && parts[1] != "username" && parts[1] != "password"))
+    fail(ErrorKind::kUsage, "'{0}' must be {1}NAME.url, {1}NAME.username or {1}NAME.password.", key, kStorePrefix);
+  if (parts[0] == "shared" || parts[0] == "metastore")
+    fail(ErrorKind::kUsage, "The name in '{}' is that of the site's own store. Choose another.", key);
+  settings.stores[parts[0]][parts[1] == "url" ? "meta-connect" : "meta-" + parts[1]] = value;
+}
+
 }  // namespace
 
 Settings settings_from(const Properties& properties, std::optional<int> port) {
   Settings settings;
-  if (const char* variable = std::getenv("SQOOP_HTTP_PORT"); !port && variable != nullptr && *variable != '\0')
-    port = number_up_to("SQOOP_HTTP_PORT", variable, kLastPort);
+  if (const auto variable = nonempty_variable("SQOOP_HTTP_PORT"); !port && variable)
+    port = number_up_to("SQOOP_HTTP_PORT", *variable, kLastPort);
   if (const std::string key = sqoop_key("jetty.port"); !port && !setting(properties, key).empty())
     port = number_up_to(key, setting(properties, key), kLastPort);
   settings.port = port.value_or(settings.port);
@@ -129,7 +139,14 @@ Settings settings_from(const Properties& properties, std::optional<int> port) {
   settings.history_age = std::max<int64_t>(properties.integer(sqoop_key("submission.purge.threshold")).value_or(0), 0);
   settings.disabled_connectors = listed_setting(properties, sqoop_key("connector.blacklist"), ':');
   for (const auto& [name, value] : properties.entries()) {
-    if (!name.starts_with(kSqoopPrefix)) settings.properties.set(name, value);
+    if (name.starts_with(kStorePrefix)) {
+      take_store(name, value, settings);
+    } else if (!name.starts_with(kSqoopPrefix)) {
+      settings.properties.set(name, value);
+    }
+  }
+  for (const auto& [name, store] : settings.stores) {
+    if (!store.contains("meta-connect")) fail(ErrorKind::kUsage, "{}{}.url is missing.", kStorePrefix, name);
   }
   return settings;
 }

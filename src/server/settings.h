@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -48,7 +49,11 @@ struct Settings {
   int64_t history_age = 0;
   std::vector<std::string> disabled_connectors;
 
-  /// For the runs: all properties but Sqoop 2's own, and whether they have Sqoop's defaults for types and zones.
+  /// Further stores for the web page, by name. Each is given as the options meta-connect, meta-username and
+  /// meta-password.
+  std::map<std::string, Properties::Entries> stores;
+
+  /// For the runs: all properties but the server's own, and whether they have Sqoop's defaults for types and zones.
   Properties properties;
   bool as_sqoop = false;
 };

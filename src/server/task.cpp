@@ -64,9 +64,7 @@ class Task {
     sqoop2::Transferred done;
     progress_.on_submitted = [this](const ClusterJob& job) {
       const std::scoped_lock guard(mutex_);
-      // Sqoop shows MapReduce's name for the application.
-      run_.external_id = replace_all(job.application, "application_", "job_");
-      run_.external_link = job.tracking_url;
+      run_.details.take_cluster_job(job);
     };
     std::jthread reporter([this](const std::stop_token& over) { report(over); });
     const std::string failure = failure_of([&] {
@@ -89,7 +87,7 @@ class Task {
     for (std::condition_variable_any pause; !over.stop_requested();
          pause.wait_for(lock, over, kReportInterval, [] { return false; })) {
       run_.rows = progress_.rows;
-      run_.expected_rows = progress_.expected_rows;
+      run_.details.take_progress(progress_);
       channel_.send(run_);
       const std::optional<Json> stopper = channel_.receive({});
       if (told_to_stop_ || (!stopper && !channel_.is_closed())) continue;
@@ -100,12 +98,14 @@ class Task {
   }
 
   void end(const std::string& failure, const sqoop2::Transferred& done) {
+    run_.details.take_progress(progress_);
     if (failure.empty()) {
       run_.state = sqoop2::State::kSucceeded;
       run_.ended = now_millis();
-      run_.rows = done.written.rows;
-      run_.bytes = done.written.bytes;
-      run_.files = done.written.files;
+      run_.rows = done.moved.written.rows;
+      run_.bytes = done.moved.written.bytes;
+      run_.files = done.moved.written.files;
+      run_.details.add_result("", done.moved, done.commit);
       run_.last_value = done.last_value;
     } else if (told_to_stop_) {
       // A failure may say more than that it was cancelled, such as that a commit was under way.

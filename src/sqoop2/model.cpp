@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/strings.h"
+#include "store/run_json.h"
 
 namespace ladle::sqoop2 {
 namespace {
@@ -67,13 +68,16 @@ void visit_run(auto& run, auto visit) {
   visit("started", run.started);
   visit("ended", run.ended);
   visit("rows", run.rows);
-  visit("expected_rows", run.expected_rows);
+  visit("expected_rows", run.details.expected_rows);
   visit("bytes", run.bytes);
   visit("files", run.files);
   visit("error", run.error);
-  visit("external_id", run.external_id);
-  visit("external_link", run.external_link);
+  visit("external_id", run.details.external_id);
+  visit("external_link", run.details.external_link);
   visit("last_value", run.last_value);
+  visit("rows_read", run.details.rows_read);
+  visit("counts", run.details.counts);
+  visit("changed", run.details.changed);
 }
 
 auto member_writer(Json& json) {
@@ -117,6 +121,16 @@ std::string_view Job::position_input() const {
   return from.text("incremental.incrementalType") == "NEW_FILES" ? "incremental.lastImportedDate" : "";
 }
 
+std::string place_of(const Values& values) {
+  for (const std::string_view name :
+       {"tableName", "inputDirectory", "outputDirectory", "topic", "uri", "hiveTable", "icebergTable", "hbaseTable"}) {
+    for (const std::string_view config : {"fromJobConfig", "toJobConfig"}) {
+      if (std::string place = values.text(fmt::format("{}.{}", config, name)); !place.empty()) return place;
+    }
+  }
+  return values.has("fromJobConfig.sql") ? "query" : "";
+}
+
 std::string_view name_of(State state) { return kStateNames.at(std::to_underlying(state)); }
 
 void Run::end_badly(std::string why) {
@@ -132,8 +146,8 @@ std::string Run::why_interrupted() const {
 
 std::optional<double> Run::progress() const {
   if (state == State::kSucceeded) return 1.0;
-  if (state != State::kRunning || expected_rows <= 0) return std::nullopt;
-  return std::min(static_cast<double>(rows) / static_cast<double>(expected_rows), 0.99);
+  if (state != State::kRunning || details.expected_rows <= 0) return std::nullopt;
+  return std::min(static_cast<double>(rows) / static_cast<double>(details.expected_rows), 0.99);
 }
 
 double Run::seconds() const {

@@ -10,6 +10,7 @@
 #include "core/clock.h"
 #include "core/error.h"
 #include "sqoop2/connectors.h"
+#include "store/run.h"
 
 /// Sqoop 2's links, jobs and runs. Times are milliseconds since 1970, and 0 where there is none.
 namespace ladle::sqoop2 {
@@ -64,6 +65,9 @@ struct Job : Entity {
   std::string_view position_input() const;
 };
 
+/// The table, folder or topic that a job's form names.
+std::string place_of(const Values& values);
+
 enum class State : uint8_t { kQueued, kRunning, kSucceeded, kFailed, kStopped };
 std::string_view name_of(State state);
 
@@ -79,16 +83,13 @@ struct Run {
   int64_t started = 0;
   int64_t ended = 0;
   int64_t rows = 0;
-  /// A guess; 0 if there is none.
-  int64_t expected_rows = 0;
   int64_t bytes = 0;
   int64_t files = 0;
   std::string error;
-  /// Its application on a cluster.
-  std::string external_id;
-  std::string external_link;
   /// Where it left an incremental job.
   std::string last_value;
+  /// Only its progress, its counts, its changed values and its job on a cluster.
+  store::RunDetails details;
 
   bool is_over() const { return state > State::kRunning; }
   /// Ends it now, as stopped if somebody asked for that and else as failed. No row has then arrived.

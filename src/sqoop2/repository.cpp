@@ -4,6 +4,7 @@
 #include "core/scoped.h"
 #include "core/strings.h"
 #include "store/formats.h"
+#include "store/records.h"
 
 namespace ladle::sqoop2 {
 namespace {
@@ -198,25 +199,11 @@ Checkpoint Repository::checkpoint(int64_t job) {
   const std::vector<db::Row> rows = query(fmt::format(
       "SELECT progress, promise_token, promise_target, promise_progress FROM ladle_server_positions WHERE job = {}",
       job));
-  if (rows.empty()) return {};
-  const db::Row& row = rows.front();
-  Checkpoint found{.position = position_from_text(db::text_at(row, 0))};
-  if (row.at(1)) {
-    found.promise = Promise{
-        .token = db::text_at(row, 1), .target = db::text_at(row, 2), .next = row.at(3).transform(position_from_text)};
-  }
-  return found;
+  return rows.empty() ? Checkpoint() : store::checkpoint_in(rows.front());
 }
 
 void Repository::save(int64_t job, const Checkpoint& checkpoint) {
-  atomically([&] {
-    const std::optional<Promise>& promise = checkpoint.promise;
-    put("positions", "job", job,
-        fmt::format("{}, {}, {}, {}", database_.literal(to_text(checkpoint.position)),
-                    promise ? database_.literal(promise->token) : "NULL",
-                    promise ? database_.literal(promise->target) : "NULL",
-                    promise && promise->next ? database_.literal(to_text(*promise->next)) : "NULL"));
-  });
+  atomically([&] { put("positions", "job", job, join(store::checkpoint_values(database_, checkpoint), ", ")); });
 }
 
 void Repository::dismiss_doubt(int64_t job) {

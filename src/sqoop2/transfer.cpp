@@ -51,7 +51,8 @@ Transferred run_spec(Repository& repository, const Job& job, const JobSpec& spec
     log::warning(fmt::format("Job '{}' accepted the loss {} in {} values of column '{}'.", job.name, name_of(loss.loss),
                              with_commas(loss.values), loss.column));
   }
-  return {.written = result.commit ? result.transfer.written : TaskResult(),
+  return {.moved = result.commit ? result.transfer : TransferResult(),
+          .commit = result.commit,
           .last_value = job.position_input().empty() ? "" : ledger.position().last_value.value_or("")};
 }
 

@@ -8,7 +8,9 @@
 namespace ladle::sqoop2 {
 
 struct Transferred {
-  TaskResult written;
+  /// It has no counts if there was nothing to commit.
+  TransferResult moved;
+  std::optional<CommitResult> commit;
   /// Where it left an incremental job.
   std::string last_value;
 };

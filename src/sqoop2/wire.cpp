@@ -217,7 +217,9 @@ Values take_values(const Json& entity, std::string_view key, const Form& form, P
 
 }  // namespace
 
-std::string form_decode(std::string_view text) { return percent_decode(replace_all(text, "+", " ")); }
+std::string external_id_of(const Run& run) {
+  return run.details.external_id.empty() ? fmt::format("job_local_{:04}", run.id) : run.details.external_id;
+}
 
 Json connector_json(const Connector& connector) {
   const int id = std::to_underlying(connector.id);
@@ -284,8 +286,8 @@ Json submission_json(const Job& job, const Run* run) {
   // Sqoop's own spelling.
   json["last-udpate-user"] = run->stopped_by.empty() ? run->user : run->stopped_by;
   if (run->is_over()) json["last-update-date"] = run->ended;
-  json["external-id"] = run->external_id.empty() ? fmt::format("job_local_{:04}", run->id) : run->external_id;
-  if (!run->external_link.empty()) json["external-link"] = run->external_link;
+  json["external-id"] = external_id_of(*run);
+  if (!run->details.external_link.empty()) json["external-link"] = run->details.external_link;
   if (!run->error.empty()) json["error-summary"] = json["error-details"] = run->error;
   if (run->state == State::kRunning || run->state == State::kSucceeded)
     json["counters"][kCounterGroup] = {{"ROWS_READ", run->rows}, {"ROWS_WRITTEN", run->rows}};
@@ -345,8 +347,7 @@ Run run_from_json(const Json& json) {
           .started = count_in(json, "creation-date"),
           .ended = count_in(json, "last-update-date"),
           .error = text_in(json, "error-summary"),
-          .external_id = text_in(json, "external-id"),
-          .external_link = text_in(json, "external-link")};
+          .details = {.external_id = text_in(json, "external-id"), .external_link = text_in(json, "external-link")}};
   if (status == "BOOTING" || status == "RUNNING") run.error = "It had not ended when the dump was made.";
   if (const Json& groups = member_of(json, "counters"); groups.contains(kCounterGroup)) {
     const Json& counters = groups.at(kCounterGroup);

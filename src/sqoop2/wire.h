@@ -11,8 +11,8 @@ namespace ladle::sqoop2 {
 
 inline constexpr std::string_view kSqoopVersion = "1.99.7";
 
-/// As Java's URLDecoder.
-std::string form_decode(std::string_view text);
+/// That of its job on a cluster, or else one in the style of Hadoop's local runs.
+std::string external_id_of(const Run& run);
 
 Json connector_json(const Connector& connector);
 Json driver_json();

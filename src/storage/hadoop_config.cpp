@@ -1,6 +1,5 @@
 #include "storage/hadoop_config.h"
 
-#include <pwd.h>
 #include <unistd.h>
 
 #include <array>
@@ -10,6 +9,7 @@
 #include <set>
 
 #include "core/error.h"
+#include "core/home.h"
 #include "storage/local.h"
 
 namespace ladle {
@@ -82,19 +82,8 @@ class SiteReader {
   std::set<std::string> finals_;
 };
 
-std::string login_name() {
-  passwd entry{};
-  passwd* found = nullptr;
-  std::array<char, 4096> text{};
-  getpwuid_r(geteuid(), &entry, text.data(), text.size(), &found);
-  if (found != nullptr) return found->pw_name;
-  const char* name = std::getenv("USER");
-  return name != nullptr ? name : std::to_string(geteuid());
-}
-
-// env.NAME:-DEFAULT stands in for a variable that is empty too, and env.NAME-DEFAULT only for one that is not set.
 std::optional<std::string> variable(const Properties& properties, const std::string& name) {
-  if (name == "user.name") return login_name();
+  if (name == "user.name") return account_name();
   if (name == "user.home") return variable(properties, "env.HOME");
   if (!name.starts_with("env.")) return properties.get(name);
   const size_t end = name.find_first_of(":-");
@@ -163,7 +152,7 @@ std::optional<int64_t> hadoop_size(const Properties& properties, std::string_vie
 
 std::string hadoop_user() {
   const char* name = std::getenv("HADOOP_USER_NAME");
-  return name != nullptr && *name != '\0' ? name : login_name();
+  return name != nullptr && *name != '\0' ? name : account_name();
 }
 
 }  // namespace ladle

@@ -2,38 +2,23 @@
 
 #include <fcntl.h>
 #include <openssl/sha.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
 #include <filesystem>
-#include <system_error>
 
 #include "core/error.h"
 #include "core/log.h"
 #include "db/drivers/drivers.h"
 #include "db/fence.h"
 #include "storage/local.h"
+#include "store/private_file.h"
 
 namespace ladle::store {
 namespace {
 
 constexpr std::string_view kFormatTable = "ladle_format";
 constexpr auto kUpgradeWait = std::chrono::seconds(60);
-
-// SQLite would make the file for everyone to read. Its journal gets the file's own mode.
-void make_private_file(const std::string& path) {
-  if (std::filesystem::exists(path)) return;
-  const std::filesystem::path folder = std::filesystem::absolute(path).parent_path();
-  std::error_code error;
-  if (std::filesystem::create_directories(folder, error)) chmod(folder.c_str(), S_IRWXU);
-  const int file = error ? -1 : open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
-  if (file < 0) {
-    fail(ErrorKind::kUsage, "Cannot create the job store '{}': {}.", path,
-         error ? error.message() : std::generic_category().message(errno));
-  }
-  close(file);
-}
 
 // Releases that run side by side must agree on this.
 int64_t lock_number(const std::string& name) {
@@ -63,7 +48,9 @@ class ServerLock final : public FileLock {
 }  // namespace
 
 Database::Database(const db::Url& url) : url_(url), sql_(db::driver_of(url).store) {
-  if (const auto file = db::file_of(url)) make_private_file(*file);
+  // SQLite would make the file for everyone to read. Its journal gets the file's own mode.
+  if (const auto file = db::file_of(url); file && !std::filesystem::exists(*file))
+    close(open_private_file(*file, O_WRONLY));
   // With no stop token, since a run that was cancelled has still to be recorded.
   connection_ = db::connect_database({.url = url, .purpose = db::Purpose::kStatement}, {});
   if (!sql_.setup.empty()) query(std::string(sql_.setup));

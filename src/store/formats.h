@@ -7,7 +7,7 @@
 
 namespace ladle::store {
 
-/// For Database::upgrade: every format that a store has had, oldest first. docs/jobs.md gives the tables.
+/// For Database::upgrade: every format that a store has had, oldest first. docs/architecture.md gives the tables.
 std::vector<Migration> migrations();
 
 /// The SQLite file in $LADLE_HOME.

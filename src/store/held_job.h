@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 #include <string>
 
 #include "store/store.h"
@@ -23,25 +24,36 @@ class HeldJob {
   /// Ledger::settle.
   void settle(const std::function<bool(Ledger&)>& settle_ledger);
 
+  /// In place of all that follows: records a run that failed before it began. It needs no `settle`.
+  void refuse_run(const std::string& why) noexcept;
+
   /// Comes after `settle`.
   void begin_run();
-  void count_rows(int64_t rows) { run_.rows = run_.rows.value_or(0) + rows; }
-  /// `failure` is empty after success. What cannot be recorded now is left to the next run, with a warning.
-  void end_run(const std::string& failure) noexcept;
+  void count_rows(int64_t rows);
+  /// Until the run has ended, another thread may call this.
+  void show_progress(RunDetails details);
+  /// `failure` is empty after success. Returns false if the store did not take it. The next run then puts the position
+  /// right, but only Store::amend can still record `run()`.
+  bool end_run(const std::string& failure, RunDetails details) noexcept;
+  const Run& run() const { return run_; }
 
  private:
+  Run next_run();
+  void take_details(RunDetails details);
   void save(const Checkpoint& checkpoint, Run run);
 
   Store& store_;
   std::unique_ptr<FileLock> lock_;
   Job job_;
-  Run run_;  // The latest.
+  /// For the store and `run_`, from `begin_run` on.
+  std::mutex mutex_;
+  Run run_;
+  int64_t last_number_ = 0;
   Ledger ledger_;
 };
 
-/// Asks `try_lock` for as long as a server may take to notice that the lock's holder has died. Null if it is held.
+/// Asks `try_lock` for as long as a server may take to notice that the lock's holder has died, or the web page to look
+/// whether there is one. Null if it is held.
 std::unique_ptr<FileLock> wait_for_lock(const std::function<std::unique_ptr<FileLock>()>& try_lock);
-
-inline constexpr std::string_view kRunning = "running";
 
 }  // namespace ladle::store

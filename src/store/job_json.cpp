@@ -1,6 +1,6 @@
 #include "store/job_json.h"
 
-#include <nlohmann/json.hpp>
+#include "store/run_json.h"
 
 namespace ladle::store {
 namespace {
@@ -32,8 +32,8 @@ void from_json(const nlohmann::json& object, Job& job) {
 }
 
 void to_json(nlohmann::json& object, const Run& run) {
-  object = {{"number", run.number}, {"started", run.started},       {"ended", run.ended},    {"outcome", run.outcome},
-            {"rows", run.rows},     {"last-value", run.last_value}, {"message", run.message}};
+  object = {{"number", run.number}, {"started", run.started},       {"ended", run.ended},     {"outcome", run.outcome},
+            {"rows", run.rows},     {"last-value", run.last_value}, {"message", run.message}, {"details", run.details}};
 }
 
 void from_json(const nlohmann::json& object, Run& run) {
@@ -43,7 +43,8 @@ void from_json(const nlohmann::json& object, Run& run) {
          .outcome = object.at("outcome"),
          .rows = optional_at<int64_t>(object, "rows"),
          .last_value = optional_at<std::string>(object, "last-value"),
-         .message = object.at("message")};
+         .message = object.at("message"),
+         .details = object.value("details", RunDetails())};
 }
 
 }  // namespace ladle::store

@@ -12,6 +12,7 @@
 #include "core/log.h"
 #include "core/pause.h"
 #include "store/job_json.h"
+#include "store/records.h"
 #include "store/vault.h"
 
 namespace ladle::store {
@@ -34,9 +35,7 @@ class RemoteStore final : public Store {
       : client_(address, authorities, token), uses_tls_(address.tls) {}
 
   std::vector<std::string> job_names() override {
-    std::vector<std::string> names;
-    for (const nlohmann::json& job : call("GET", "jobs")) names.push_back(job.at("name"));
-    return names;
+    return {std::from_range, standings() | std::views::transform(&Standing::name)};
   }
 
   std::optional<Job> find(const std::string& name) override {
@@ -67,6 +66,17 @@ class RemoteStore final : public Store {
     nlohmann::json body = {{"job", Job{.position = job.position, .promise = job.promise}}};
     if (run != nullptr) body["run"] = *run;
     call("PUT", as_holder("job", job.name), body);
+  }
+
+  void amend(const std::string& name, const Run& run) override { call("PUT", about("run", name), run); }
+
+  std::vector<Standing> standings() override {
+    std::vector<Standing> jobs;
+    for (const nlohmann::json& job : call("GET", "jobs")) {
+      const nlohmann::json& run = job.at("run");
+      jobs.push_back({.name = job.at("name"), .run = run.is_null() ? std::nullopt : std::optional(run.get<Run>())});
+    }
+    return jobs;
   }
 
   std::vector<Run> runs(const std::string& name, int limit) override {
@@ -116,8 +126,7 @@ class RemoteStore final : public Store {
 
   nlohmann::json call(const std::string& method, const std::string& path, const nlohmann::json& body = nullptr,
                       const std::stop_token& stop = {}) try {
-    // A run's message may quote any bytes.
-    const std::string text = body.is_null() ? "" : body.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+    const std::string text = body.is_null() ? "" : ascii_json(body);
     return nlohmann::json::parse(client_.call(method, std::string(kMetastorePath) + path, text, stop));
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::kTransient) throw;

@@ -1,15 +1,13 @@
 #include "store/server_client.h"
 
 #include <arpa/inet.h>
-#include <pwd.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cctype>
-#include <cstdlib>
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
+#include "core/environment.h"
 #include "core/error.h"
 #include "core/home.h"
 #include "core/strings.h"
@@ -19,11 +17,7 @@ namespace ladle::store {
 namespace {
 
 constexpr const char* kTokenVariable = "LADLE_SERVER_TOKEN_FILE";
-
-std::string login_name() {
-  const passwd* user = getpwuid(getuid());
-  return user == nullptr ? std::to_string(getuid()) : user->pw_name;
-}
+constexpr int kUnavailable = 503;
 
 }  // namespace
 
@@ -57,7 +51,7 @@ ServerClient::ServerClient(ServerAddress address, std::string authorities, std::
     : address_(std::move(address)),
       named_origin_(address_.origin()),
       given_token_(std::move(token)),
-      user_(login_name()),
+      user_(account_name()),
       http_({.authorities = authorities}),
       with_ticket_({.authorities = std::move(authorities), .login = http::Login::kNegotiate}) {
   // The name also stands for ::1, where another user's process could wait for the token on the same port.
@@ -65,7 +59,7 @@ ServerClient::ServerClient(ServerAddress address, std::string authorities, std::
 }
 
 std::string ServerClient::token_file() const {
-  if (const char* named = std::getenv(kTokenVariable); named != nullptr && *named != '\0') return named;
+  if (const auto named = nonempty_variable(kTokenVariable)) return *named;
   const std::string own = address_.is_loopback() && !given_token_ ? server_token_file() : "";
   return std::filesystem::exists(own) ? own : "";
 }
@@ -110,7 +104,8 @@ std::string ServerClient::call(const std::string& method, const std::string& pat
 
   const nlohmann::json error = nlohmann::json::parse(response.body, nullptr, false);
   if (const auto message = error.find("message"); message != error.end() && message->is_string())
-    fail(ErrorKind::kUsage, "{}", message->get<std::string>());
+    fail(response.status == kUnavailable ? ErrorKind::kTransient : ErrorKind::kUsage, "{}",
+         message->get<std::string>());
   fail(ErrorKind::kUsage, "{} does not answer as a Ladle server: its reply to {} has status {}.", address_.origin(),
        path.substr(0, path.find('?')), response.status);
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "store/records.h"
+#include "store/run_table.h"
 
 namespace ladle::store {
 namespace {
@@ -43,11 +44,11 @@ class DatabaseStore final : public Store {
     return true;
   }
 
-  std::unique_ptr<FileLock> try_lock(const std::string& name) override { return database_.try_lock("job " + name); }
+  std::unique_ptr<FileLock> try_lock(const std::string& name) override { return runs_.try_lock(name); }
 
   void remove(const std::string& name) override {
     database_.transaction([&] {
-      database_.query("DELETE FROM ladle_runs WHERE job = " + database_.literal(name));
+      runs_.remove(name);
       database_.query("DELETE FROM ladle_jobs WHERE name = " + database_.literal(name));
     });
   }
@@ -59,17 +60,27 @@ class DatabaseStore final : public Store {
           "UPDATE ladle_jobs SET progress = {}, promise_token = {}, promise_target = {}, promise_progress = {}"
           " WHERE name = {}",
           values[0], values[1], values[2], values[3], database_.literal(job.name)));
-      if (run != nullptr) save_run(database_, "ladle_runs", job.name, *run);
+      if (run != nullptr) runs_.save(job.name, *run);
     });
   }
 
-  std::vector<Run> runs(const std::string& name, int limit) override {
-    return read_runs(database_, "ladle_runs", name, limit);
+  void amend(const std::string& name, const Run& run) override {
+    // A job that was deleted and created again may have another run of that number.
+    const std::string saved = fmt::format("SELECT outcome FROM ladle_runs WHERE job = {} AND run = {} AND started = {}",
+                                          database_.literal(name), run.number, run.started);
+    database_.transaction([&] {
+      const std::vector<std::string> outcome = db::first_column(database_.query(saved));
+      if (!outcome.empty() && (run.ended || outcome.front() == kRunning)) runs_.save(name, run);
+    });
   }
+
+  std::vector<Standing> standings() override { return runs_.standings(); }
+  std::vector<Run> runs(const std::string& name, int limit) override { return runs_.runs(name, limit); }
 
  private:
   std::unique_ptr<Database> owned_;
   Database& database_;
+  RunTable runs_ = RunTable::of_jobs(database_);
 };
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include "engine/ledger.h"
 #include "store/command.h"
 #include "store/database.h"
+#include "store/run.h"
 
 namespace ladle::store {
 
@@ -19,30 +20,12 @@ struct Job {
   std::optional<Promise> promise;
 };
 
-struct Run {
-  /// From 1, for each job.
-  int64_t number = 0;
-  /// Milliseconds since 1970.
-  int64_t started = 0;
-  std::optional<int64_t> ended;
-  /// running, succeeded, failed or killed.
-  std::string outcome;
-  std::optional<int64_t> rows;
-  /// The position that it left, if it moved it.
-  std::optional<std::string> last_value;
-  std::string message;
-};
-
-/// Saved jobs and their runs. Each change is one transaction. For one thread. docs/jobs.md gives the tables.
-class Store {
+/// Saved jobs and their runs. Each change is one transaction. For one thread. docs/architecture.md gives the tables.
+class Store : public History {
  public:
   /// The store in a database. Brings it to this release's format. Without `create`, returns null if there is no store
   /// there.
   static std::unique_ptr<Store> open(const db::Url& url, bool create);
-  Store() = default;
-  Store(const Store&) = delete;
-  Store& operator=(const Store&) = delete;
-  virtual ~Store() = default;
 
   /// Sorted.
   virtual std::vector<std::string> job_names() = 0;
@@ -56,9 +39,9 @@ class Store {
   /// Saves the job's position and promise, and with them `run`, unless that is null. Only the latest runs are kept.
   virtual void save(const Job& job, const Run* run) = 0;
 
-  /// The last `limit`, oldest first.
-  virtual std::vector<Run> runs(const std::string& name, int limit) = 0;
-  static constexpr int kRunsKept = 1000;
+  /// Replaces a saved run with its later state. It needs no lock, so a run that has lost its own can still say how it
+  /// ended. Unless `run` has ended, this changes only one that is saved as running.
+  virtual void amend(const std::string& name, const Run& run) = 0;
 };
 
 }  // namespace ladle::store

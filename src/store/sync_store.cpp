@@ -2,8 +2,36 @@
 
 #include "store/held_job.h"
 #include "store/records.h"
+#include "store/run_json.h"
+#include "store/run_table.h"
 
 namespace ladle::store {
+namespace {
+
+SyncStatus read_status(Database& database, const std::string& name) {
+  const std::vector<db::Row> rows =
+      database.query("SELECT status FROM ladle_sync_status WHERE sync = " + database.literal(name));
+  return object_in(rows.empty() ? "" : db::text_at(rows.front(), 0));
+}
+
+class SyncHistory final : public History {
+ public:
+  explicit SyncHistory(std::unique_ptr<Database> database) : database_(std::move(database)) {}
+
+  std::vector<Standing> standings() override {
+    std::vector<Standing> syncs = runs_.standings();
+    for (Standing& sync : syncs) sync.sync = read_status(*database_, sync.name);
+    return syncs;
+  }
+
+  std::vector<Run> runs(const std::string& name, int limit) override { return runs_.runs(name, limit); }
+
+ private:
+  std::unique_ptr<Database> database_;
+  RunTable runs_ = RunTable::of_syncs(*database_);
+};
+
+}  // namespace
 
 SyncStore::SyncStore(const db::Url& url, std::string name, bool create) : name_(std::move(name)) {
   check_name(name_, "A sync's");
@@ -11,7 +39,7 @@ SyncStore::SyncStore(const db::Url& url, std::string name, bool create) : name_(
 }
 
 void SyncStore::hold() {
-  lock_ = wait_for_lock([this] { return database_->try_lock("sync " + name_); });
+  lock_ = wait_for_lock([this] { return RunTable::of_syncs(*database_).try_lock(name_); });
   if (!lock_) fail(ErrorKind::kTransient, "The sync {} is already running.", name_);
 }
 
@@ -28,7 +56,7 @@ std::map<std::string, SyncedTable> SyncStore::tables() {
   return tables;
 }
 
-void SyncStore::save(const std::map<std::string, SyncedTable>& changed, const Run* run) {
+void SyncStore::save(const std::map<std::string, SyncedTable>& changed, const Run* run, const SyncStatus* status) {
   const std::scoped_lock lock(mutex_);
   const std::string sync = database_->literal(name_);
   database_->transaction([&] {
@@ -40,21 +68,36 @@ void SyncStore::save(const std::map<std::string, SyncedTable>& changed, const Ru
           " VALUES ({}, {}, {}, {})",
           sync, name, database_->literal(saved.state), join(checkpoint_values(*database_, saved.checkpoint), ", ")));
     }
-    if (run != nullptr) save_run(*database_, "ladle_sync_runs", name_, *run);
+    if (run != nullptr) RunTable::of_syncs(*database_).save(name_, *run);
+    if (status == nullptr) return;
+    database_->query("DELETE FROM ladle_sync_status WHERE sync = " + sync);
+    database_->query(fmt::format("INSERT INTO ladle_sync_status (sync, status) VALUES ({}, {})", sync,
+                                 database_->literal(ascii_json(*status))));
   });
 }
 
 std::vector<Run> SyncStore::runs(int limit) {
   const std::scoped_lock lock(mutex_);
-  return database_ ? read_runs(*database_, "ladle_sync_runs", name_, limit) : std::vector<Run>();
+  return database_ ? RunTable::of_syncs(*database_).runs(name_, limit) : std::vector<Run>();
+}
+
+SyncStatus SyncStore::status() {
+  const std::scoped_lock lock(mutex_);
+  return database_ ? read_status(*database_, name_) : SyncStatus();
 }
 
 void SyncStore::remove() {
   const std::scoped_lock lock(mutex_);
   database_->transaction([&] {
-    database_->query("DELETE FROM ladle_sync_runs WHERE job = " + database_->literal(name_));
-    database_->query("DELETE FROM ladle_sync_tables WHERE sync = " + database_->literal(name_));
+    RunTable::of_syncs(*database_).remove(name_);
+    for (const char* table : {"ladle_sync_tables", "ladle_sync_status"})
+      database_->query(fmt::format("DELETE FROM {} WHERE sync = {}", table, database_->literal(name_)));
   });
+}
+
+std::unique_ptr<History> open_sync_history(const db::Url& url) {
+  std::unique_ptr<Database> database = open_database(url, false);
+  return database ? std::make_unique<SyncHistory>(std::move(database)) : nullptr;
 }
 
 }  // namespace ladle::store

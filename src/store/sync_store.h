@@ -27,8 +27,10 @@ class SyncStore {
   void hold();
 
   std::map<std::string, SyncedTable> tables();
-  /// `run` may be null.
-  void save(const std::map<std::string, SyncedTable>& changed, const Run* run = nullptr);
+  /// `run` and `status` may be null.
+  void save(const std::map<std::string, SyncedTable>& changed, const Run* run = nullptr,
+            const SyncStatus* status = nullptr);
+  SyncStatus status();
   /// The last `limit`, oldest first.
   std::vector<Run> runs(int limit);
   void remove();
@@ -39,5 +41,8 @@ class SyncStore {
   std::unique_ptr<Database> database_;
   std::unique_ptr<FileLock> lock_;
 };
+
+/// All the syncs of a store. Null if there is no store there.
+std::unique_ptr<History> open_sync_history(const db::Url& url);
 
 }  // namespace ladle::store

@@ -3,7 +3,6 @@
 #include <fmt/ranges.h>
 #include <openssl/evp.h>
 #include <openssl/rand.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cstring>
@@ -13,6 +12,7 @@
 #include "core/scoped.h"
 #include "core/strings.h"
 #include "storage/local.h"
+#include "store/private_file.h"
 
 namespace ladle::store {
 namespace {
@@ -59,7 +59,7 @@ bool run_cipher(const std::string& key, Octets& message, bool encrypt) {
 // It appears whole, and of two processes that make it at once, one wins.
 void make_random_file(const std::string& path) {
   const std::string folder = std::filesystem::absolute(path).parent_path();
-  if (std::error_code ignored; std::filesystem::create_directories(folder, ignored)) chmod(folder.c_str(), S_IRWXU);
+  make_private_parent(path);
   std::string draft = path + ".XXXXXX";
   const std::string line = to_hex(random_octets(kVaultKeyBytes)) + "\n";
   const int file = mkstemp(draft.data());

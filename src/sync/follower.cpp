@@ -178,7 +178,7 @@ class Round {
       const auto& [table, first] = active_[i];
       table->apply(*read.window, first, std::span(read.positions).subspan(first, table->shards().size()), how_.ties,
                    how_.context);
-      if (table->step() == Step::kFollow) metrics_.add(table->job().table().name, {.fresh_at = read.fresh_at});
+      if (table->step() == Step::kFollow) metrics_.set_fresh(table->job().table().name, read.fresh_at);
     });
     read.window.reset();
     leave_behind({});

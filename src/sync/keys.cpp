@@ -26,16 +26,14 @@ constexpr Option kServerName{"name", "NAME", 0, "What stands for this server in 
 // A sync decides these itself, or could not keep its promises with them.
 constexpr std::string_view kNotInSync =
     " append as-binaryfile bindir boundary-query call clear-staging-table commit create-hive-table create-table"
-    " delete-target-dir hive-ddl-only hive-overwrite iceberg-overwrite iceberg-table incremental init json-schema key "
-    "left log-format"
-    " mapreduce-job-name only drop follow plan query reload replace right runner runs staging-table table to-table "
-    "update-key"
-    " update-mode verify verbose help ";
+    " delete-target-dir hive-ddl-only hive-overwrite iceberg-overwrite iceberg-table incremental init json-schema key"
+    " left log-format mapreduce-job-name only drop follow plan query reload replace right runner runs staging-table"
+    " table to-table update-key update-mode verify verbose help ";
 // These are for the run as a whole, as are those of a connection.
 constexpr std::string_view kNotForOneTable =
-    " follow-interval metrics-address lock-policy max-bytes-per-second max-rows-per-second meta-connect meta-password "
-    "meta-username num-mappers report"
-    " retries retry-wait snapshot to-connect to-password to-password-file to-schema to-username ";
+    " follow-interval metrics-address metrics-file lock-policy max-bytes-per-second max-rows-per-second meta-connect"
+    " meta-password meta-username num-mappers report retries retry-wait snapshot to-connect to-password"
+    " to-password-file to-schema to-username ";
 
 bool is_listed(std::string_view list, std::string_view name) { return list.contains(fmt::format(" {} ", name)); }
 

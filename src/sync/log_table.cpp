@@ -87,6 +87,7 @@ void LogTable::fail(const std::string& error) {
   outcome_.status = Outcome::Status::kFailed;
   outcome_.done.outcome.error = error;
   metrics_.add(job_.table().name, {.failures = 1});
+  metrics_.note(outcome_);
 }
 
 void LogTable::lose_position(const std::string& why) {
@@ -248,8 +249,16 @@ void LogTable::add(const Outcome& part, int64_t rows) {
   for (const auto& lost : part.done.result->transfer.losses) {
     const auto same = std::ranges::find_if(
         whole.losses, [&](const auto& each) { return each.column == lost.column && each.loss == lost.loss; });
-    same == whole.losses.end() ? whole.losses.push_back(lost) : static_cast<void>(same->values += lost.values);
+    if (same == whole.losses.end()) {
+      whole.losses.push_back(lost);
+    } else {
+      same->values += lost.values;
+    }
   }
+  // The page is not to wait for the end of the run.
+  Outcome so_far = outcome_;
+  so_far.schema_change = part.schema_change;
+  metrics_.note(so_far);
 }
 
 bool LogTable::has_work(capture::Window& window, size_t first) const {

@@ -1,30 +1,49 @@
 #include "sync/metrics.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "core/clock.h"
-#include "core/strings.h"
+#include "core/prometheus.h"
 
 namespace ladle::sync {
 namespace {
 
-std::string metric_label(std::string_view name, std::string_view value) {
-  return fmt::format("{}=\"{}\"", name,
-                     replace_all(replace_all(replace_all(value, "\\", "\\\\"), "\"", "\\\""), "\n", "\\n"));
-}
+constexpr size_t kSchemaChangesKept = 5;
 
 }  // namespace
 
-void Metrics::add(const std::string& table, const Table& more) {
+Metrics::Metrics(std::string sync, store::SyncStatus status) : sync_(std::move(sync)), status_(std::move(status)) {}
+
+void Metrics::add(const std::string& table, const Counts& more) {
   const std::scoped_lock lock(mutex_);
-  Table& sums = tables_[table];
+  Counts& sums = counts_[table];
   sums.changes += more.changes;
   sums.copies += more.copies;
   sums.copied_rows += more.copied_rows;
   sums.failures += more.failures;
-  sums.fresh_at = std::max(sums.fresh_at, more.fresh_at);
+}
+
+void Metrics::set_fresh(const std::string& table, int64_t time) {
+  const std::scoped_lock lock(mutex_);
+  counts_.try_emplace(table);
+  int64_t& fresh_at = status_.tables[table].fresh_at;
+  fresh_at = std::max(fresh_at, time);
+  if (time > 0) fresh_at_[table] = fresh_at;
+}
+
+void Metrics::note(const Outcome& outcome) {
+  const std::scoped_lock lock(mutex_);
+  store::TableStatus& table = status_.tables[outcome.done.outcome.table];
+  table.mode = outcome.mode;
+  table.target = redact(outcome.done.target);
+  table.status = name_of(outcome.status);
+  table.rows = outcome.done.result ? outcome.done.result->rows() : 0;
+  table.error = redact(outcome.done.outcome.error);
+  // Nothing brings it up to date any more, so it is not behind.
+  if (outcome.status == Outcome::Status::kGone) table.fresh_at = 0;
+  if (outcome.schema_change.empty()) return;
+  if (table.schema_changes.size() >= kSchemaChangesKept) table.schema_changes.erase(table.schema_changes.begin());
+  table.schema_changes.push_back({.time = now_millis(), .text = outcome.schema_change});
 }
 
 void Metrics::set_held_bytes(const std::string& slot, int64_t bytes) {
@@ -42,36 +61,39 @@ std::map<std::string, int64_t> Metrics::held_bytes() const {
   return held_bytes_;
 }
 
+store::SyncStatus Metrics::status() const {
+  const std::scoped_lock lock(mutex_);
+  store::SyncStatus status = status_;
+  if (!held_bytes_.empty()) status.held_log_bytes = held_bytes_;
+  const auto follows_log = [](const auto& entry) { return entry.second.mode == name_of(Mode::kLog); };
+  if (std::ranges::none_of(status.tables, follows_log)) status.held_log_bytes.clear();
+  return status;
+}
+
 std::string Metrics::text() const {
   const std::scoped_lock lock(mutex_);
-  std::string text;
-  std::string name;
-  const auto begin = [&](std::string_view metric, std::string_view help) {
-    name = fmt::format("ladle_sync_{}", metric);
-    text += fmt::format("# HELP {0} {1}\n# TYPE {0} {2}\n", name, help, name.ends_with("_total") ? "counter" : "gauge");
+  PrometheusText page;
+  const auto counter = [&](std::string_view name, std::string_view help, int64_t Counts::* count) {
+    page.begin(name, help);
+    for (const auto& [table, sums] : counts_) page.add({{"sync", sync_}, {"table", table}}, sums.*count);
   };
-  const auto sample = [&](const std::string& label, auto value) {
-    text += fmt::format("{}{{{}{}{}}} {}\n", name, metric_label("sync", sync_), label.empty() ? "" : ",", label, value);
-  };
-  const auto counter = [&](std::string_view metric, std::string_view help, int64_t Table::* count) {
-    begin(metric, help);
-    for (const auto& [table, sums] : tables_) sample(metric_label("table", table), sums.*count);
-  };
-  begin("lag_seconds", "How long ago the source was as the target is now.");
-  for (const auto& [table, sums] : tables_) {
-    if (sums.fresh_at > 0)
-      sample(metric_label("table", table),
-             static_cast<double>(std::max<int64_t>(now_millis() - sums.fresh_at, 0)) / 1000);
+  page.begin("ladle_sync_lag_seconds", "How long ago the source was as the target is now.");
+  for (const auto& [table, time] : fresh_at_)
+    page.add({{"sync", sync_}, {"table", table}},
+             static_cast<double>(std::max<int64_t>(now_millis() - time, 0)) / 1000);
+  page.begin("ladle_sync_source_timestamp_seconds", "When the source was as the target is now.");
+  for (const auto& [table, status] : status_.tables) {
+    if (status.fresh_at > 0) page.add({{"sync", sync_}, {"table", table}}, status.fresh_at / 1000);
   }
-  counter("changes_total", "Changes from the log that have been committed.", &Table::changes);
-  counter("copies_total", "Times that the table was read.", &Table::copies);
-  counter("copied_rows_total", "Rows that were read from the table.", &Table::copied_rows);
-  counter("failures_total", "Times that the table failed.", &Table::failures);
-  begin("restarts_total", "Times that the sync lost a server and started over.");
-  sample("", setbacks_);
-  begin("held_log_bytes", "The log that a replication slot keeps the source from removing.");
-  for (const auto& [slot, bytes] : held_bytes_) sample(metric_label("slot", slot), bytes);
-  return text;
+  counter("ladle_sync_changes_total", "Changes from the log that have been committed.", &Counts::changes);
+  counter("ladle_sync_copies_total", "Times that the table was read.", &Counts::copies);
+  counter("ladle_sync_copied_rows_total", "Rows that were read from the table.", &Counts::copied_rows);
+  counter("ladle_sync_failures_total", "Times that the table failed.", &Counts::failures);
+  page.begin("ladle_sync_restarts_total", "Times that the sync lost a server and started over.");
+  page.add({{"sync", sync_}}, setbacks_);
+  page.begin("ladle_sync_held_log_bytes", "The log that a replication slot keeps the source from removing.");
+  for (const auto& [slot, bytes] : held_bytes_) page.add({{"sync", sync_}, {"slot", slot}}, bytes);
+  return page.take();
 }
 
 }  // namespace ladle::sync

@@ -7,8 +7,9 @@
 #include "core/log.h"
 #include "core/pause.h"
 #include "core/scoped.h"
+#include "job/registry.h"
+#include "option/database.h"
 #include "option/settings.h"
-#include "store/held_job.h"
 #include "sync/follower.h"
 #include "sync/recorder.h"
 
@@ -17,11 +18,8 @@ namespace {
 
 using enum Outcome::Status;
 
-// Tonight's run must not count on what last night's had finished.
-constexpr std::chrono::milliseconds kLongestPause = std::chrono::hours(12);
 // The row of the store that holds Ties::Request::pending, under a name that no table has.
 const std::string kPendingKeys;
-constexpr std::string_view kKilled = "killed";
 
 // One of those that are no table's.
 std::string take_row(std::map<std::string, store::SyncedTable>& rows, const std::string& name) {
@@ -74,11 +72,13 @@ class Activity {
 
 class SyncRun {
  public:
-  SyncRun(const File& file, store::SyncStore& store, const Request& request, Metrics& metrics)
+  /// Chooses the tables. `recorder` is null unless it is to write them.
+  SyncRun(const File& file, store::SyncStore& store, const Request& request, Metrics& metrics, Recorder* recorder)
       : file_(file),
         store_(store),
         request_(request),
         metrics_(metrics),
+        recorder_(recorder),
         stop_(request.context.stop),
         all_(job_for_all(file)),
         context_(request.context),
@@ -90,6 +90,7 @@ class SyncRun {
     retry_.on_retry = context_.on_retry;
     context_.throttle = options.throttle;
     choose();
+    if (writes()) recorder_->set_ends(db::address_of(database_url(all_.options)), shared_target());
   }
 
   /// Returns false if a server cannot serve some table of the mode log.
@@ -100,29 +101,35 @@ class SyncRun {
       move_tables();
       return true;
     }
-    bool is_served = true;
-    begin_run();
     try {
       prepare_tables();
       open_ties();
       if (!started_anew_.empty()) store_.save(started_anew_);
       move_tables();
-      is_served = follow();
+      const bool is_served = follow();
       if (ties_) std::exchange(ties_, nullptr)->restore();
-    } catch (const Error& error) {
+      return is_served;
+    } catch (const Error&) {
       if (ties_) log::or_warn("The next run will put the foreign keys back.", [&] { ties_->restore(); });
-      log::or_warn("The next run will finish this one's record.",
-                   [&] { end_run(error.kind() == ErrorKind::kCancelled ? kKilled : "failed", error.what()); });
       throw;
     }
-    end_run(failed_.empty() ? "succeeded" : "failed", failed_.empty() ? "" : "Failed: " + join(failed_, ", "));
-    return is_served;
   }
 
-  bool has_failures() const { return !failed_.empty(); }
+  const std::vector<std::string>& failed() const { return failed_; }
 
  private:
-  bool writes() const { return request_.purpose == Purpose::kWrite; }
+  bool writes() const { return recorder_ != nullptr; }
+
+  // The folder or database that the targets' names all start with, or else what kind they are.
+  std::string shared_target() const {
+    std::string shared = all_jobs_.empty() ? "" : all_jobs_.front()->target();
+    for (const auto& job : all_jobs_) {
+      const std::string target = job->target();
+      shared.erase(std::ranges::mismatch(shared, target).in1, shared.end());
+    }
+    const size_t end = shared.find_last_of(shared.contains('/') ? '/' : '.');
+    return end == std::string::npos ? std::string(connector_named(all_.to.connector).title) : shared.substr(0, end);
+  }
 
   void choose() {
     std::vector<std::string> former;
@@ -150,29 +157,6 @@ class SyncRun {
     }
   }
 
-  // A run that goes on after several that were killed counts on all of them.
-  void begin_run() {
-    std::vector<store::Run> runs = store_.runs(store::Store::kRunsKept);
-    if (!runs.empty() && runs.back().outcome == store::kRunning) {
-      runs.back().outcome = kKilled;
-      store_.save({}, &runs.back());
-    }
-    run_ = {.number = runs.empty() ? 1 : runs.back().number + 1,
-            .started = now_millis(),
-            .outcome = std::string(store::kRunning),
-            .rows = 0};
-    for (; !runs.empty() && runs.back().outcome == kKilled; runs.pop_back())
-      goes_on_from_ = std::max(runs.back().started, run_.started - kLongestPause.count());
-    store_.save({}, &run_);
-  }
-
-  void end_run(std::string_view outcome, const std::string& message) {
-    run_.ended = now_millis();
-    run_.outcome = outcome;
-    run_.message = redact(message);
-    recorder_.finish(run_);
-  }
-
   void prepare_tables() {
     for (const auto& [name, table] : request_.only.empty() ? saved_ : decltype(saved_)()) {
       TableState state = state_from_text(table.state);
@@ -196,7 +180,7 @@ class SyncRun {
     const bool reloads = is_named_by_any(job.table(), request_.reload);
     if (writes()) job.settle(reloads, stop_);
     if (job.prepare(reloads)) started_anew_[job.table().name] = job.record();
-    if (!job.was_copied_since(goes_on_from_)) return true;
+    if (!writes() || !job.was_copied_since(recorder_->goes_on_from())) return true;
     Outcome outcome = job.outcome(kKept);
     outcome.remarks.emplace_back("It was copied by the run before this, which was cut short.");
     report(std::move(outcome));
@@ -227,7 +211,7 @@ class SyncRun {
     Outcome outcome = job.write(shards, ties_.get(), context_, attempt);
     if (store::SyncedTable after = job.record();
         after.state != before.state || after.checkpoint.position != before.checkpoint.position)
-      recorder_.add(job.table().name, std::move(after));
+      recorder_->add(job.table().name, std::move(after));
     return outcome;
   }
 
@@ -236,8 +220,8 @@ class SyncRun {
     if (writes()) std::erase_if(jobs, std::mem_fn(&TableJob::follows_log));
     read_tables(jobs, false, std::bind_front(&SyncRun::move, this), [this](Outcome outcome) {
       if (const auto& result = outcome.done.result; writes()) {
-        metrics_.add(outcome.done.outcome.table, result ? Metrics::Table{.copies = 1, .copied_rows = result->rows()}
-                                                        : Metrics::Table{.failures = 1});
+        metrics_.add(outcome.done.outcome.table, result ? Metrics::Counts{.copies = 1, .copied_rows = result->rows()}
+                                                        : Metrics::Counts{.failures = 1});
       }
       add_log_plan(outcome);
       report(std::move(outcome));
@@ -270,6 +254,7 @@ class SyncRun {
       by_name[table->job().table().name] = table;
       jobs.push_back(&table->job());
     }
+    const int64_t began = now_millis();
     std::set<std::string> begun;
     std::vector<LogTable*> alone;
     const auto copy = [&](TableJob& job, std::span<Source* const> shards, Attempt& attempt) {
@@ -281,8 +266,12 @@ class SyncRun {
     read_tables(jobs, at_position, copy, [&](const Outcome& outcome) {
       LogTable* table = by_name.at(outcome.done.outcome.table);
       const std::scoped_lock lock(mutex_);
-      at_position&& tables.size() > 1 && !begun.contains(outcome.done.outcome.table) ? alone.push_back(table)
-                                                                                     : table->take_copy(outcome);
+      if (at_position && tables.size() > 1 && !begun.contains(outcome.done.outcome.table)) {
+        alone.push_back(table);
+        return;
+      }
+      table->take_copy(outcome);
+      if (outcome.done.result) metrics_.set_fresh(outcome.done.outcome.table, began);
     });
     for (LogTable* table : alone) copy_log_tables(std::array{table}, true);
   }
@@ -365,7 +354,13 @@ class SyncRun {
 
   void report(Outcome outcome) {
     if (outcome.status == kFailed) failed_.push_back(outcome.done.outcome.table);
-    if (const auto& result = outcome.done.result) run_.rows = run_.rows.value_or(0) + result->rows();
+    if (writes()) {
+      recorder_->count(outcome);
+      metrics_.note(outcome);
+      // Under --follow, a table may not have come to the end of its log.
+      if (outcome.done.result && (!request_.follow_interval || outcome.mode != name_of(Mode::kLog)))
+        metrics_.set_fresh(outcome.done.outcome.table, recorder_->started());
+    }
     request_.on_done(std::move(outcome));
   }
 
@@ -373,6 +368,7 @@ class SyncRun {
   store::SyncStore& store_;
   const Request& request_;
   Metrics& metrics_;
+  Recorder* recorder_;
   const std::stop_token& stop_;
   JobSpec all_;
   RunContext context_;
@@ -388,15 +384,39 @@ class SyncRun {
   std::deque<LogTable> log_tables_;
   std::unique_ptr<Ties> ties_;
 
-  store::Run run_;
-  /// The time since which a copy need not be made again.
-  int64_t goes_on_from_ = INT64_MAX;
   std::vector<std::string> failed_;
   std::mutex mutex_;
   /// Their old positions have to be gone before any row is written.
   std::map<std::string, store::SyncedTable> started_anew_;
-  Recorder recorder_{store_};
 };
+
+struct Written {
+  /// As SyncRun::run returns it.
+  bool is_served;
+  bool has_failures;
+};
+
+// One run that is in the history however it ends. `has_started` is set once it has found its tables.
+Written write_tables(const File& file, store::SyncStore& store, const Request& request, Metrics& metrics,
+                     bool& has_started) {
+  Recorder recorder(store, metrics, request.context.progress);
+  bool is_served = false;
+  std::vector<std::string> failed;
+  try {
+    SyncRun run(file, store, request, metrics, &recorder);
+    has_started = true;
+    is_served = run.run();
+    failed = run.failed();
+  } catch (const Error& error) {
+    log::or_warn("The next run will finish this one's record.", [&] {
+      recorder.finish(error.kind() == ErrorKind::kCancelled ? store::kKilled : store::kFailed, error.what());
+    });
+    throw;
+  }
+  recorder.finish(failed.empty() ? store::kSucceeded : store::kFailed,
+                  failed.empty() ? "" : "Failed: " + join(failed, ", "));
+  return {.is_served = is_served, .has_failures = !failed.empty()};
+}
 
 // A mistake ends it, and so does any error before it has run once. After any other it starts over.
 void keep_following(const File& file, store::SyncStore& store, Request request, Metrics& metrics) {
@@ -406,14 +426,11 @@ void keep_following(const File& file, store::SyncStore& store, Request request, 
   for (bool has_started = false; pause_for(wait, stop);) {
     const auto due = std::chrono::steady_clock::now() + request.follow_interval.value_or(kLongestWait);
     try {
-      SyncRun run(file, store, request, metrics);
-      has_started = true;
-      const bool is_served = run.run();
+      const auto [is_served, has_failures] = write_tables(file, store, request, metrics, has_started);
       if (!is_served) return;
       request.reload.clear();
-      wait = run.has_failures()
-                 ? std::min<std::chrono::duration<double>>(kLongestWait, due - std::chrono::steady_clock::now())
-                 : due - std::chrono::steady_clock::now();
+      wait = due - std::chrono::steady_clock::now();
+      if (has_failures && wait > kLongestWait) wait = kLongestWait;
     } catch (const Error& error) {
       if (stop.stop_requested()) return;
       if (!has_started || error.kind() != ErrorKind::kTransient) throw;
@@ -427,11 +444,16 @@ void keep_following(const File& file, store::SyncStore& store, Request request, 
 }  // namespace
 
 void run(const File& file, store::SyncStore& store, const Request& request, Metrics& metrics) {
-  if (request.purpose == Purpose::kWrite) store.hold();
+  if (request.purpose != Purpose::kWrite) {
+    SyncRun(file, store, request, metrics, nullptr).run();
+    return;
+  }
+  store.hold();
   if (request.follow_interval) {
     keep_following(file, store, request, metrics);
   } else {
-    SyncRun(file, store, request, metrics).run();
+    bool has_started = false;
+    write_tables(file, store, request, metrics, has_started);
   }
 }
 

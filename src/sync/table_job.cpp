@@ -47,6 +47,11 @@ std::string fingerprint_of(const Secret& key) {
 
 }  // namespace
 
+std::string_view name_of(Outcome::Status status) {
+  constexpr std::array kNames = {"succeeded", "unchanged", "kept", "gone", "different", "failed"};
+  return kNames.at(std::to_underlying(status));
+}
+
 JobSpec job_of(Arguments arguments, const std::string& target) {
   for (const Connector* connector : all_connectors()) {
     const std::optional<SinkRole>& sink = connector->sink;
@@ -58,8 +63,7 @@ JobSpec job_of(Arguments arguments, const std::string& target) {
   if (to.connector == kDirectoryConnector && !arguments.has("warehouse-dir") && !arguments.has("target-dir")) {
     fail(ErrorKind::kUsage,
          "'to' needs a place to write, such as warehouse-dir, hive-database, iceberg-namespace, kafka-topic, "
-         "hbase-table or "
-         "connect.");
+         "hbase-table or connect.");
   }
   return {.from = {.connector = std::string(kTableConnector), .options = arguments},
           .to = to,
@@ -297,7 +301,8 @@ SchemaChange TableJob::follow_columns(TargetRows& rows, bool replaced, Outcome& 
   rows.arrange(change.columns);
   if (change.phrases.empty()) return change;
   const std::string what = fmt::format("The source {}", join(change.phrases, ", "));
-  outcome.remarks.push_back(what + ".");
+  outcome.schema_change = what + ".";
+  outcome.remarks.push_back(outcome.schema_change);
 
   const auto is_masked = [&](const KeptColumn& old) {
     return table_.settings().masks.contains(lower(old.column.name));

@@ -29,7 +29,12 @@ struct Outcome {
   Status status = Status::kSucceeded;
   /// Sentences for the user.
   std::vector<std::string> remarks;
+  /// The one among them that says how the source's columns have changed, if they have.
+  std::string schema_change;
 };
+
+/// As a report has it.
+std::string_view name_of(Outcome::Status status);
 
 /// The job for the target that these options name, with the flags that a sync implies.
 JobSpec job_of(Arguments arguments, const std::string& target);

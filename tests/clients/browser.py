@@ -18,6 +18,7 @@ REMEDY = "install Debian's chromium and chromium-driver"
 QUIET = (
     "headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update disable-sync"
 )
+TAB, ENTER, ESCAPE = "\ue004", "\ue007", "\ue00c"
 ELEMENT = "element-6066-11e4-a52e-4f735466cecf"
 
 
@@ -75,14 +76,49 @@ class Browser(ExitStack):
         return wait_until(lambda: [each for each in self.texts(selector) if text in each], f"{selector} shows '{text}'")
 
     def _element(self, selector):
-        self.wait_for(selector)
         return "/element/" + self.call("/element", {"using": "css selector", "value": selector})[ELEMENT]
 
+    def choose(self, name, value):
+        self.call(self._element(f"select[name={name}] [value='{value}']") + "/click", {})
+
     def click(self, selector):
+        self.wait_for(selector)
         self.call(f"{self._element(selector)}/click", {})
 
     def type(self, selector, keys):
+        self.wait_for(selector)
         self.call(f"{self._element(selector)}/value", {"text": keys})
+
+    def middle(self, selector):
+        """Its place in the window, once it has been scrolled into that."""
+        self.wait_for(selector)
+        self.evaluate("document.querySelector(arguments[0]).scrollIntoView({block: 'nearest'})", selector)
+        box = self.evaluate("document.querySelector(arguments[0]).getBoundingClientRect()", selector)
+        return int(box["x"] + box["width"] / 2), int(box["y"] + box["height"] / 2)
+
+    def _point(self, *steps):
+        self.call("/actions", {"actions": [{"type": "pointer", "id": "mouse", "actions": steps}]})
+
+    def click_twice(self, place, pause_ms):
+        """On whatever is there each time."""
+        click = [{"type": "pointerDown", "button": 0}, {"type": "pointerUp", "button": 0}]
+        move = {"type": "pointerMove", "x": place[0], "y": place[1]}
+        self._point(move, *click, {"type": "pause", "duration": pause_ms}, *click)
+
+    def drag(self, start, end):
+        down, up = ({"type": "pointerMove", "x": x, "y": y} for x, y in (start, end))
+        self._point(down, {"type": "pointerDown", "button": 0}, up, {"type": "pointerUp", "button": 0})
+
+    def press(self, key):
+        steps = [{"type": "keyDown", "value": key}, {"type": "keyUp", "value": key}]
+        self.call("/actions", {"actions": [{"type": "key", "id": "keyboard", "actions": steps}]})
+
+    def emulate(self, width=None, scheme="light"):
+        """A screen of that width, or else the window's own."""
+        screen = {"width": width or 0, "height": 0, "deviceScaleFactor": 0, "mobile": False}
+        colours = {"features": [{"name": "prefers-color-scheme", "value": scheme}]}
+        for command, values in {"setDeviceMetricsOverride": screen, "setEmulatedMedia": colours}.items():
+            self.call("/goog/cdp/execute", {"cmd": f"Emulation.{command}", "params": values})
 
     def screenshot(self):
         return base64.b64decode(self.call("/screenshot"))

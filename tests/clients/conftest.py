@@ -3,7 +3,7 @@
 import pytest
 
 from tests.clients.browser import Browser
-from tests.e2e.conftest import idle, ladle, new_database, postgres, server  # noqa: F401
+from tests.e2e.conftest import idle, ladle, mysql, new_database, postgres, server  # noqa: F401
 
 
 @pytest.fixture
@@ -23,4 +23,5 @@ def browser(chromium):
     """A server's port is its own origin, so each test starts with nothing stored."""
     yield chromium
     chromium.open("about:blank")
+    chromium.emulate()
     chromium.complaints()

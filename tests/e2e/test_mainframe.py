@@ -100,3 +100,10 @@ def test_missing_data_set_and_wrong_login_are_named(ladle, host):
     ladle.run("import-mainframe", *host.options[:4], "--password", "wrong", "--dataset", "A").failed("530 PASS")
     ladle.run("import-mainframe", *host.options[:2], "--dataset", "A").failed("No datasets")
     assert "USER anonymous" in host.heard
+
+
+def test_carriage_return_stays_within_its_record(ladle, host):
+    host.put("P.D(A)", "a\rb", "c\r")
+    assert "line break" in fetch(ladle, host, "P.D").stderr
+    fetch(ladle, host, "P.D", "--as-parquetfile").succeeded()
+    assert pq.read_table(ladle.home / "P.D").to_pydict() == {"DEFAULT_COLUMN": ["a\rb", "c\r"]}

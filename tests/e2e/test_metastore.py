@@ -12,7 +12,8 @@ from rig.certificates import issue_certificates
 from rig.jvm import write_site
 from rig.server import HOST, free_port
 from tests.e2e.support import CASES
-from tests.e2e.support.dialects import at_row, on, stuck_sessions
+from tests.e2e.support.dialects import at_row, end_sessions, on, stuck_sessions
+from tests.e2e.support.gate import held_at_row
 from tests.e2e.support.increments import (
     BY_ID,
     BY_TIME,
@@ -22,6 +23,7 @@ from tests.e2e.support.increments import (
     event_ids,
     make_events,
     new_event,
+    store_args,
 )
 from tests.e2e.support.metastore import Metastore
 from tests.e2e.support.program import wait_until
@@ -80,10 +82,7 @@ def test_one_run_at_a_time_and_the_hold_dies_with_it(ladle, db, sql, metastore):
 def test_run_that_lost_its_hold_publishes_nothing(ladle, db, metastore):
     make_events(db, 3)
     runs = AsJob(ladle, db, *EVENTS, *BY_ID, store=metastore.args)
-    with db.session() as gate:
-        gate.run("SELECT pg_advisory_lock(7)")
-        running = runs.start(*at_row(3, "length(pg_advisory_xact_lock_shared(id + 4)::text)"))
-        wait_until(lambda: db.query("SELECT 1 FROM pg_locks WHERE locktype = 'advisory' AND NOT granted"), "it waits")
+    with held_at_row(db, 3, runs.start) as running:
         metastore.running.signal(signal.SIGKILL)
         metastore.start()
     result = running.wait()
@@ -91,6 +90,29 @@ def test_run_that_lost_its_hold_publishes_nothing(ladle, db, metastore):
     assert not ladle.target.path.exists()
     runs.run()
     assert ladle.target.ids() == [1, 2, 3]
+
+
+@on("postgres")
+def test_shutdown_during_a_run_is_clean_and_the_run_reports_once_the_metastore_is_back(ladle, db, metastore):
+    make_events(db, 3)
+    runs = AsJob(ladle, db, *EVENTS, store=metastore.args)
+    with held_at_row(db, 3, runs.start) as running:
+        metastore.shut_down()
+    wait_until(ladle.target.path.exists, "the rows are published")
+    metastore.start()
+    running.wait().succeeded()
+    assert history(runs.job("--history", "nightly")) == [("succeeded", "3", "-")]
+
+
+@on("postgres")
+def test_run_that_lost_its_connection_to_a_shared_store_still_says_how_it_ended(ladle, db, new_database):
+    make_events(db, 3)
+    with new_database("postgres") as store:
+        runs = AsJob(ladle, db, *EVENTS, store=store_args(store))
+        with held_at_row(db, 3, runs.start) as running:
+            end_sessions(store)
+        running.wait().succeeded()
+        assert history(runs.job("--history", "nightly")) == [("succeeded", "3", "-")]
 
 
 @pytest.mark.exhaustive

@@ -10,7 +10,7 @@ import pytest
 import requests
 
 from rig.server import PASSWORD
-from tests.e2e.support.dialects import DIALECTS, at_row, make_items, on, stuck_sessions
+from tests.e2e.support.dialects import make_items, on, stuck_sessions
 from tests.e2e.support.increments import event_ids, make_events, new_event
 from tests.e2e.support.program import BIN, wait_until
 from tests.e2e.support.server import (
@@ -20,18 +20,12 @@ from tests.e2e.support.server import (
     form,
     login_of,
     rows_of,
+    stuck_job,
     values_of,
 )
 
 ROWS = 20_000
 EVENTS = {"tableName": "events", "checkColumn": "id", "lastValue": 0}
-
-
-def stuck_job(server, db, name):
-    """It reads nearly all of `items`, and is then held up for good."""
-    condition = at_row(ROWS - 1, DIALECTS[db.dialect].never_ends)[1]
-    reads = {"sql": f"SELECT * FROM items WHERE {condition} AND ${{CONDITIONS}}", "partitionColumn": "id"}
-    return server.job(name, "db", "files", reads, {"outputDirectory": server.ladle.target.path}, numExtractors=1)
 
 
 @pytest.fixture
@@ -42,7 +36,7 @@ def busy(idle, db):
     server.job(
         "next", server.database_link(db), server.files_link(), {"tableName": "items"}, {"outputDirectory": "out"}
     )
-    assert server.act(stuck_job(server, db, "stuck"), "start")["status"] == "BOOTING"
+    assert server.act(stuck_job(server, db, "stuck", ROWS), "start")["status"] == "BOOTING"
     server.act("next", "start")
     wait_until(
         lambda: server.act("stuck", "status").get("counters", {}).get(COUNTERS, {}).get("ROWS_READ"), "rows move"
@@ -56,6 +50,24 @@ def states(server, query=""):
 
 def leftovers(server):
     return list(server.ladle.target.path.parent.iterdir())
+
+
+@on("postgres")
+def test_action_that_names_its_run_can_be_repeated(busy):
+    assert [busy.act("next", "stop?run=2")["id"] for _ in range(2)] == [2, 2]
+    assert [busy.act("next", "start?after=2")["id"] for _ in range(2)] == [3, 3]
+    assert busy.act("next", "stop?run=2")["status"] == "FAILED"
+    assert busy.refusal("PUT", "job/next/stop?run=1") == ("SERVER_0006", "Job 'next' has no run 1.")
+    assert busy.refusal("PUT", "job/next/stop?run=last")[0] == "SERVER_0004"
+    assert states(busy) == [("next", "queued"), ("next", "stopped"), ("stuck", "running")]
+
+
+def test_start_says_where_the_page_and_the_token_are(ladle, idle):
+    try:
+        said = ladle.run("server", "start").succeeded().stderr
+    finally:
+        ladle.run("server", "stop").succeeded()
+    assert (f"{idle.url}/" in said, str(idle.folder / "server.token") in said) == (True, True)
 
 
 @on("postgres")

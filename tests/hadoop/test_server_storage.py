@@ -4,6 +4,7 @@ import gzip
 
 import pytest
 
+from tests.clients.page import watching
 from tests.e2e.support.dialects import make_items
 from tests.e2e.support.server import HDFS, Server, rows_of
 
@@ -29,3 +30,8 @@ def test_link_alone_leads_there_and_new_files_come_back_once(store, db, settings
     server.job("back", "lake", "db", reads, {"tableName": "twin"})
     assert [rows_of(server.run("back")) for _ in range(2)] == [50, 0]
     assert db.query("SELECT * FROM twin ORDER BY id") == db.query("SELECT * FROM items")
+
+    with watching(server) as page:
+        page.wait_for_job("there", "failed", "is not empty", f"lake: {store.path}/out")
+        assert page.open_run("there", run=1).items() >= {"Rows committed": "50", "Files": "2"}.items()
+        assert page.open_run("back", run=3)["Rows inserted"] == "50"

@@ -1,13 +1,15 @@
 """Runs each page's commands in one shell, from the installation on, in a stand-in for a clone.
 
 An indented block is commands, which must succeed. A `text` block holds lines that the commands before it must print,
-with `...` for anything. The MySQL login of the examples stands for the test's server.
+with `...` for anything. A `yaml` block is the file that its first line names. The MySQL login of the examples stands
+for the test's server.
 """
 
 import re
 import shlex
 import subprocess
 
+import pyarrow.dataset
 import pytest
 
 from tests.e2e.support import REPOSITORY
@@ -15,6 +17,7 @@ from tests.package.installed import BUNDLE, PACKAGING
 
 EXAMPLE_LOGIN = "--connect jdbc:mysql://db/shop --username etl -P"
 BLOCK = re.compile(r"(?<=\n\n)(?P<commands>(?: {4}.*\n)+)|```text\n(?P<output>(?:.*\n)+?)```")
+FILE = re.compile(r"```yaml\n# (\S+)\n((?:.*\n)+?)```")
 MARK = "--- next block ---"
 # The program is built already, and these tests cannot run themselves.
 DEV = f"""#!/bin/sh
@@ -34,11 +37,17 @@ def shop(new_database):
         yield db
 
 
-def follow(page, ladle, login=EXAMPLE_LOGIN):
-    steps = []
-    for block in BLOCK.finditer((REPOSITORY / page).read_text()):
+def follow(page, ladle, db=None):
+    text, steps = (REPOSITORY / page).read_text(), []
+    if db:
+        text = text.replace(EXAMPLE_LOGIN, " ".join(db.connect_args()))
+        text = text.replace("jdbc:mysql://db/shop\n  username: etl", f"{db.url}\n  username: {db.user}")
+        ladle.environment["DB_PASSWORD"] = db.password
+    for name, contents in FILE.findall(text):
+        (ladle.home / name).write_text(contents)
+    for block in BLOCK.finditer(text):
         if block["commands"]:
-            steps.append((block["commands"].replace(EXAMPLE_LOGIN, login), []))
+            steps.append((block["commands"], []))
         else:
             steps[-1][1].extend(block["output"].splitlines())
     (ladle.home / "dev").write_text(DEV)
@@ -55,7 +64,9 @@ def follow(page, ladle, login=EXAMPLE_LOGIN):
 
 
 def test_readme_works_as_shown(ladle, shop):
-    follow("README.md", ladle, " ".join(shop.connect_args()))
+    ladle.environment["PATH"] += f":{ladle.home}/.local/bin"
+    follow("README.md", ladle, shop)
+    assert pyarrow.dataset.dataset(ladle.home / "lake" / "shop" / "orders").count_rows() == 2
     assert shop.query("SELECT id, total FROM orders_copy ORDER BY id") == [("1", "12.50"), ("2", None)]
     assert (ladle.home / "lake" / "orders" / "_SUCCESS").exists()
 

@@ -14,6 +14,7 @@ from rig import jvm
 from rig.kafka import GUEST, MODULES, Kafka
 from rig.kdc import Kdc
 from rig.server import HOST, PASSWORD, USER, free_port
+from tests.clients.page import watching
 from tests.e2e.support.increments import BY_ID, EVENTS, RECORD_PASSWORD, event_ids, make_events, new_event
 from tests.e2e.support.program import BIN, wait_until
 from tests.e2e.support.server import Server, rows_of
@@ -289,6 +290,9 @@ def test_sqoop_2_job_sends_each_new_row_as_its_csv_line_to_one_partition(topic, 
     assert topic.values() == [r"1,'O\'Neil, Jr\n',12.50", "2,'NULL',NULL", "3,'',0.00"]
     assert len({message.partition for message in topic.messages()}) == 1
     assert {message.key for message in topic.messages()} == {None}
+    with watching(server) as page:
+        page.wait_for_job("feed", "succeeded", f"bus: {topic.name}")
+        assert page.open_run("feed").items() >= {"Rows committed": "1", "Last value": "3"}.items()
 
 
 @on_sqlite

@@ -9,6 +9,7 @@ from urllib.parse import quote_plus, unquote_plus
 import requests
 
 from rig.server import HOST, PASSWORD, free_port
+from tests.e2e.support.dialects import DIALECTS, at_row
 from tests.e2e.support.program import PATIENCE_SECONDS, wait_until
 
 JDBC, HDFS = "generic-jdbc-connector", "hdfs-connector"
@@ -70,6 +71,14 @@ def in_path(name):
 def rows_of(submission):
     assert submission["status"] == "SUCCEEDED", submission
     return submission["counters"][COUNTERS]["ROWS_WRITTEN"]
+
+
+def stuck_job(server, db, name, rows, directory=None):
+    """It reads nearly all `rows` of `items` from the link db to the link files, and is then held up for good."""
+    condition = at_row(rows - 1, DIALECTS[db.dialect].never_ends)[1]
+    reads = {"sql": f"SELECT * FROM items WHERE {condition} AND ${{CONDITIONS}}", "partitionColumn": "id"}
+    writes = {"outputDirectory": directory or server.ladle.target.path}
+    return server.job(name, "db", "files", reads, writes, numExtractors=1)
 
 
 def is_listening(port):
