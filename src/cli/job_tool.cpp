@@ -129,7 +129,7 @@ Invocation prepare_run(const Invocation& invocation, HeldJob& held) {
     Invocation run{.arguments = invocation_of(*command).arguments, .job = &held, .report = invocation.report};
     run.report->set_tool(tool.name);
     apply_log_format(run.arguments.value("log-format"));
-    open_outputs(run);
+    open_outputs(tool, run);
     check_runnable(tool, run);
     if (const auto last_value = run.arguments.value("last-value")) held.ledger().start_from(*last_value);
     // Signals are left alone until the tool asks for them, so that Ctrl-C ends its prompt for a password.
@@ -137,7 +137,9 @@ Invocation prepare_run(const Invocation& invocation, HeldJob& held) {
     return run;
   } catch (const Error& error) {
     held.refuse_run(error.what());
-    if (!command) open_outputs({.arguments = invocation_of(held.job().command).arguments, .report = invocation.report});
+    // Yesterday's success must not outlast the mistake in the job's own report and metrics.
+    if (const store::Command& saved = held.job().command; !command)
+      open_outputs(tool_of(saved), {.arguments = invocation_of(saved).arguments, .report = invocation.report});
     throw;
   }
 }
@@ -183,7 +185,7 @@ int exec_job(const Invocation& invocation, const std::string& name) {
     report.set_failure();
     if (failure.empty()) failure = "Its output was closed.";
   }
-  if (!held->end_run(failure, report.details())) record_late(invocation.arguments, *held);
+  if (!held->end_run(failure, report.committed_rows(), report.details())) record_late(invocation.arguments, *held);
   return status;
 }
 

@@ -14,7 +14,7 @@ namespace {
 using JobSources = std::vector<server::JobSource>;
 
 void add_jobs_in(const db::Url& url, const std::string& name, JobSources& sources) {
-  sources.push_back({.kind = "job", .store = name, .open = [url] { return store::Store::open(url, false); }});
+  sources.push_back({.kind = "job", .store = name, .open = [url] { return store::open_job_history(url); }});
 }
 
 void add_database(const db::Url& url, const std::string& name, JobSources& sources) {

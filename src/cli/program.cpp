@@ -133,7 +133,7 @@ class Program {
       print(command_help(tool.name, name()));
       return as_sqoop_ ? 1 : 0;
     }
-    open_outputs(invocation);
+    open_outputs(tool, invocation);
     check_invocation(tool, invocation);
 
     logger_ = tool.logger;

@@ -129,14 +129,14 @@ struct Report::State {
 
   void add_result(std::string_view table, const JobResult& result) {
     const std::scoped_lock lock(mutex);
-    committed_rows += result.rows();
+    committed_rows = committed_rows.value_or(0) + result.rows();
     details.add_result(table, result.transfer, result.commit);
   }
 
   void write_metrics(const RunMetrics& of_run) {
     std::unique_lock lock(mutex);
     details.take_progress(progress);
-    const std::string all = of_run.text(details, committed_rows) + (more_metrics ? more_metrics() : "");
+    const std::string all = of_run.text(details, committed_rows.value_or(0)) + (more_metrics ? more_metrics() : "");
     lock.unlock();
     replace_whole("metrics-file", metrics_file, all);
   }
@@ -145,7 +145,7 @@ struct Report::State {
   /// For the three after it, which other threads read.
   std::mutex mutex;
   store::RunDetails details;
-  int64_t committed_rows = 0;
+  std::optional<int64_t> committed_rows;
   std::function<std::string()> more_metrics;
 
   Location metrics_file;
@@ -207,6 +207,8 @@ store::RunDetails Report::details() const {
   details.take_progress(state_->progress);
   return details;
 }
+
+std::optional<int64_t> Report::committed_rows() const { return state_->committed_rows; }
 
 void Report::finish(int status) noexcept {
   state_->metrics_ticker = {};

@@ -41,6 +41,8 @@ class Report {
   /// For the run to count its rows in.
   Progress& progress();
   store::RunDetails details() const;
+  /// Nothing until the run has a result.
+  std::optional<int64_t> committed_rows() const;
 
   void set_tool(std::string_view name);
   void set_job(std::string_view name);

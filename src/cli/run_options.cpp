@@ -13,11 +13,13 @@ void apply_log_format(const std::optional<std::string>& format) {
   }
 }
 
-void open_outputs(const Invocation& invocation) {
+void open_outputs(const Tool& tool, const Invocation& invocation) {
   const Arguments& arguments = invocation.arguments;
   refuse_outputs_over_inputs(arguments);
   invocation.report->open(arguments.value("report"), arguments.properties());
-  invocation.report->open_metrics(arguments.value("metrics-file"));
+  const auto is_given = [&](const std::string& option) { return arguments.has(option); };
+  if (std::ranges::none_of(split(tool.is_no_run_with, ' '), is_given))
+    invocation.report->open_metrics(arguments.value("metrics-file"));
 }
 
 std::optional<std::string> glimpse_option(std::span<const std::string> words, std::string_view name) {

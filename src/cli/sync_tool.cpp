@@ -6,6 +6,7 @@
 #include "cli/job_store.h"
 #include "cli/job_tool.h"
 #include "cli/progress_bar.h"
+#include "cli/run_options.h"
 #include "cli/summary.h"
 #include "cli/transfer_tools.h"
 #include "core/console.h"
@@ -203,14 +204,12 @@ int run_sync_tool(const Invocation& invocation) {
   const sync::File file = sync::read_file(arguments.paths().front(), {arguments.declared(), values});
   const Arguments whole = file.arguments_of_server(0);
   invocation.report->set_job(file.name);
-  invocation.report->open(whole.value("report"), whole.properties());
+  // Those that the file names.
+  open_outputs(require_tool("sync", "ladle"), {.arguments = whole, .report = invocation.report});
 
   Purpose purpose = arguments.has("plan") ? Purpose::kPlan : Purpose::kWrite;
   if (arguments.has("verify")) purpose = Purpose::kVerify;
-  const bool writes = purpose == Purpose::kWrite && !arguments.has("runs");
-  // A look at the sync must not pass for a run of it.
-  if (writes && !arguments.has("drop")) invocation.report->open_metrics(whole.value("metrics-file"));
-  store::SyncStore store(database_store_url(whole), file.name, writes);
+  store::SyncStore store(database_store_url(whole), file.name, purpose == Purpose::kWrite && !arguments.has("runs"));
   if (arguments.has("runs")) {
     print_runs(store.runs(store::Store::kRunsKept));
     return 0;

@@ -21,6 +21,8 @@ struct Tool {
   /// How Sqoop logged this tool's failures.
   std::string_view logger = "sqoop.Sqoop";
   std::string_view failure_prefix;
+  /// The options, with spaces between them, under which it does other work than a run, and so writes no metrics.
+  std::string_view is_no_run_with;
   bool takes_paths = false;
   /// It takes arguments after --.
   bool takes_extra = false;

@@ -47,7 +47,6 @@ int run_job(const Invocation& invocation, const PreparedJob& job,
   invocation.report->set_ends(job.origin().shown(), job.destination().shown());
   const JobResult result = job.run(run_context(invocation, ProgressBar(invocation).progress()));
   const double seconds = stopwatch.seconds();
-  if (invocation.job != nullptr) invocation.job->count_rows(result.rows());
   invocation.report->set_result(result);
   if (!result.commit) {
     log_no_new_rows();
@@ -151,7 +150,6 @@ int run_import_all_tool(const Invocation& invocation) {
       TransferResult& moved = done.result->transfer;
       leave_record_class_if_possible(invocation, done.outcome.table, std::exchange(moved.schema, {}));
       log_sqoop_counters(moved.written, moved.job, done.outcome.seconds);
-      if (invocation.job != nullptr) invocation.job->count_rows(moved.written.rows);
     }
     tables.push_back(std::move(done));
   };

@@ -11,7 +11,7 @@ namespace {
 
 [[noreturn]] void fail_to_print() {
   if (errno == EPIPE) throw Error(ErrorKind::kCancelled, "");
-  fail(ErrorKind::kTransient, "Cannot write the output: {}.", std::generic_category().message(errno));
+  fail(ErrorKind::kTransient, "Cannot write to standard output: {}.", std::generic_category().message(errno));
 }
 
 }  // namespace

@@ -11,7 +11,6 @@ namespace ladle::server {
 namespace {
 
 constexpr int64_t kRowsOnAPage = 50;
-constexpr auto kReadingWait = std::chrono::seconds(3);
 
 /// A row of a list: a run, or a job with its latest.
 struct BoardRow {
@@ -49,10 +48,9 @@ const std::string& target_of(const store::Standing& job) {
 class BoardView {
  public:
   BoardView(std::deque<JobWatch>& watches, const Properties& query) : query_(query) {
-    const auto deadline = std::chrono::steady_clock::now() + kReadingWait;
     std::ranges::for_each(watches, &JobWatch::refresh);
     for (JobWatch& watch : watches) {
-      const Sighting& seen = *sightings_.emplace_back(watch.wait_until(deadline));
+      const Sighting& seen = *sightings_.emplace_back(watch.wait());
       if (!seen.problem.empty())
         problems_.push_back({{"kind", watch.source().kind}, {"store", watch.source().store}, {"error", seen.problem}});
       for (const WatchedJob& job : seen.jobs) jobs_.push_back({&watch, &job, &job.latest, is_behind(job, now_)});

@@ -16,6 +16,7 @@ using SteadyClock = std::chrono::steady_clock;
 constexpr std::array<std::string_view, 9> kRunStateNames = {"failed", "killed",  "unknown",   "running", "starting",
                                                             "queued", "stopped", "succeeded", "never"};
 constexpr size_t kErrorShown = 240;
+constexpr auto kReadingWait = std::chrono::seconds(3);
 // Trying a store that is down, or has not been made, takes at most this share of the time.
 constexpr int kTryingShare = 20;
 constexpr auto kLongestRest = std::chrono::seconds(30);
@@ -25,14 +26,6 @@ RunState state_of(const store::Run& run) {
   if (run.outcome == store::kKilled && run.ended) return RunState::kStopped;
   const auto* name = std::ranges::find(kRunStateNames, run.outcome);
   return name == kRunStateNames.end() ? RunState::kUnknown : static_cast<RunState>(name - kRunStateNames.begin());
-}
-
-bool has_same_history(const WatchedJob& old, const BriefRun& latest) {
-  // A run that had lost its store may yet report, though the next one has begun.
-  const RunState before = old.earlier->empty() ? RunState::kNever : old.earlier->back().state;
-  const bool may_report = before == RunState::kUnknown || (before == RunState::kKilled && old.latest.is_live());
-  return old.latest.number == latest.number && !may_report &&
-         (old.latest.started == latest.started || !old.latest.began);
 }
 
 }  // namespace
@@ -48,7 +41,7 @@ BriefRun::BriefRun(const store::Run& run)
       state(state_of(run)),
       began(run.details.began),
       error(first_characters(run.message, kErrorShown)) {
-  if (state == RunState::kRunning) rows = run.details.rows_read;
+  if (state == RunState::kRunning) rows = std::max(run.details.rows_read, rows.value_or(0));
 }
 
 std::optional<int64_t> BriefRun::millis(int64_t now) const {
@@ -59,12 +52,15 @@ std::optional<int64_t> BriefRun::millis(int64_t now) const {
 void JobWatch::refresh() {
   const std::scoped_lock lock(mutex_);
   if (reading_.valid() && reading_.wait_for(std::chrono::seconds(0)) != std::future_status::ready) return;
-  if (SteadyClock::now() >= next_try_) reading_ = std::async(std::launch::async, [this] { read(); });
+  if (SteadyClock::now() < next_try_) return;
+  reading_due_ = SteadyClock::now() + kReadingWait;
+  reading_ = std::async(std::launch::async, [this] { read(); });
 }
 
-std::shared_ptr<const Sighting> JobWatch::wait_until(SteadyClock::time_point deadline) {
+std::shared_ptr<const Sighting> JobWatch::wait() {
   std::unique_lock lock(mutex_);
   const std::shared_future<void> reading = reading_;
+  const SteadyClock::time_point deadline = reading_due_;
   lock.unlock();
   const bool is_done = !reading.valid() || reading.wait_until(deadline) == std::future_status::ready;
   lock.lock();
@@ -96,6 +92,15 @@ void JobWatch::read() {
   seen_ = std::make_shared<Sighting>(std::move(now));
   if (!history_)
     next_try_ = start + std::min<SteadyClock::duration>(kTryingShare * (SteadyClock::now() - start), kLongestRest);
+}
+
+bool JobWatch::has_same_history(const WatchedJob& old, const BriefRun& latest) {
+  if (old.latest.number != latest.number || (old.latest.began && old.latest.started != latest.started)) return false;
+  const RunState before = old.earlier->empty() ? RunState::kNever : old.earlier->back().state;
+  if (before != RunState::kUnknown && before != RunState::kKilled) return true;
+  // A run that had lost its store may yet report, though the next one has begun.
+  const std::vector<store::Run> last_two = history_->runs(old.standing.name, 2);
+  return !last_two.empty() && state_of(last_two.front()) == before;
 }
 
 std::vector<WatchedJob> JobWatch::read_jobs(const Sighting& before) {

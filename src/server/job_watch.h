@@ -84,13 +84,14 @@ class JobWatch {
 
   /// Starts to read, unless it is still at it.
   void refresh();
-  /// What that has found, or else what was found before. Never null.
-  std::shared_ptr<const Sighting> wait_until(std::chrono::steady_clock::time_point deadline);
+  /// What that has found or, if it takes more than a few seconds, what was found before. Never null.
+  std::shared_ptr<const Sighting> wait();
   /// Nothing if there is none, or if the store cannot be asked now.
   std::optional<store::Run> find_run(const std::string& job, int64_t number);
 
  private:
   void read();
+  bool has_same_history(const WatchedJob& old, const BriefRun& latest);
   std::vector<WatchedJob> read_jobs(const Sighting& before);
 
   JobSource source_;
@@ -101,6 +102,7 @@ class JobWatch {
   std::mutex mutex_;
   std::shared_ptr<const Sighting> seen_ = std::make_shared<Sighting>();
   std::chrono::steady_clock::time_point next_try_;
+  std::chrono::steady_clock::time_point reading_due_;
   std::shared_future<void> reading_;
 };
 

@@ -33,12 +33,14 @@ class Metastore {
 
   explicit Metastore(std::unique_ptr<store::Store> jobs) : jobs_(std::move(jobs)) {
     for (const store::Standing& job : jobs_->standings()) {
-      if (job.run && job.run->outcome == store::kKilled) lose_sight_of(job.name);
+      if (job.run && job.run->outcome == store::kKilled) give_up_on(job.name, store::kUnknown);
     }
     sweeper_ = start_ticker(kWatchLength, [this] {
       const Lock lock(mutex_);
       for (auto& [name, hold] : holds_) {
         if (hold.has_lapsed()) hold.file.reset();
+        // Or the next start of the metastore would take it for one that is still going on.
+        if (hold.has_lapsed(kHoldLease) && !std::exchange(hold.is_given_up, true)) give_up_on(name, store::kKilled);
       }
     });
   }
@@ -47,7 +49,8 @@ class Metastore {
   ~Metastore() {
     sweeper_ = {};
     for (const auto& [name, hold] : holds_) {
-      if (!hold.has_lapsed()) log::or_warn("Its run may show as killed.", [&] { lose_sight_of(name); });
+      log::or_warn("The next start will note its run's outcome as unknown.",
+                   [&] { give_up_on(name, hold.has_lapsed() ? store::kKilled : store::kUnknown); });
     }
   }
 
@@ -131,7 +134,7 @@ class Metastore {
     const auto end = std::chrono::steady_clock::now() + kWatchLength;
     while (Hold* hold = hold_of(request)) {
       if (request.client_gone()) {
-        *hold = {.id = hold->id};
+        *hold = {.id = hold->id, .expiry = std::chrono::steady_clock::now()};
         break;
       }
       hold->renew();
@@ -154,9 +157,10 @@ class Metastore {
     /// Null once it has lapsed, since that is how those who read the store learn that the run is gone.
     std::unique_ptr<FileLock> file;
     std::chrono::steady_clock::time_point expiry;
+    bool is_given_up = false;
 
     void renew() { expiry = std::chrono::steady_clock::now() + kHoldLease; }
-    bool has_lapsed() const { return expiry <= std::chrono::steady_clock::now(); }
+    bool has_lapsed(std::chrono::seconds ago = {}) const { return expiry + ago <= std::chrono::steady_clock::now(); }
   };
 
   static std::string name_in(const Request& request) {
@@ -165,11 +169,10 @@ class Metastore {
     return *name;
   }
 
-  // A run goes on without its metastore, and says how it has ended if it can.
-  void lose_sight_of(const std::string& name) {
+  // For a run that is saved as running. If it has gone on all the same, it puts its own outcome in place of this one.
+  void give_up_on(const std::string& name, std::string_view outcome) {
     for (store::Run& run : jobs_->runs(name, 1)) {
-      run.outcome = store::kUnknown;
-      jobs_->amend(name, run);
+      if (std::exchange(run.outcome, outcome) == store::kRunning) jobs_->amend(name, run);
     }
   }
 

@@ -9,6 +9,7 @@
 
 #include "core/error.h"
 #include "core/log.h"
+#include "core/setback.h"
 #include "db/drivers/drivers.h"
 #include "db/fence.h"
 #include "storage/local.h"
@@ -19,6 +20,7 @@ namespace {
 
 constexpr std::string_view kFormatTable = "ladle_format";
 constexpr auto kUpgradeWait = std::chrono::seconds(60);
+constexpr auto kDeadlockWait = std::chrono::seconds(20);
 
 // Releases that run side by side must agree on this.
 int64_t lock_number(const std::string& name) {
@@ -93,7 +95,21 @@ std::string Database::literal(const std::string& text) {
   return sql_.has_plain_strings ? "'" + replace_all(text, "'", "''") + "'" : connection_->literal(text, {});
 }
 
+// MySQL locks the gaps between rows, so even jobs that have no row in common can deadlock.
 void Database::transaction(const std::function<void()>& work) {
+  const auto has_committed = [&] {
+    try {
+      try_transaction(work);
+      return true;
+    } catch (const Setback& error) {
+      if (error.cause() != Setback::kConflict || db::file_of(url_)) throw;
+      return false;
+    }
+  };
+  if (!db::poll(kDeadlockWait, {}, has_committed)) try_transaction(work);
+}
+
+void Database::try_transaction(const std::function<void()>& work) {
   query(std::string(sql_.begin));
   try {
     work();

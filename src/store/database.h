@@ -31,12 +31,14 @@ class Database {
   db::Connection& connection() { return *connection_; }
   std::vector<db::Row> query(const std::string& sql) { return connection_->query(sql); }
   std::string literal(const std::string& text);
+  /// `work` is run again if the server has ended it in a deadlock.
   void transaction(const std::function<void()>& work);
 
   /// Null if another process holds the lock of that name. It dies with its process, and must not outlive the database.
   std::unique_ptr<FileLock> try_lock(std::string_view name);
 
  private:
+  void try_transaction(const std::function<void()>& work);
   std::string with_types(std::string_view statement) const;
 
   db::Url url_;

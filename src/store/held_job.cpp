@@ -85,11 +85,6 @@ void HeldJob::refuse_run(const std::string& why) noexcept {
 
 void HeldJob::begin_run() { save(ledger_.checkpoint(), next_run()); }
 
-void HeldJob::count_rows(int64_t rows) {
-  const std::scoped_lock guard(mutex_);
-  run_.rows = run_.rows.value_or(0) + rows;
-}
-
 void HeldJob::take_details(RunDetails details) {
   details.user = run_.details.user;
   if (details.source.empty()) std::tie(details.source, details.target) = {run_.details.source, run_.details.target};
@@ -102,10 +97,11 @@ void HeldJob::show_progress(RunDetails details) {
   store_.amend(job_.name, run_);
 }
 
-bool HeldJob::end_run(const std::string& failure, RunDetails details) noexcept try {
+bool HeldJob::end_run(const std::string& failure, std::optional<int64_t> rows, RunDetails details) noexcept try {
   const std::scoped_lock guard(mutex_);
   take_details(std::move(details));
   run_.ended = now_millis();
+  run_.rows = rows;
   run_.outcome = failure.empty() ? kSucceeded : kFailed;
   run_.message = redact(failure);
   save(ledger_.checkpoint(), run_);

@@ -29,12 +29,11 @@ class HeldJob {
 
   /// Comes after `settle`.
   void begin_run();
-  void count_rows(int64_t rows);
   /// Until the run has ended, another thread may call this.
   void show_progress(RunDetails details);
   /// `failure` is empty after success. Returns false if the store did not take it. The next run then puts the position
   /// right, but only Store::amend can still record `run()`.
-  bool end_run(const std::string& failure, RunDetails details) noexcept;
+  bool end_run(const std::string& failure, std::optional<int64_t> rows, RunDetails details) noexcept;
   const Run& run() const { return run_; }
 
  private:

@@ -12,6 +12,12 @@ namespace {
 
 constexpr size_t kLongestName = 255;
 
+std::unique_ptr<Database> open_existing(const db::Url& url) {
+  if (const auto file = db::file_of(url); file && !std::filesystem::exists(*file)) return nullptr;
+  auto database = std::make_unique<Database>(url);
+  return database->format() == 0 ? nullptr : std::move(database);
+}
+
 }  // namespace
 
 std::string ascii_json(const nlohmann::json& json) {
@@ -47,11 +53,16 @@ Checkpoint checkpoint_in(std::span<const std::optional<std::string>> values) {
 }
 
 std::unique_ptr<Database> open_database(const db::Url& url, bool create) {
-  if (const auto file = db::file_of(url); !create && file && !std::filesystem::exists(*file)) return nullptr;
-  auto database = std::make_unique<Database>(url);
-  if (!create && database->format() == 0) return nullptr;
-  database->upgrade(migrations());
+  std::unique_ptr<Database> database = create ? std::make_unique<Database>(url) : open_existing(url);
+  if (database) database->upgrade(migrations());
   return database;
+}
+
+std::unique_ptr<Database> open_unchanged(const db::Url& url) {
+  std::unique_ptr<Database> database = open_existing(url);
+  if (!database || database->format() == std::ssize(migrations())) return database;
+  fail(ErrorKind::kUsage, "The store has format {}, and is shown only once it and this server both have format {}.",
+       database->format(), std::max<int64_t>(database->format(), std::ssize(migrations())));
 }
 
 }  // namespace ladle::store

@@ -25,5 +25,7 @@ nlohmann::json object_in(const std::string& text);
 
 /// In this release's format. Without `create`, null if there is no store there.
 std::unique_ptr<Database> open_database(const db::Url& url, bool create);
+/// For watching: the same, but throws a usage Error in place of upgrading a store that older releases may be using.
+std::unique_ptr<Database> open_unchanged(const db::Url& url);
 
 }  // namespace ladle::store

@@ -90,4 +90,9 @@ std::unique_ptr<Store> Store::open(const db::Url& url, bool create) {
   return database ? std::make_unique<DatabaseStore>(std::move(database)) : nullptr;
 }
 
+std::unique_ptr<History> open_job_history(const db::Url& url) {
+  std::unique_ptr<Database> database = open_unchanged(url);
+  return database ? std::make_unique<DatabaseStore>(std::move(database)) : nullptr;
+}
+
 }  // namespace ladle::store

@@ -44,4 +44,7 @@ class Store : public History {
   virtual void amend(const std::string& name, const Run& run) = 0;
 };
 
+/// For watching a store's saved jobs. Null if there is no store there. Throws a usage Error if it is in another format.
+std::unique_ptr<History> open_job_history(const db::Url& url);
+
 }  // namespace ladle::store

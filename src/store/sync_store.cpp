@@ -96,7 +96,7 @@ void SyncStore::remove() {
 }
 
 std::unique_ptr<History> open_sync_history(const db::Url& url) {
-  std::unique_ptr<Database> database = open_database(url, false);
+  std::unique_ptr<Database> database = open_unchanged(url);
   return database ? std::make_unique<SyncHistory>(std::move(database)) : nullptr;
 }
 

@@ -42,7 +42,7 @@ class SyncStore {
   std::unique_ptr<FileLock> lock_;
 };
 
-/// All the syncs of a store. Null if there is no store there.
+/// As open_job_history, for the store's syncs.
 std::unique_ptr<History> open_sync_history(const db::Url& url);
 
 }  // namespace ladle::store

@@ -66,6 +66,8 @@ void Recorder::count(const Outcome& outcome) {
 store::Run Recorder::run_so_far() const {
   store::Run run = run_;
   if (progress_ != nullptr) run.details.take_progress(*progress_);
+  // Changes from a log are counted only as they are committed.
+  run.details.rows_read = std::max(run.details.rows_read, run.rows.value_or(0));
   return run;
 }
 
@@ -102,7 +104,8 @@ void Recorder::keep_saving(const std::stop_token& stop) {
       log::debug(error.what());
       lock.lock();
       unsaved_.merge(records);
-      return;
+      added_.wait_for(lock, stop, kBetweenStatuses, [] { return false; });
+      continue;
     }
     lock.lock();
     added_.wait_for(lock, stop, kBetweenSaves, [] { return false; });

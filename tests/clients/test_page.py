@@ -83,8 +83,22 @@ def test_two_clicks_on_stop_neither_start_the_job_nor_stop_the_next(browser, sho
     assert runs(shop) == [("second", "running"), ("first", "stopped")]
 
     facts = page.open_run("first")
-    assert (facts["State"], facts["Rows committed"]) == ("stopped", "0")
+    assert (facts["State"], facts["Rows committed"]) == ("stopped", "none recorded")
     assert 1000 < int(facts["Rows read"].replace(",", "")) < ROWS
+
+
+def test_second_click_on_the_next_page_starts_no_job_of_that_page(browser, shop):
+    for number in range(110):
+        appending_job(shop, f"job{number:03}")
+    Page(browser, shop)
+    # What the buttons are like when they first show, however slow this machine is.
+    browser.evaluate("""new MutationObserver((_, observer) => {
+        const start = document.querySelector('[data-action=start][data-job=job060]');
+        if (start) { start.click(); observer.disconnect(); }
+    }).observe(document.body, {childList: true, subtree: true})""")
+    browser.click("#pages [data-key=Next]")
+    wait_until_at_rest(browser, "job060")
+    assert runs(shop) == []
 
 
 def test_only_a_run_without_a_free_place_waits_and_one_that_never_began_has_no_start(browser, idle, db):

@@ -55,6 +55,14 @@ def test_one_page_has_the_jobs_and_syncs_of_every_store(browser, ladle, db, idle
         server.running.signal(signal.SIGTERM).succeeded()
 
 
+def test_store_of_an_older_release_is_not_upgraded_by_a_look(browser, ladle, db, idle):
+    db.run("CREATE TABLE ladle_format (version INTEGER PRIMARY KEY); INSERT INTO ladle_format VALUES (1), (2)")
+    store = {"url": db.url, "username": db.user, "password": PASSWORD}
+    Page(browser, idle.start({f"ladle.server.store.old.{key}": value for key, value in store.items()}))
+    browser.wait_for("#problems", "The store has format 2")
+    assert db.query("SELECT MAX(version) FROM ladle_format") == [("2",)]
+
+
 @pytest.mark.parametrize("watcher", ["metastore", "server", "server, through the metastore"])
 def test_saved_job_shows_its_rows_while_it_runs_and_after_it_is_killed(browser, ladle, db, idle, watcher):
     make_items(db, 20_000)

@@ -115,6 +115,28 @@ def test_run_that_lost_its_connection_to_a_shared_store_still_says_how_it_ended(
         assert history(runs.job("--history", "nightly")) == [("succeeded", "3", "-")]
 
 
+@on("postgres")
+def test_killed_run_stays_killed_when_the_metastore_is_restarted(ladle, db, metastore):
+    make_events(db, 3)
+    runs = AsJob(ladle, db, *EVENTS, store=metastore.args)
+    with held_at_row(db, 3, runs.start) as running:
+        running.signal(signal.SIGKILL)
+    wait_until(lambda: b'"killed"' in metastore.get("jobs"), "the metastore notices")
+    metastore.shut_down()
+    assert b'"killed"' in metastore.start().get("jobs")
+
+
+@on("mysql")
+def test_jobs_that_start_together_all_get_into_a_shared_store(ladle, db):
+    names = [f"job{number}" for number in range(16)]
+    for name in names:
+        ladle.run("job", *store_args(db), "--create", name, "--", "eval", "--connect", "sqlite:x", "-e", "SELECT 1")
+    (ladle.home / "x").touch()
+    for running in [ladle.start("job", *store_args(db), "--exec", name) for name in names]:
+        running.wait().succeeded()
+    assert db.query("SELECT COUNT(*) FROM ladle_runs WHERE outcome = 'succeeded'") == [("16",)]
+
+
 @pytest.mark.exhaustive
 @on_sqlite
 def test_kill_at_any_step_neither_repeats_nor_skips(ladle, db, metastore):

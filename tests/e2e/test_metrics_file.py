@@ -71,7 +71,8 @@ def test_sync_adds_its_tables_and_a_look_at_it_is_no_run(ladle, db):
     assert first["sync_copied_rows_total", r'sync="shop",table="a\"b"'] == 1
     db.run("ALTER TABLE strict ADD note TEXT")
     sync.refused("strict")
-    sync.attempt("--runs").succeeded()
+    for look in (["--runs"], ["--runs", *METRICS], ["--drop", *METRICS]):
+        sync.attempt(*look).succeeded()
     second = has(ladle, last_run_succeeded=0, run_failed_tables=1)
     freshness = ("sync_source_timestamp_seconds", 'sync="shop",table="strict"')
     assert second[freshness] == first[freshness]

@@ -1,8 +1,8 @@
 // Asking the server, keeping the page up to date, and what the user does.
 
 const POLL_MS = 1000;
-// How long buttons do nothing after an action, and after their row has moved. A second click, or a click that was aimed
-// at the row which was there before, then starts and stops nothing.
+// How long buttons do nothing after an action, and after they have moved or been uncovered. A second click, or a click
+// that was aimed at what was there before, then starts and stops nothing.
 const REST_MS = 1000;
 
 class NoToken extends Error {}
@@ -50,8 +50,11 @@ function drawRows(view) {
   show(byId("rows"), rows.length ? rows : emptyRow(board, choices));
 }
 
-// `isAsked` says that the user has just chosen this view, and so expects its rows to be others.
-function draw(isAsked) {
+function rest() {
+  page.restsUntil = performance.now() + REST_MS;
+}
+
+function draw() {
   const { board, choices } = page;
   const view = viewOf(choices);
   const tops = topsOfRows();
@@ -66,7 +69,7 @@ function draw(isAsked) {
   drawRows(view);
   show(byId("pages"), pages(board, view === "jobs" ? "job" : "run"));
 
-  const moved = isAsked ? [] : [...topsOfRows()].filter(([key, top]) => !(Math.abs(top - tops.get(key)) < 8));
+  const moved = tops.size === 0 ? [] : [...topsOfRows()].filter(([key, top]) => !(Math.abs(top - tops.get(key)) < 8));
   moved.forEach(([key]) => page.movedAt.set(key, performance.now()));
   if (moved.length > 0) drawRows(view);
 
@@ -78,13 +81,12 @@ function draw(isAsked) {
 
 // A new list starts at its top, and the keyboard goes on from there if its link has gone.
 function takeBoard(board, choices) {
-  const differs = (names) => !page.board || names.some((name) => choices[name] !== page.choices[name]);
-  const isNewList = differs(["job", "in", "page"]) || viewOf(choices) !== viewOf(page.choices);
-  const isAsked = differs(Object.keys({ ...choices, ...page.choices }));
-  const wasDrawn = page.board != null;
+  const listOf = (chosen) => JSON.stringify([viewOf(chosen), chosen.job, chosen.in, chosen.page]);
+  const isNewList = page.board != null && listOf(choices) !== listOf(page.choices);
   Object.assign(page, { board, choices });
-  draw(isAsked);
-  if (!isNewList || !wasDrawn) return;
+  if (isNewList) rest();
+  draw();
+  if (!isNewList) return;
   scrollTo(0, 0);
   if (document.activeElement === document.body) document.querySelector("main h2").focus({ preventScroll: true });
 }
@@ -134,7 +136,7 @@ async function refresh() {
 async function command(verb, job, run) {
   notify(null);
   ++page.actionsUnderWay;
-  draw(false);
+  draw();
   try {
     // Sqoop's API decodes a name twice, and a browser would take . and .. for steps in the path.
     await call(`job/${encodeURIComponent(encodeURIComponent(job).replaceAll(".", "%2E"))}/${verb}?${run}`, "PUT");
@@ -142,7 +144,7 @@ async function command(verb, job, run) {
     notify(`Cannot ${verb} ${job}. ${causeOf(error)}`, !(error instanceof Refusal));
   }
   --page.actionsUnderWay;
-  page.restsUntil = performance.now() + REST_MS;
+  rest();
   await refresh();
 }
 
@@ -167,8 +169,10 @@ const actions = {
   start: ({ job, run }) => command("start", job, `after=${run}`),
   stop: ({ job, run }) => command("stop", job, `run=${run}`),
   close() {
-    byId("details").close();
+    rest();
     amendAddress(NO_RUN);
+    page.choices = address();
+    draw();
   },
   dismiss: () => notify(null),
   signOut() {

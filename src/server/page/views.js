@@ -338,7 +338,7 @@ function runDetails(run) {
       Time: run.millis != null && duration(run.millis),
       "Rows read": run.began && !hasSucceeded && count(details.rows_read),
       "Rows expected": isLive(run) && details.expected_rows > 0 && count(details.expected_rows),
-      "Rows committed": run.ended != null && count(run.rows ?? 0),
+      "Rows committed": run.ended != null && (run.rows == null ? "none recorded" : count(run.rows)),
       "Rows per second": (hasSucceeded || isLive(run)) && speedOf(run) != null && count(speedOf(run)),
       Written: counts.bytes && size(counts.bytes),
       ...Object.fromEntries(
