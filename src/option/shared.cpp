@@ -61,7 +61,7 @@ constexpr auto kOfWritingText = std::to_array<Option>({
     {"null-string", "TEXT", kHive | kCodegen, "Written for NULL in a string column; null by default"},
     {"null-non-string", "TEXT", kCodegen, "Written for NULL in any other column; null by default"},
     Option{"hive-drop-import-delims", "", kHive, R"(Remove \n, \r and \001 from strings in text)"}.excluding("hive-delims-replacement"),
-    {"hive-delims-replacement", "TEXT", kHive, "Replace \\n, \\r and \\001 in strings with this text"},
+    {"hive-delims-replacement", "TEXT", kHive, R"(Replace \n, \r and \001 in strings with this text)"},
     {"sqoop2-files", "", kNew, "Write and read files as Sqoop 2 did"},
     {"sqoop2-null", "TEXT", kNew, "What stands for NULL in them"},
 });

@@ -48,10 +48,9 @@ class Metastore {
   Metastore& operator=(const Metastore&) = delete;
   ~Metastore() {
     sweeper_ = {};
-    for (const auto& [name, hold] : holds_) {
-      log::or_warn("The next start will note its run's outcome as unknown.",
-                   [&] { give_up_on(name, hold.has_lapsed() ? store::kKilled : store::kUnknown); });
-    }
+    log::or_warn("The next start will note the outcome of any unfinished run as unknown.", [this] {
+      for (const auto& [name, hold] : holds_) give_up_on(name, hold.has_lapsed() ? store::kKilled : store::kUnknown);
+    });
   }
 
   Response handle(Handler handler, const Request& request) {

@@ -54,7 +54,7 @@ class MessageLane final : public LaneWriter {
   }
 
   // The value holds the key's columns too, and reports what is wrong with them.
-  Array print_keys(const Batch& batch) {
+  Array print_keys(const Batch& batch) const {
     LossLog ignored;
     int64_t quoted = 0;
     return printers_.keys(batch, ignored, quoted);
