@@ -224,7 +224,7 @@ class StatementLoader final : public MySqlLoader {
     try {
       return session_.change(sql);
     } catch (const Error& error) {
-      if (!std::string_view(error.what()).contains(fmt::format("({} + ", kOtherKeyMark))) throw;
+      if (!std::string_view(error.what()).contains(fmt::format("{} + (", kOtherKeyMark))) throw;
       fail(ErrorKind::kData, "MySQL: Duplicate entry: a row with another update key has this value of a unique key.");
     }
   }
