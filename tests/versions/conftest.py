@@ -43,7 +43,8 @@ def db(new_database):  # noqa: F811
         yield database
 
 
-@pytest.fixture(params=["metastore", "server", "program"])
+# The hive program starts a JVM for each call, so CI runs only the tests that ask for it.
+@pytest.fixture(params=["metastore", "server", pytest.param("program", marks=pytest.mark.exhaustive)])
 def way(request):
     return request.param
 
