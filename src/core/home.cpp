@@ -18,6 +18,12 @@ std::string account_name() {
   return found != nullptr ? found->pw_name : nonempty_variable("USER").value_or(std::to_string(geteuid()));
 }
 
+std::string host_name() {
+  std::array<char, 256> name{};
+  gethostname(name.data(), name.size() - 1);
+  return name.data();
+}
+
 std::string user_home() {
   if (const auto path = nonempty_variable("HOME")) return *path;
   const passwd* user = getpwuid(getuid());

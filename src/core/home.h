@@ -7,6 +7,9 @@ namespace ladle {
 /// The name of this process's user. If the system does not know it, $USER, or else its number.
 std::string account_name();
 
+/// This machine's name, which need not include its domain.
+std::string host_name();
+
 /// $HOME, or else the account's. Throws a usage Error if there is none.
 std::string user_home();
 

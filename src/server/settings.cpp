@@ -2,13 +2,13 @@
 
 #include <arpa/inet.h>
 #include <netdb.h>
-#include <unistd.h>
 
 #include <array>
 #include <cstdio>
 
 #include "core/environment.h"
 #include "core/error.h"
+#include "core/home.h"
 #include "core/scoped.h"
 
 namespace ladle::server {
@@ -62,13 +62,12 @@ TlsSettings tls_settings(const Properties& properties) {
   return tls;
 }
 
-std::string own_host_name() {
-  std::array<char, 256> name{};
-  gethostname(name.data(), name.size() - 1);
+std::string canonical_host_name() {
+  const std::string name = host_name();
   const addrinfo wanted{.ai_flags = AI_CANONNAME};
   Handle<addrinfo, freeaddrinfo> found;
-  const bool is_known = getaddrinfo(name.data(), nullptr, &wanted, std::out_ptr(found)) == 0;
-  return lower(is_known ? found->ai_canonname : name.data());
+  const bool is_known = getaddrinfo(name.c_str(), nullptr, &wanted, std::out_ptr(found)) == 0;
+  return lower(is_known ? found->ai_canonname : name);
 }
 
 KerberosSettings kerberos_settings(const Properties& properties) {
@@ -79,7 +78,7 @@ KerberosSettings kerberos_settings(const Properties& properties) {
   if (kerberos.http_principal.empty() || kerberos.http_keytab.empty())
     fail(ErrorKind::kUsage, "KERBEROS needs {0}http.principal and {0}http.keytab.", prefix);
   if (kerberos.http_principal.contains("_HOST"))
-    kerberos.http_principal = replace_all(kerberos.http_principal, "_HOST", own_host_name());
+    kerberos.http_principal = replace_all(kerberos.http_principal, "_HOST", canonical_host_name());
   return kerberos;
 }
 

@@ -1,9 +1,6 @@
 #include "store/run.h"
 
-#include <unistd.h>
-
 #include <algorithm>
-#include <array>
 
 #include "core/home.h"
 #include "core/secret.h"
@@ -54,10 +51,6 @@ std::optional<Run> History::find_run(const std::string& name, int64_t number) {
   return found == kept.end() ? std::nullopt : std::optional(*found);
 }
 
-std::string user_at_host() {
-  std::array<char, 256> host{};
-  gethostname(host.data(), host.size() - 1);
-  return fmt::format("{}@{}", account_name(), host.data());
-}
+std::string user_at_host() { return fmt::format("{}@{}", account_name(), host_name()); }
 
 }  // namespace ladle::store
