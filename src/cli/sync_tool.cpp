@@ -133,8 +133,8 @@ std::vector<Outcome> run_and_show(const Invocation& invocation, const sync::File
                         }};
   const Arguments whole = file.arguments_of_server(0);
   store::SyncStatus status = store.status();
-  status.follow_interval = follows ? follow_interval(whole).count() : 0;
   if (follows) request.follow_interval = follow_interval(whole);
+  status.follow_interval = request.follow_interval.value_or(std::chrono::seconds(0)).count();
   const auto metrics = std::make_shared<sync::Metrics>(file.name, std::move(status));
   invocation.report->add_metrics([metrics] { return metrics->text(); });
   const std::unique_ptr<server::MetricsListener> listener = follows ? serve_metrics(whole, *metrics) : nullptr;
