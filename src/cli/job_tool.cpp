@@ -150,16 +150,7 @@ void record_late(const Arguments& arguments, const HeldJob& held) {
     const auto amend = [&] {
       if (const auto store = open_store(arguments, false)) store->amend(held.job().name, held.run());
     };
-    const auto has_amended = [&] {
-      try {
-        amend();
-        return true;
-      } catch (const Error& error) {
-        if (error.kind() != ErrorKind::kTransient) throw;
-        return false;
-      }
-    };
-    if (!db::poll(kRestartWait, {}, has_amended)) amend();
+    db::retry(kRestartWait, amend, [](const Error& error) { return error.kind() == ErrorKind::kTransient; });
   });
 }
 

@@ -18,4 +18,18 @@ bool poll(std::chrono::milliseconds patience, const std::stop_token& stop, const
   return true;
 }
 
+void retry(std::chrono::milliseconds patience, const std::function<void()>& work,
+           const std::function<bool(const Error&)>& may_pass) {
+  const auto has_worked = [&] {
+    try {
+      work();
+      return true;
+    } catch (const Error& error) {
+      if (!may_pass(error)) throw;
+      return false;
+    }
+  };
+  if (!poll(patience, {}, has_worked)) work();
+}
+
 }  // namespace ladle::db

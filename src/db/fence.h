@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "core/error.h"
 #include "db/key_ranges.h"
 
 /// A transaction can commit long after it took its id or its time. So an incremental import reads its upper bound,
@@ -81,5 +82,10 @@ class Fence {
 
 /// For drivers: asks `done` at once and then at growing intervals, and returns whether it held in time.
 bool poll(std::chrono::milliseconds patience, const std::stop_token& stop, const std::function<bool()>& done);
+
+/// Repeats `work` at those intervals while it throws an Error that `may_pass`. Once the time is up it gets a last try,
+/// whose Error is thrown.
+void retry(std::chrono::milliseconds patience, const std::function<void()>& work,
+           const std::function<bool(const Error&)>& may_pass);
 
 }  // namespace ladle::db

@@ -97,16 +97,11 @@ std::string Database::literal(const std::string& text) {
 
 // MySQL locks the gaps between rows, so even jobs that have no row in common can deadlock.
 void Database::transaction(const std::function<void()>& work) {
-  const auto has_committed = [&] {
-    try {
-      try_transaction(work);
-      return true;
-    } catch (const Setback& error) {
-      if (error.cause() != Setback::kConflict || db::file_of(url_)) throw;
-      return false;
-    }
+  const auto is_deadlock = [this](const Error& error) {
+    const auto* setback = dynamic_cast<const Setback*>(&error);
+    return setback != nullptr && setback->cause() == Setback::kConflict && !db::file_of(url_);
   };
-  if (!db::poll(kDeadlockWait, {}, has_committed)) try_transaction(work);
+  db::retry(kDeadlockWait, [&] { try_transaction(work); }, is_deadlock);
 }
 
 void Database::try_transaction(const std::function<void()>& work) {
